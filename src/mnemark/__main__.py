@@ -1,0 +1,3 @@
+from mnemark.cli.main import main
+
+main()

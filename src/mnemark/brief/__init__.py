@@ -1,0 +1,1 @@
+"""Budgeting and rendering what a model is told."""

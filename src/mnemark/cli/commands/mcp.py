@@ -1,0 +1,20 @@
+"""Serving the tools."""
+
+import os
+
+import click
+
+from mnemark.cli.common import examples, root_option
+
+
+@click.command(epilog=examples("mnemark mcp", "mnemark -C ~/work/shop mcp --read-only"))
+@click.option("--host", default="", help="The agent that is starting it.")
+@click.option("--read-only", is_flag=True, help="Offer only reading.")
+def mcp(host: str, read_only: bool) -> None:
+    """Serve this project's memory over MCP on standard input and output."""
+    from mnemark.mcp.server import Binding, build_server
+
+    build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host, read_only)).run()
+
+
+COMMANDS = (mcp,)

@@ -1,0 +1,85 @@
+"""Which folders are which project."""
+
+import os
+
+import click
+
+from mnemark.cli.common import counted, emit, examples, json_option, open_memory, root_option, say
+
+
+@click.group(epilog=examples("mnemark project list", "mnemark project merge api-1a2b3c4d"))
+def project() -> None:
+    """List, pin, relink and merge projects."""
+
+
+@project.command("list", epilog=examples("mnemark project list"))
+@json_option
+def list_projects(as_json: bool) -> None:
+    """List the projects that memory is on for, this folder's first."""
+    rows = [
+        {
+            "id": m.project.id,
+            "name": m.project.name,
+            "notes": m.workspace.notes_folder,
+            "folders": m.workspace.projects.folders(m.project),
+        }
+        for m in open_memory().every_project()
+    ]
+    emit(
+        as_json,
+        rows,
+        lambda: (
+            f"{r['name']}-{r['id']}  {', '.join(filter(None, r['folders'])) or '(no checkout here)'}" for r in rows
+        ),
+    )
+
+
+@project.command(epilog=examples("cd services/billing && mnemark project pin"))
+def pin() -> None:
+    """Make this folder a project of its own, although it lies inside another."""
+    from mnemark.checkout import PIN_FILE
+    from mnemark.files import write_atomically
+
+    path = os.path.abspath(os.path.join(root_option("folder") or ".", PIN_FILE))
+    write_atomically(path, "This folder is a project of its own for mnemark. Delete this file to undo that.\n")
+    say(f"Wrote {path}. This is now the project {open_memory().project.key}.")
+
+
+@project.command(epilog=examples("mnemark project link shop-1a2b3c4d", "mnemark project link --new"))
+@click.argument("name", required=False)
+@click.option("--new", is_flag=True, help="Start a project with no memory instead.")
+@json_option
+def link(name: str | None, new: bool, as_json: bool) -> None:
+    """Make this checkout belong to another project. What it had before stays under its old name."""
+    if bool(name) == new:
+        raise click.UsageError("Give a project's NAME, or --new.")
+    workspace = open_memory().workspace
+    workspace.caller.require_user("relink a project")
+    projects = workspace.projects
+    target = projects.find(name) if name else projects.mint(os.path.basename(workspace.checkout.main))
+    projects.link(workspace.checkout, target)
+    emit(
+        as_json,
+        {"project": target.key, "was": workspace.project.key},
+        f"{workspace.root} is now {target.key} (it was {workspace.project.key}).",
+    )
+
+
+@project.command(epilog=examples("mnemark project merge old-name", "mnemark project merge ~/old/checkout"))
+@click.argument("name")
+@json_option
+def merge(name: str, as_json: bool) -> None:
+    """Move another project's notes, history and checkouts into this one."""
+    from mnemark.merging import merge as merge_projects
+
+    target = open_memory().workspace
+    with target.of_project(target.projects.find(name)) as source:
+        moved = merge_projects(source, target)
+    emit(
+        as_json,
+        moved,
+        f"Moved {counted(moved['notes'], 'note')} and {counted(moved['sessions'], 'session')} here.",
+    )
+
+
+COMMANDS = (project,)

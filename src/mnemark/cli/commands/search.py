@@ -1,0 +1,54 @@
+"""Searching notes and history."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from mnemark import clock
+from mnemark.brief.page import one_line
+from mnemark.cli.common import emit, examples, json_option, moment_option, open_memory
+from mnemark.notes.model import LAYERS
+
+
+@click.command(
+    epilog=examples('mnemark search "refund webhook"', "mnemark search 令牌 --source history --since 2026-11-01 -C 2")
+)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--source", type=click.Choice(("all", "notes", "history")), default="all", show_default=True)
+@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True)
+@click.option("-t", "--type", "types", multiple=True, help="Only notes of this type. Repeatable.")
+@click.option("--layer", type=click.Choice(LAYERS), help="Only notes in this layer.")
+@click.option("--role", type=click.Choice(("user", "agent", "tool")), help="Only history from this side.")
+@click.option("--host", help="Only history from this host.")
+@click.option("--since", metavar="DATE", callback=moment_option)
+@click.option("--until", metavar="DATE", callback=moment_option)
+@click.option("--tools", is_flag=True, help="Include commands and tool output.")
+@click.option("--retired", is_flag=True, help="Include expired, superseded and forgotten notes.")
+@click.option("--all-words", "match_all", is_flag=True, help="Only results with every word.")
+@click.option("--all-projects", is_flag=True, help="Search every project.")
+@click.option("-C", "--neighbours", type=click.IntRange(0, 20), default=0, help="Show this many events around a hit.")
+@json_option
+def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **options: Any) -> None:
+    """Search notes and past conversations."""
+    found = open_memory().search(
+        " ".join(words), source, limit, **{key: value for key, value in options.items() if value}
+    )
+
+    def lines() -> Iterator[str]:
+        for hit in found.hits:
+            project = [hit.project] * options["all_projects"]
+            if hit.note:
+                yield " · ".join([hit.note.path, *hit.labels])
+            elif hit.event:
+                yield " · ".join(
+                    [*project, clock.local(hit.event.at), hit.event.role, f"session {hit.event.session[:13]}"]
+                )
+            yield f"  {hit.snippet}"
+            yield from (f"    {event.role}: {one_line(event.readable, 200)}" for event in hit.neighbours)
+        yield f"{len(found.hits)} of {found.total} matches" + "".join(f" [{code}]" for code in found.codes)
+
+    emit(as_json, found.as_dict(), lines)
+
+
+COMMANDS = (search,)

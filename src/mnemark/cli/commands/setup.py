@@ -1,0 +1,158 @@
+"""Wiring hosts, unwiring them, and reading their past."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from mnemark.cli.common import counted, emit, examples, home, is_interactive, json_option, open_memory, root_option, say
+
+if TYPE_CHECKING:
+    from mnemark.wiring.backfill import Backfill
+    from mnemark.wiring.installer import Plan
+
+_PRIVACY = (
+    "Your conversations with these agents will be kept on this machine, in {home}, with secrets redacted,\n"
+    "and offered to every wired agent. --no-history skips the past; `mnemark config set journal.keep_days 90`\n"
+    "bounds how long it is kept; `projects.exclude` leaves folders out."
+)
+_hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1)
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
+_yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+
+
+@click.command(
+    epilog=examples("mnemark setup", "mnemark setup codex --dry-run", "mnemark setup claude-code --no-history")
+)
+@_hosts_argument
+@_dry_run_option
+@_yes_option
+@click.option("--no-history", is_flag=True, help="Do not read past conversations, now or later.")
+@click.option("--read-only", is_flag=True, help="Let these hosts read memory and add nothing to it.")
+@json_option
+def setup(names: tuple[str, ...], dry_run: bool, yes: bool, no_history: bool, read_only: bool, as_json: bool) -> None:
+    """Wire mnemark into the agents on this machine, or into those named. Safe to repeat."""
+    from mnemark import hosts
+    from mnemark.config import Config
+    from mnemark.home import Home
+    from mnemark.wiring.installer import Installer
+    from mnemark.wiring.model import Launcher
+
+    wirings, store = hosts.chosen(names), home()
+    launcher = Launcher.here(Config.load(store), Home.configured_path(root_option("home")), read_only=read_only)
+    installer = Installer(store)
+    plan = installer.plan_setup(wirings, launcher)
+    if not as_json:
+        _show(plan, "Already wired; nothing to change.")
+        say(_PRIVACY.format(home=store.path))
+    backfill = None
+    if not dry_run:
+        _confirm(plan, yes or as_json)
+        installer.carry_out(plan)
+        if not read_only:
+            backfill = _backfill([w.name for w in wirings if w.has_transcripts], skip_existing=no_history)
+    advice = [f"{wiring.title}: {wiring.advice}" for wiring in wirings if wiring.advice]
+    data = {
+        "hosts": [wiring.name for wiring in wirings],
+        "dry_run": dry_run,
+        "advice": advice,
+        "changes": [change.as_dict() for change in plan.changes],
+        "history": backfill and backfill.as_dict(),
+    }
+    read = _read_lines(backfill) if backfill and not no_history else []
+    emit(
+        as_json,
+        data,
+        lambda: (
+            ["Dry run: nothing was changed."]
+            if dry_run
+            else [*read, *advice, "`mnemark status` shows whether the hooks are firing."]
+        ),
+    )
+
+
+@click.command(epilog=examples("mnemark uninstall", "mnemark uninstall codex --dry-run"))
+@_hosts_argument
+@_dry_run_option
+@_yes_option
+@json_option
+def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Take mnemark out of the agents' settings. Your memory stays."""
+    from mnemark import hosts
+    from mnemark.config import Config
+    from mnemark.wiring.installer import Installer
+    from mnemark.wiring.model import Launcher
+
+    store = home()
+    installer = Installer(store)
+    # The config is not read, so that a broken one cannot stop an uninstall.
+    plan = installer.plan_uninstall(hosts.chosen(names) if names else hosts.wirings().values(), Launcher(Config({})))
+    if not as_json:
+        _show(plan, "Nothing is wired.")
+    if not dry_run and plan.changes:
+        _confirm(plan, yes or as_json)
+        installer.carry_out(plan)
+    data = {"dry_run": dry_run, "changes": [change.as_dict() for change in plan.changes], "home": store.path}
+    emit(
+        as_json,
+        data,
+        "Dry run: nothing was changed."
+        if dry_run
+        else f"Your memory remains in {store.path}. Delete that folder to be rid of it.",
+    )
+
+
+@click.command(epilog=examples("mnemark ingest", "mnemark ingest --host codex rollout.jsonl"))
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.option("--host", default="claude-code", show_default=True, help="Whose format PATHS are in.")
+@json_option
+def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
+    """Read transcripts into this project, or with no PATHS every host's, each into its own project."""
+    from mnemark import hosts
+    from mnemark.errors import Refused
+
+    if not paths:
+        backfill = _backfill([name for name, wiring in hosts.wirings().items() if wiring.has_transcripts])
+        emit(as_json, backfill.as_dict(), lambda: _read_lines(backfill))
+        return
+    memory = open_memory()
+    results = [memory.ingest(path, host) for path in paths]
+    if unknown := [path for path, result in zip(paths, results, strict=True) if not result.recognised]:
+        raise Refused("transcript-unknown", f"{unknown[0]} is not a {host} transcript. Name its host with --host.")
+    lines = [f"{r.session}: {counted(r.added, 'new event')}, {counted(r.skipped, 'unreadable line')}" for r in results]
+    emit(as_json, [result.as_dict() for result in results], lambda: lines)
+
+
+def _show(plan: "Plan", when_empty: str) -> None:
+    for change in plan.changes:
+        say(f"{change.as_dict()['action']:6} {change.path}\n       {change.summary}")
+    say("" if plan.changes else when_empty)
+
+
+def _confirm(plan: "Plan", is_agreed: bool) -> None:
+    if plan.changes and not is_agreed and is_interactive():
+        click.confirm("Go ahead?", default=True, abort=True)
+
+
+def _backfill(names: list[str], skip_existing: bool = False) -> "Backfill":
+    from mnemark.wiring.backfill import Backfill
+
+    backfill = Backfill(home(), skip_existing)
+    transcripts = backfill.transcripts(names)
+    hidden = skip_existing or not transcripts
+    with click.progressbar(
+        backfill.run(transcripts), len(transcripts), "Reading history", hidden=hidden, file=sys.stderr
+    ) as steps:
+        list(steps)
+    return backfill
+
+
+def _read_lines(backfill: "Backfill") -> list[str]:
+    read = f"Read {counted(backfill.events, 'new event')} from {counted(backfill.sessions, 'session')}"
+    read += f" in {counted(len(backfill.projects), 'project')}."
+    read += f" {counted(backfill.excluded, 'session')} excluded." * bool(backfill.excluded)
+    read += f" {counted(backfill.skipped_lines, 'unreadable line')} skipped." * bool(backfill.skipped_lines)
+    return [read, *(f"Could not read {reason}" for reason in backfill.unreadable)]
+
+
+COMMANDS = (setup, uninstall, ingest)

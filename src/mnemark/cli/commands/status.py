@@ -1,0 +1,65 @@
+"""Whether mnemark is working."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from mnemark import clock, faults
+from mnemark.cli.common import counted, emit, examples, home, json_option, root_option
+from mnemark.home import Home
+
+
+@click.command(epilog=examples("mnemark status", "mnemark status --clear-faults"))
+@click.option("--clear-faults", is_flag=True, help="Forget the logged faults, once you have dealt with them.")
+@json_option
+def status(clear_faults: bool, as_json: bool) -> None:
+    """Show which hosts are wired and firing, when capture last worked, and any fault."""
+    from mnemark.wiring.status import status as gather
+
+    if clear_faults:
+        faults.clear(home())
+    report = gather(home(), root_option("folder") or ".", Home.configured_path(root_option("home")))
+    emit(as_json, report, lambda: _lines(report))
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    yield f"mnemark {report['version']} · {report['home']}"
+    for host in report["hosts"]:
+        wired = (
+            ("wired as a reader" if host["read_only"] else "wired")
+            if host["wired"]
+            else f"not wired (`mnemark setup {host['host']}`)"
+        )
+        firing = (
+            f", last fired {clock.age(host['last_fired'])}"
+            if host["firing"]
+            else ", but has never fired" * host["wired"]
+        )
+        yield f"{host['title']}: {wired}{firing}"
+        yield from (f"  ! {problem}" for problem in host["problems"])
+    if not report["hosts"]:
+        yield "No agent was found. `mnemark setup HOST` wires one anyway."
+    if (project := report["project"]) and project.get("excluded"):
+        yield "This folder is excluded: nothing here is captured or served."
+    elif project:
+        sizes = ", ".join(counted(project[f"{noun}s"], noun) for noun in ("note", "session", "event"))
+        yield f"Project {project['name']}-{project['id']}: {sizes}"
+        yield f"  capture last worked: {clock.age(project['last_capture']) if project['last_capture'] else 'never'}"
+        if project["skipped_lines"]:
+            yield f"  {counted(project['skipped_lines'], 'unreadable line')} skipped"
+        if project["partly_read"]:
+            yield f"  {counted(project['partly_read'], 'transcript')} partly read; `mnemark ingest` reads the rest"
+        if any(project["reminders"].values()):
+            yield "  checkpoint reminders: " + ", ".join(
+                f"{n} {outcome}" for outcome, n in project["reminders"].items()
+            )
+    yield from (f"! {problem}" for problem in report["problems"])
+    for fault in report["faults"]:
+        often = f"{counted(fault['count'], 'time')} since {clock.local(fault['since'])}"
+        yield f"! {fault['message']} [{fault['code']}] ({fault['where']}; {often})"
+    if report["faults"]:
+        yield "Once these are dealt with: mnemark status --clear-faults"
+
+
+COMMANDS = (status,)

@@ -1,0 +1,233 @@
+"""Showing, steering and resuming tasks."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from mnemark import clock
+from mnemark.brief.page import one_line
+from mnemark.cli.common import emit, examples, json_option, open_memory, text_argument
+from mnemark.task.model import STEP_STATUSES
+
+if TYPE_CHECKING:
+    from mnemark.memory import Memory
+
+_session_option = click.option("--session", default="", metavar="ID", help="Default: your own session, or the latest.")
+_session_argument = click.argument("task_id", metavar="[SESSION]", required=False)
+
+
+def _memory(session: str) -> "Memory":
+    """A session's whole id finds its project from any folder."""
+    memory = open_memory()
+    bound = memory.workspace.projects.of_session(session) if session else None
+    if bound is None or bound[0].id == memory.project.id:
+        return memory
+    return click.get_current_context().with_resource(type(memory)(memory.workspace.of_project(bound[0])))
+
+
+@click.group(epilog=examples("mnemark task list", "mnemark task show", "mnemark task resume 4f0c"))
+def task() -> None:
+    """See and steer what is in force in a session."""
+
+
+@task.command("list", epilog=examples("mnemark task list --all"))
+@click.option("--all", "everything", is_flag=True, help="Also finished and older tasks.")
+@json_option
+def list_tasks(everything: bool, as_json: bool) -> None:
+    """List the unfinished tasks of the last 14 days."""
+    tasks = open_memory().tasks
+    found = tasks.all() if everything else tasks.unfinished()
+    rows = [{**session.as_dict(), "title": each.title, "unfinished": each.is_unfinished} for session, each in found]
+    lines = [
+        f"{s.id[:13]}  {clock.age(s.updated):11}  {s.host:11}  {s.branch or '-'}  "
+        f"{'' if t.is_unfinished else '(done) '}{one_line(t.title, 80)}"
+        for s, t in found
+    ]
+    emit(as_json, rows, lambda: lines or ["No unfinished tasks."])
+
+
+@task.command(epilog=examples("mnemark task show", "mnemark task show --session 4f0c --json"))
+@_session_argument
+@_session_option
+@json_option
+def show(task_id: str | None, session: str, as_json: bool) -> None:
+    """Show a task as its agent would be handed it."""
+    tasks = _memory(session := task_id or session).tasks
+    data = {"session": tasks.session(session).as_dict(), **tasks.get(session).as_dict()}
+    emit(as_json, data, lambda: [tasks.handoff(session) or "Nothing has happened in that session yet."])
+
+
+@task.command(epilog=examples("mnemark task resume", "mnemark task resume 4f0c"))
+@_session_argument
+@_session_option
+@json_option
+def resume(task_id: str | None, session: str, as_json: bool) -> None:
+    """Print a task's handoff, and give it to the next session started here within the hour."""
+    handoff = _memory(session := task_id or session).tasks.resume(session)
+    emit(as_json, {"handoff": handoff}, handoff)
+
+
+@task.command(epilog=examples('mnemark task close 4f0c --reason "shipped"'))
+@_session_argument
+@_session_option
+@click.option("--reason", default="")
+@json_option
+def close(task_id: str | None, session: str, reason: str, as_json: bool) -> None:
+    """Stop listing a task as unfinished."""
+    tasks = _memory(session := task_id or session).tasks
+    tasks.close(session, reason)
+    emit(as_json, {"closed": tasks.session(session).id}, "Closed.")
+
+
+@task.command(epilog=examples("mnemark task log", "mnemark task log --full"))
+@_session_argument
+@_session_option
+@click.option("--full", is_flag=True, help="Print each handoff too.")
+@json_option
+def log(task_id: str | None, session: str, full: bool, as_json: bool) -> None:
+    """List a session's compactions, and what was handed over at each."""
+    receipts = _memory(session := task_id or session).tasks.receipts(session)
+
+    def lines() -> Iterator[str]:
+        for r in receipts:
+            handed = f"{r['bytes']:,} bytes handed over" if r["delivered"] else "no handoff was delivered"
+            state = f"{r['trigger'] or 'trigger unknown'}  checkpoint {r['freshness'] or 'unknown'}"
+            yield f"{r['number']}. {clock.local(r['at'])}  {state}  {handed}"
+            yield from [r["handoff"]] * (full and r["delivered"])
+        yield from ["No compactions."] * (not receipts)
+
+    emit(as_json, receipts, lines)
+
+
+@task.group(epilog=examples('mnemark task rule add "never touch legacy/"', "mnemark task rule lift legacy"))
+def rule() -> None:
+    """Add, lift or pin a rule."""
+
+
+@rule.command("add", epilog=examples('mnemark task rule add "ask before adding a dependency"'))
+@click.argument("text")
+@_session_option
+@json_option
+def add_rule(text: str, session: str, as_json: bool) -> None:
+    """Put a rule in force. From an agent's shell, TEXT must be words that the user typed."""
+    added = _memory(session).tasks.add_rule(text, session)
+    emit(as_json, {"text": added, "status": "active"}, f"In force: {added}")
+
+
+@rule.command("lift", epilog=examples('mnemark task rule lift "adding a dependency"'))
+@click.argument("text", metavar="RULE")
+@click.option("--quote", default="", help="The user's words that ended it. An agent must give them.")
+@_session_option
+@json_option
+def lift_rule(text: str, quote: str, session: str, as_json: bool) -> None:
+    """End a rule, named by some of its words or by its number."""
+    lifted = _memory(session).tasks.lift_rule(text, quote, session)
+    emit(as_json, {"text": lifted, "status": "lifted"}, f"Lifted: {lifted}")
+
+
+@rule.command("pin", epilog=examples("mnemark task rule pin legacy"))
+@click.argument("text", metavar="RULE")
+@_session_option
+@json_option
+def pin_rule(text: str, session: str, as_json: bool) -> None:
+    """Keep a rule first and in force until you lift it yourself."""
+    pinned = _memory(session).tasks.pin_rule(text, session)
+    emit(as_json, {"text": pinned, "status": "active", "pinned": True}, f"Pinned: {pinned}")
+
+
+@rule.command("repeated", epilog=examples("mnemark task rule repeated"))
+@json_option
+def repeated_rules(as_json: bool) -> None:
+    """List rules that you gave in more than one session, and may want to keep as notes."""
+    import shlex
+
+    rules = open_memory().tasks.repeated_rules()
+    lines = [
+        f"In {len(r['sessions'])} sessions. To keep it: mnemark save --type feedback -- {shlex.quote(r['text'])}"
+        for r in rules
+    ]
+    emit(as_json, rules, lambda: lines or ["No rule was repeated across sessions."])
+
+
+@task.command(
+    epilog=examples(
+        'mnemark task plan "Add the table" "Skip seen events" --goal "Idempotent refunds"',
+        'mnemark task plan --clear --close "Skip seen events" dropped "the provider fixed it"',
+        "mnemark task plan --history",
+    )
+)
+@click.argument("steps", nargs=-1)
+@click.option(
+    "--close",
+    "closed",
+    nargs=3,
+    multiple=True,
+    metavar="STEP done|dropped|merged REASON",
+    help="Account for a step left out.",
+)
+@click.option("--goal")
+@click.option("--criterion", "criteria", multiple=True, help="A success criterion. Repeatable.")
+@click.option("--clear", is_flag=True, help="Leave no plan.")
+@click.option("--history", is_flag=True, help="Show every plan that the session has had.")
+@_session_option
+@json_option
+def plan(
+    steps: tuple[str, ...],
+    closed: tuple[tuple[str, str, str], ...],
+    goal: str | None,
+    criteria: tuple[str, ...],
+    clear: bool,
+    history: bool,
+    session: str,
+    as_json: bool,
+) -> None:
+    """Show or replace the plan. Each unfinished step must be carried over or closed with a reason."""
+    from mnemark.task.plans import Closure
+
+    tasks, dropped = _memory(session).tasks, []
+    if history:
+        plans = tasks.plans(session)
+        emit(as_json, [p.as_dict() for p in plans], lambda: (f"[{clock.local(p.at)}]\n{p.readable}\n" for p in plans))
+        return
+    if steps or clear or closed or goal or criteria:
+        closures = [Closure(*closure) for closure in closed]
+        dropped = tasks.set_plan(
+            steps if steps or clear else None, closures, goal=goal, criteria=criteria or None, session=session
+        )
+    current = tasks.get(session)
+    lines = [
+        f"{n}. [{s['status']}] {s['text']}" + " (unaccounted for)" * ("unaccounted" in s)
+        for n, s in enumerate(current.steps, 1)
+    ]
+    lines += [f"Warning: this success criterion was dropped: {text}" for text in dropped]
+    data = {"goal": current.goal, "criteria": current.criteria, "steps": current.steps, "criteria_dropped": dropped}
+    emit(as_json, data, lambda: lines or ["No plan."])
+
+
+@task.command(
+    epilog=examples("mnemark task step 2 done", 'mnemark task step "Deploy" blocked --reason "waiting for access"')
+)
+@click.argument("text", metavar="STEP")
+@click.argument("status", type=click.Choice(STEP_STATUSES))
+@click.option("--reason", default="")
+@_session_option
+@json_option
+def step(text: str, status: str, reason: str, session: str, as_json: bool) -> None:
+    """Set a step's status, or add a step."""
+    changed = _memory(session).tasks.set_step(text, status, reason, session)
+    emit(as_json, {"text": changed, "status": status}, f"{status}: {changed}")
+
+
+@task.command(epilog=examples('mnemark task checkpoint "Cause found in router.py; next: the test"'))
+@click.argument("text")
+@click.option("--title", default="")
+@_session_option
+@json_option
+def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:
+    """Add to a session's working notes. TEXT may be - for standard input."""
+    _memory(session).tasks.write_checkpoint(text_argument(text), title, session=session)
+    emit(as_json, {"freshness": "fresh"}, "Checkpoint written.")
+
+
+COMMANDS = (task,)

@@ -1,0 +1,100 @@
+"""Finding where something was discussed, and replaying a session."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mnemark import clock
+from mnemark.cli.common import counted, emit, examples, home, json_option, moment_option, open_memory, printable, say
+
+if TYPE_CHECKING:
+    from mnemark.search.trace import Traced
+
+
+@click.command(
+    epilog=examples(
+        "mnemark trace PGPORT --tools", "mnemark trace 'retr(y|ies)' --regex --all", "mnemark trace --show 4f0c"
+    )
+)
+@click.argument("term", required=False)
+@click.option("--show", metavar="SESSION", help="Replay this session; the start of its id will do.")
+@click.option("--list-projects", is_flag=True, help="List the projects that have history.")
+@click.option("--all", "all_projects", is_flag=True, help="Look in every project.")
+@click.option("--project", default="", help="Look in this project.")
+@click.option(
+    "-C", "--context", type=click.IntRange(0), default=160, show_default=True, help="Characters around a match."
+)
+@click.option("--per-session", type=click.IntRange(0), default=5, show_default=True, help="Matches shown; 0 for all.")
+@click.option("--role", type=click.Choice(("user", "assistant", "agent", "tool")), help="Only this side.")
+@click.option("--tools", is_flag=True, help="Include commands and tool output.")
+@click.option("--thinking/--no-thinking", default=True, help="Include the agent's reasoning.")
+@click.option("--since", metavar="DATE", callback=moment_option)
+@click.option("--until", metavar="DATE", callback=moment_option)
+@click.option("--regex", is_flag=True, help="TERM is a regular expression.")
+@click.option("-s", "--case-sensitive", is_flag=True)
+@click.option("-v", "--verbose", is_flag=True, help="Show whole messages, with their ids.")
+@click.option("--no-color", is_flag=True)
+@json_option
+def trace(
+    term: str | None,
+    show: str | None,
+    list_projects: bool,
+    all_projects: bool,
+    project: str,
+    role: str | None,
+    verbose: bool,
+    no_color: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find exact text in past conversations, or replay one. Exits 1 if nothing matches."""
+    from mnemark.memory import Memory
+    from mnemark.search.trace import TraceFilters
+
+    if project:
+        memory = click.get_current_context().with_resource(Memory.open(home=home().path, project=project))
+    else:
+        memory = open_memory()
+    filters = TraceFilters(role="agent" if role == "assistant" else role or "", **options)
+    if list_projects:
+        counts = {each.project.key: len(each.workspace.journal.sessions()) for each in memory.every_project()}
+        rows = [{"project": key, "sessions": count} for key, count in counts.items() if count]
+        emit(as_json, rows, lambda: (f"{key}  {counted(count, 'session')}" for key, count in counts.items() if count))
+    elif show:
+        events = memory.replay(show, filters)
+        emit(
+            as_json,
+            [e.as_dict() for e in events],
+            lambda: (f"[{clock.local(e.at)}] {e.role} ({e.kind})\n{e.readable}\n" for e in events),
+        )
+    elif term:
+        found = memory.trace(term, filters, all_projects=all_projects)
+        emit(
+            as_json,
+            [traced.as_dict() for traced in found],
+            lambda: [] if found else [f"{term!r} never came up. Try --tools or --all."],
+        )
+        for traced in [] if as_json else found:
+            _print(traced, verbose, no_color)
+        if not found:
+            sys.exit(1)
+    else:
+        raise click.UsageError("Give a TERM, --show SESSION or --list-projects.")
+
+
+def _print(traced: "Traced", verbose: bool, no_color: bool) -> None:
+    session = traced.session
+    say(f"{traced.project} · {session.host} session {session.id} · {clock.local(session.updated)} ({traced.total})")
+    for match in traced.matches:
+        lead = f"  [{clock.local(match.event.at)}] {match.event.role}: "
+        if verbose:
+            say(f"{lead}(record {match.event.record_id})\n{match.event.readable}")
+        else:
+            before, matched, after = (
+                printable(part.replace("\n", " ")) for part in (match.before, match.matched, match.after)
+            )
+            click.echo(lead + before + click.style(matched, bold=True) + after, color=False if no_color else None)
+
+
+COMMANDS = (trace,)

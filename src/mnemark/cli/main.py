@@ -1,0 +1,87 @@
+"""The entry point: finds the commands, and is their one error boundary."""
+
+import importlib
+import io
+import json
+import pkgutil
+import sqlite3
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from mnemark import __version__
+from mnemark.cli import commands
+from mnemark.cli.common import examples
+from mnemark.errors import MnemarkError
+from mnemark.home import Home
+from mnemark.redact import redact
+
+
+class _Boundary(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        wants_json = "--json" in context.args
+        try:
+            return super().invoke(context)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except MnemarkError as error:
+            _fail(wants_json, error.code, str(error))
+        except OSError as error:
+            place = f": {error.filename}" if error.filename else ""
+            _fail(
+                wants_json,
+                "file-error",
+                f"{error.strerror or error}{place}. Check the path, its permissions and the free space.",
+            )
+        except Exception as error:
+            from mnemark.lifecycle.dispatch import log_fault
+            from mnemark.recovery import recover
+
+            home, options = Home.locate(context.params["home"]), context.params
+            context.close()
+            if recover(home, options["folder"] or ".", "", error, options["project"] or ""):
+                _fail(wants_json, "damaged", "A damaged database was found and dealt with. Run the command again.")
+            if isinstance(error, sqlite3.OperationalError):
+                _fail(
+                    wants_json,
+                    "store-unavailable",
+                    f"{home.path} cannot be used now: {error}. Check its permissions and free space, then try again.",
+                )
+            _fail(
+                wants_json,
+                "internal",
+                f"{log_fault(home, 'command', error)[1]}. This is a bug; the details are in {home.log}.",
+            )
+
+
+def _fail(wants_json: bool, code: str, message: str) -> NoReturn:
+    message = redact(message)
+    if wants_json:
+        click.echo(json.dumps({"error": {"code": code, "message": message}}))
+    raise click.ClickException(f"{message} [{code}]")
+
+
+@click.group(
+    cls=_Boundary,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples("mnemark demo", "mnemark setup", 'mnemark search "why did we keep the retry wrapper"'),
+)
+@click.version_option(__version__, prog_name="mnemark")
+@click.option("-C", "folder", type=click.Path(file_okay=False), help="Run as if started in this folder.")
+@click.option("--project", metavar="NAME", help="Use this project instead of the current folder's.")
+@click.option("--home", type=click.Path(file_okay=False), help="The store. Default: $MNEMARK_HOME or ~/.mnemark.")
+def cli(folder: str | None, project: str | None, home: str | None) -> None:
+    """Long-term memory and task continuity for coding agents."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    for _command in importlib.import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
+        cli.add_command(_command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="mnemark")

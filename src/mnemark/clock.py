@@ -1,0 +1,51 @@
+"""Times are stored as UTC text, `2026-11-02T14:02:11Z`, and shown in local time."""
+
+from __future__ import annotations
+
+import time
+from datetime import UTC, datetime
+
+DAY = 86_400
+
+
+def stamp(seconds: float | None = None) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() if seconds is None else seconds))
+
+
+def today() -> str:
+    return stamp()[:10]
+
+
+def seconds_of(text: str) -> float:
+    """Parse an ISO date or time. One with no offset is local. Raises ValueError."""
+    return datetime.fromisoformat(text).timestamp()
+
+
+def normalised(text: object) -> str:
+    """A host's timestamp in the stored form; now, if it has none that can be read."""
+    if isinstance(text, str):
+        if len(text) >= 20 and text[-1] == "Z" and text[10] == "T":
+            return text[:19] + "Z"
+        try:
+            return stamp(seconds_of(text))
+        except (ValueError, OverflowError, OSError):
+            pass
+    return stamp()
+
+
+def local(stored: str) -> str:
+    """`14:02` for today, otherwise with the date."""
+    try:
+        moment = datetime.fromisoformat(stored).astimezone()
+    except (ValueError, OverflowError, OSError):
+        return stored
+    is_today = moment.date() == datetime.now(UTC).astimezone().date()
+    return moment.strftime("%H:%M" if is_today else "%Y-%m-%d %H:%M")
+
+
+def age(stored: str) -> str:
+    elapsed = max(0.0, time.time() - seconds_of(stored))
+    for unit, length in (("d", DAY), ("h", 3600), ("min", 60)):
+        if elapsed >= length:
+            return f"{int(elapsed // length)} {unit} ago"
+    return "just now"

@@ -1,0 +1,131 @@
+"""Opening SQLite files: durable ones migrate, caches start again."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from mnemark.errors import StoreError
+from mnemark.files import remove
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+PATIENT_SECONDS = 30.0
+_SIDE_FILES = ("-wal", "-shm", "")
+
+
+class Transaction:
+    """A write transaction that takes its lock at once, so it never fails halfway on a busy file. Nestable."""
+
+    __slots__ = ("_db", "_outermost")
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def __enter__(self) -> None:
+        self._outermost = not self._db.in_transaction
+        if self._outermost:
+            self._db.execute("BEGIN IMMEDIATE")
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if self._outermost and self._db.in_transaction:
+            self._db.execute("ROLLBACK" if error_type else "COMMIT")
+
+
+def is_damage(error: BaseException) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def open_durable(path: str, migrations: Sequence[str], patience: float) -> sqlite3.Connection:
+    """Open a file whose schema version is the number of `migrations` applied to it."""
+    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    try:
+        version = _version(db)
+        if version > len(migrations):
+            raise StoreError(
+                "newer-store",
+                f"{path} was written by a newer mnemark (format {version}; this one reads "
+                f"up to {len(migrations)}). Nothing was changed. Upgrade mnemark.",
+            )
+        if version < len(migrations):
+            if version:
+                _back_up(db, f"{path}.format-{version}.bak")
+            _migrate(db, migrations, patience)
+        db.execute("PRAGMA secure_delete=ON")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def open_cache(path: str, schema: str, version: int, patience: float) -> sqlite3.Connection:
+    """Open a cache, emptying it first if it is damaged or of another version."""
+    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    try:
+        found = _version(db)
+        if found == 0:
+            _migrate(db, [*[""] * (version - 1), schema], patience)
+        if found in (0, version):
+            db.execute("PRAGMA synchronous=OFF")
+            return db
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            db.close()
+            raise
+    db.close()
+    discard(path)
+    return open_cache(path, schema, version, patience)
+
+
+def discard(path: str) -> None:
+    for suffix in _SIDE_FILES:
+        remove(path + suffix)
+
+
+def set_aside(path: str) -> str:
+    """Rename a damaged durable file out of the way; it is never deleted."""
+    aside = f"{path}.damaged-{time.time_ns()}"
+    for suffix in _SIDE_FILES:
+        if os.path.exists(path + suffix):
+            os.replace(path + suffix, aside + suffix)
+    return aside
+
+
+def _version(db: sqlite3.Connection) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    return version
+
+
+def _back_up(db: sqlite3.Connection, path: str) -> None:
+    if not os.path.exists(path):
+        partial = f"{path}.{os.getpid()}"
+        remove(partial)
+        db.execute("VACUUM INTO ?", (partial,))
+        os.replace(partial, path)
+
+
+def _migrate(db: sqlite3.Connection, migrations: Sequence[str], patience: float) -> None:
+    _enter_wal_mode(db, patience)
+    with Transaction(db):
+        # Read again under the lock: another process may have got here first.
+        for script in migrations[_version(db) :]:
+            for statement in script.split(";\n"):
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version={len(migrations)}")
+
+
+def _enter_wal_mode(db: sqlite3.Connection, patience: float) -> None:
+    # SQLite does not apply its busy timeout to this switch.
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

@@ -1,0 +1,109 @@
+"""Reading files that people save, and writing files that must never be torn."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from mnemark.errors import Refused, StoreError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from contextlib import AbstractContextManager
+
+    StrPath = str | os.PathLike[str]
+
+_LOCK_SECONDS = 30
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """A regular file's bytes. A pipe, a device or a file past `limit` is refused before it is opened."""
+    facts = os.stat(path)
+    if not stat.S_ISREG(facts.st_mode):
+        raise Refused("not-a-file", f"{os.fspath(path)} is not a regular file.")
+    if facts.st_size > limit:
+        raise Refused("too-large", f"{os.fspath(path)} has {facts.st_size:,} bytes; the limit is {limit:,}.")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def encoding_of(data: bytes) -> str:
+    import chardet
+
+    # HZ and UTF-7 are spelled in ASCII, so code in a note could pass for either.
+    guess = chardet.detect(data, max_bytes=len(data) or 1, exclude_encodings=("hz", "utf-7"))
+    return guess["encoding"] or "utf-8"
+
+
+def decode(data: bytes) -> str:
+    """The text of a file that a person saved, with LF line ends."""
+    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+
+
+def read_text(path: StrPath, limit: int) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = True) -> None:
+    """Replace a file in one step, through any symlink and keeping its mode."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".mnemark-{os.urandom(6).hex()}.tmp")
+    try:
+        mode = stat.S_IMODE(os.stat(target).st_mode)
+    except FileNotFoundError:
+        mode = None
+    try:
+        with open(temporary, "xb") as file:
+            if mode is not None:
+                os.chmod(temporary, mode)
+            file.write(content.encode() if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(temporary, target)
+    except BaseException:
+        remove(temporary)
+        raise
+    if durable:
+        sync_folder(folder)
+
+
+def sync_folder(folder: str) -> None:
+    """Make a rename in `folder` survive a power cut. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove(path: StrPath) -> None:
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        pass
+
+
+def locked(path: str) -> AbstractContextManager[None]:
+    """Hold a lock across processes. It is re-entrant, and freed if its holder is killed."""
+    from contextlib import contextmanager
+
+    from filelock import FileLock, Timeout
+
+    @contextmanager
+    def holding() -> Iterator[None]:
+        lock = FileLock(path, timeout=_LOCK_SECONDS, is_singleton=True)
+        try:
+            lock.acquire(poll_interval=0.01)
+        except Timeout:
+            raise StoreError("locked", f"Another mnemark process holds {path}. Try again.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    return holding()

@@ -1,0 +1,75 @@
+"""`mnemark-hook HOST [--home FOLDER] [--read-only]`: a host's payload on stdin, its answer on stdout.
+
+Whatever happens, it exits 0 in time and writes nothing to stderr.
+"""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.home import Home
+
+_SECONDS_FOR_READING = 3.0
+DEADLINE_SECONDS = 8.0  # the hosts are told to wait a little longer than this
+
+
+def main() -> None:
+    gc.disable()  # the process is over before collecting would pay
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    try:
+        from mnemark.home import Home
+
+        arguments = sys.argv[1:]
+        home = Home.locate(arguments[arguments.index("--home") + 1] if "--home" in arguments[:-1] else None)
+        _thread.start_new_thread(_give_up_at_deadline, (home,))
+        sys.stdout.buffer.write(_answer(home, arguments).encode(errors="replace"))
+        sys.stdout.flush()
+    finally:
+        os._exit(0)
+
+
+def _answer(home: Home, arguments: list[str]) -> str:
+    started = time.monotonic()
+    import json
+
+    from mnemark import hosts
+    from mnemark.errors import Refused
+    from mnemark.lifecycle.dispatch import handle, log_fault
+    from mnemark.limits import PAYLOAD_BYTES
+
+    try:
+        hooks = hosts.hooks(arguments[0] if arguments else "")
+        data = sys.stdin.buffer.read(PAYLOAD_BYTES).decode("utf-8", "replace")
+        try:
+            payload = json.loads(data.removeprefix("\ufeff"))
+        except (ValueError, RecursionError):
+            payload = None
+        if not isinstance(payload, dict):
+            raise Refused(
+                "payload-invalid", f"The hook's input was not a JSON object of up to {PAYLOAD_BYTES:,} bytes."
+            )
+        if (signal := hooks.parse(payload)) is None:
+            return ""
+        signal.cwd = signal.cwd or os.getcwd()
+        signal.read_only = "--read-only" in arguments
+        signal.deadline = started + _SECONDS_FOR_READING
+        return hooks.answer(signal, handle(home, signal))
+    except Exception as error:
+        log_fault(home, "hook", error)
+        return ""
+
+
+def _give_up_at_deadline(home: Home) -> None:
+    try:
+        time.sleep(DEADLINE_SECONDS)
+        from mnemark import faults
+
+        faults.record(home, "hook", "deadline", f"A hook gave up after {DEADLINE_SECONDS:.0f} seconds.")
+    finally:
+        os._exit(0)

@@ -1,0 +1,9 @@
+"""Claude Code."""
+
+import os
+
+HOST = "claude-code"
+
+
+def config_folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")

@@ -1,0 +1,197 @@
+"""Claude Code's transcripts, current and older."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+
+from mnemark.clock import normalised
+from mnemark.hosts.claude_code import HOST, config_folder
+from mnemark.hosts.jsonl import JsonLines
+from mnemark.journal import events as kinds
+from mnemark.journal.events import Event
+from mnemark.journal.reader import Reader, brief_input, is_own_tool, step_status, steps_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_AUTO_COMPACT_WINDOW = 400_000  # whatever window the hooks report
+_COMPACTION_RESERVE = 33_000
+_BULKY_BOOKKEEPING = (b'{"type":"api-request', b'{"type":"file-history-snapshot"', b'{"type":"progress"')
+_BOOKKEEPING = ("queue-operation", "last-prompt", "mode", "file-history-snapshot", "progress", "permission-mode")
+_NOT_TYPED = (
+    *("<local-command-", "<bash-", "<task-notification>", "<user-memory-input>", "<teammate-message"),
+    *("<user-prompt-submit-hook>", "[Request interrupted", "Caveat: The messages below", "Stop hook feedback:"),
+    "This session is being continued from a previous conversation",
+)
+_ADDED_BY_HOST = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_SETTINGS_COMMANDS = (
+    *("compact", "clear", "model", "resume", "rename", "config", "mcp", "plugin", "add-dir", "export"),
+    *("effort", "context", "login", "theme", "permissions", "output-style", "hooks", "memory"),
+)
+_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_REJECTION = "To tell you how to proceed, the user said:"
+
+
+class ClaudeReader(Reader):
+    def skips(self, line: bytes) -> bool:
+        return line.startswith(_BULKY_BOOKKEEPING)
+
+    def read(self, record: dict[str, Any]) -> list[Event] | None:
+        kind = record.get("type")
+        if kind not in ("user", "assistant", "attachment", "system"):
+            return [] if kind == "summary" or kind in _BOOKKEEPING or "sessionId" in record else None
+        facts, cwd = self.facts, record.get("cwd") or ""
+        if "cwd" not in facts and cwd:
+            facts.update(cwd=str(cwd), session=str(record.get("sessionId") or ""))
+        if record.get("isSidechain"):
+            return []
+        if branch := record.get("gitBranch"):
+            facts["branch"] = str(branch)
+        if kind == "assistant":
+            events = self._assistant(record)
+        elif kind == "user":
+            events = self._user(record)
+        elif kind == "attachment":
+            events = _typed_in_mid_turn(record["attachment"])
+        else:
+            events = _boundary(record)
+        if events:
+            uuid, at = str(record.get("uuid") or ""), normalised(record.get("timestamp"))
+            for index, event in enumerate(events):
+                event.key, event.at, event.cwd = f"{uuid}#{index}" if index and uuid else uuid, at, str(cwd)
+        return events
+
+    def _assistant(self, record: dict[str, Any]) -> list[Event]:
+        message = record["message"]
+        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            return []
+        events, content = [], message["content"]
+        if text := text_of(content):
+            is_final = message.get("stop_reason") != "tool_use"
+            events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
+        for block in content if isinstance(content, list) else ():
+            if block.get("type") == "tool_use":
+                self.waiting[block.get("id", "")] = block
+            elif block.get("type") == "thinking" and block.get("thinking"):
+                events.append(Event(kinds.THINKING, str(block["thinking"])))
+        if usage := message.get("usage"):
+            tokens = sum([usage.get(field) or 0 for field in _USAGE_FIELDS])
+            if tokens and tokens != self.facts.get("tokens"):
+                self.facts["tokens"] = tokens
+                events.append(Event(kinds.USAGE, "", {"tokens": int(tokens)}))
+        return events
+
+    def _user(self, record: dict[str, Any]) -> list[Event]:
+        content = record["message"]["content"]
+        if isinstance(content, list):
+            results = [block for block in content if block.get("type") == "tool_result"]
+            if results:
+                return [event for block in results for event in self._result(block, record.get("toolUseResult"))]
+        if record.get("isCompactSummary"):
+            return [Event(kinds.SUMMARY, text_of(content))]
+        origin = (record.get("origin") or {}).get("kind", "human")
+        if record.get("isMeta") or record.get("promptSource") == "system" or origin not in ("human", "cli"):
+            return []
+        self.waiting.clear()
+        text = _typed(text_of(content))
+        return [Event(kinds.USER, text)] if text else []
+
+    def _result(self, block: dict[str, Any], detail: object) -> list[Event]:
+        call = self.waiting.pop(block.get("tool_use_id", ""), None)
+        if call is None or is_own_tool(name := str(call.get("name"))):
+            return []
+        arguments = call["input"] if isinstance(call.get("input"), dict) else {}
+        output, ok = _without_host_blocks(text_of(block.get("content"))), not block.get("is_error")
+        if not ok and output.startswith("The user doesn't want to proceed"):
+            said = output.partition(_REJECTION)[2].strip()
+            return [Event(kinds.USER, said)] if said else []
+        return [_tool_event(name, arguments, output, ok, detail if isinstance(detail, dict) else {})]
+
+
+def _tool_event(name: str, arguments: dict[str, Any], output: str, ok: bool, detail: dict[str, Any]) -> Event:
+    path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
+    if name in ("Bash", "PowerShell"):
+        code = 0 if ok else 1
+        first, _, rest = output.partition("\n")
+        if not ok and first.startswith("Exit code ") and first[10:].strip().isdecimal():
+            code, output = int(first[10:]), rest
+        return Event(kinds.COMMAND, output, {"command": str(arguments.get("command", "")), "ok": ok, "exit": code})
+    if name in _EDIT_TOOLS and path:
+        return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
+    if ok and name == "TodoWrite":
+        return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "content")})
+    if ok and name in ("TaskCreate", "TaskUpdate"):
+        created = (detail.get("task") or {}).get("id") or output.partition("#")[2].partition(" ")[0]
+        status = step_status(arguments["status"]) if "status" in arguments else ""
+        data = {"id": str(arguments.get("taskId") or created), "status": status}
+        return Event(kinds.TODO, str(arguments.get("subject", "")), data)
+    if ok and name == "ExitPlanMode":
+        return Event(kinds.APPROVED_PLAN, str(detail.get("plan") or arguments.get("plan") or output))
+    call = {"tool": name, "input": brief_input(arguments), "ok": ok}
+    path = path or str(arguments.get("path") or "")
+    return Event(kinds.TOOL, output, {**call, "path": path} if path else call)
+
+
+def _typed_in_mid_turn(attachment: dict[str, Any]) -> list[Event]:
+    if attachment.get("type") != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
+        return []
+    if (attachment.get("origin") or {}).get("kind", "human") != "human":
+        return []
+    text = _typed(text_of(attachment.get("prompt")))
+    return [Event(kinds.USER, text)] if text else []
+
+
+def _boundary(record: dict[str, Any]) -> list[Event]:
+    if record.get("subtype") != "compact_boundary":
+        return []
+    facts = record.get("compactMetadata") or {}
+    return [
+        Event(kinds.COMPACTION, "", {"trigger": facts.get("trigger", ""), "tokens": facts.get("preTokens", 0)}),
+        Event(kinds.USAGE, "", {"tokens": int(facts.get("postTokens") or 0)}),
+    ]
+
+
+def _typed(text: str) -> str:
+    """The part of a user record that a person typed."""
+    text = _without_host_blocks(text).strip()
+    if text.startswith(("<command-name>", "<command-message>")):
+        name, arguments = _between(text, "command-name"), _between(text, "command-args")
+        return f"{name} {arguments}" if arguments and name.lstrip("/") not in _SETTINGS_COMMANDS else ""
+    return "" if text.startswith(_NOT_TYPED) else text
+
+
+def _between(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _without_host_blocks(text: str) -> str:
+    for tag in _ADDED_BY_HOST if "</" in text else ():
+        if f"</{tag}>" in text:
+            first, *rest = text.split(f"<{tag}>")
+            text = first + "".join(piece.partition(f"</{tag}>")[2] for piece in rest)
+    return text
+
+
+def transcripts() -> list[str]:
+    import glob
+
+    return glob.glob(os.path.join(glob.escape(config_folder()), "projects", "*", "*.jsonl"))
+
+
+def compaction_point(window: int) -> int:
+    chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
+    try:
+        with open(os.path.join(config_folder(), "settings.json"), "rb") as file:
+            chosen = chosen or str(json.load(file).get("autoCompactWindow", ""))
+    except (OSError, ValueError, AttributeError):
+        pass
+    limit = int(chosen) if re.fullmatch(r"[0-9]{5,9}", chosen) else _AUTO_COMPACT_WINDOW
+    return min(limit, window or limit) - _COMPACTION_RESERVE
+
+
+_FORMAT = JsonLines(HOST, ClaudeReader)
+facts_of, ingest = _FORMAT.facts_of, _FORMAT.ingest

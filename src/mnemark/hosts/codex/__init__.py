@@ -1,0 +1,9 @@
+"""Codex CLI."""
+
+import os
+
+HOST = "codex"
+
+
+def config_folder() -> str:
+    return os.environ.get("CODEX_HOME") or os.path.join(os.path.expanduser("~"), ".codex")

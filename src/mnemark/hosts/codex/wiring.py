@@ -1,0 +1,100 @@
+"""What `mnemark setup codex` changes."""
+
+import os
+import re
+import shutil
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from mnemark import files
+from mnemark.brief.protocol import skill
+from mnemark.hosts.codex import HOST, config_folder
+from mnemark.limits import SETTINGS_BYTES
+from mnemark.wiring import jsonc
+from mnemark.wiring.edits import SERVER, JsonEdit, TomlEdit, is_our_hook, owned_markdown, set_hooks
+from mnemark.wiring.hook_groups import hook_groups
+from mnemark.wiring.model import Edit, Launcher, Wiring
+
+_TRUST = "Codex skips hooks until you trust them: start `codex`, and approve mnemark's when it asks (or under /hooks)."
+
+
+def _edits(launcher: Launcher) -> list[Edit]:
+    folder = Path(config_folder())
+    groups = hook_groups(launcher, HOST, "Edit|Write")
+    command, *arguments = launcher.server(HOST)
+
+    def add_server(config: Any) -> None:
+        import tomlkit
+
+        if "mcp_servers" not in config:
+            config["mcp_servers"] = tomlkit.table(is_super_table=True)
+        # Without `omit_tools_from`, the model is not shown the tools until it looks for them.
+        entry = {"command": command, "args": arguments, "omit_tools_from": ["deferred"]}
+        present = config["mcp_servers"].get(SERVER)
+        if present is None:
+            config["mcp_servers"][SERVER] = entry
+        else:
+            present.update({key: value for key, value in entry.items() if present.get(key) != value})
+
+    def remove_server(config: Any) -> None:
+        config.get("mcp_servers", {}).pop(SERVER, None)
+        _drop_trust(config.get("hooks", {}).get("state", {}))
+
+    return [
+        JsonEdit(
+            folder / "hooks.json",
+            f"add hooks for {len(groups)} events",
+            lambda settings: set_hooks(settings, groups),
+            lambda settings: set_hooks(settings, {}),
+        ),
+        TomlEdit(
+            folder / "config.toml", "add the mnemark MCP server, with its tools visible", add_server, remove_server
+        ),
+        owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
+    ]
+
+
+def _trust_keys() -> dict[str, str | None]:
+    """The key under which Codex trusts each hook: None for ours, and for another's its key once ours are gone."""
+    path = Path(config_folder()) / "hooks.json"
+    text = files.read_text(path, SETTINGS_BYTES) if path.exists() else ""
+    keys: dict[str, str | None] = {}
+    for event, groups in (jsonc.loads(text) if text.strip() else {}).get("hooks", {}).items():
+        prefix, kept_groups = f"{path}:{re.sub(r'(?<!^)(?=[A-Z])', '_', event).lower()}", 0
+        for group_index, group in enumerate(groups):
+            hooks, kept = group.get("hooks", []), 0
+            for index, hook in enumerate(hooks):
+                keys[f"{prefix}:{group_index}:{index}"] = (
+                    None if is_our_hook(hook) else f"{prefix}:{kept_groups}:{kept}"
+                )
+                kept += not is_our_hook(hook)
+            kept_groups += bool(kept or not hooks)
+    return keys
+
+
+def _drop_trust(state: Any) -> None:
+    """Trust goes by a hook's place, so the user's approval of hooks after ours must move up with them."""
+    for key, new_key in _trust_keys().items() if state else ():
+        if key != new_key and key in state:
+            approval = state.pop(key).unwrap()
+            if new_key:
+                state[new_key] = approval
+
+
+def _problems() -> list[str]:
+    path = Path(config_folder()) / "config.toml"
+    config = tomllib.loads(files.read_text(path, SETTINGS_BYTES)) if path.exists() else {}
+    trusted = config.get("hooks", {}).get("state", {})
+    return [_TRUST] if any(new is None and key not in trusted for key, new in _trust_keys().items()) else []
+
+
+WIRING = Wiring(
+    HOST,
+    "Codex",
+    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("codex")),
+    edits=_edits,
+    advice=_TRUST,
+    events=("SessionStart", "UserPromptSubmit", "Stop"),
+    problems=_problems,
+)

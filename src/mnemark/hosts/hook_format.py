@@ -1,0 +1,76 @@
+"""The hook payloads and answers that Claude Code defined and Codex shares."""
+
+from __future__ import annotations
+
+import json
+
+from mnemark.lifecycle import signals
+from mnemark.lifecycle.signals import Signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mnemark.lifecycle.signals import Reply
+
+_KINDS = {
+    "SessionStart": signals.START,
+    "UserPromptSubmit": signals.PROMPT,
+    "PreToolUse": signals.BEFORE_TOOL,
+    "PostToolUse": signals.AFTER_TOOL,
+    "PostToolUseFailure": signals.AFTER_TOOL,
+    "PreCompact": signals.BEFORE_COMPACTION,
+    "PostCompact": signals.AFTER_COMPACTION,
+    "SubagentStart": signals.SUBAGENT_START,
+    "Stop": signals.STOP,
+    "SessionEnd": signals.STOP,
+}
+_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_HOST_PROMPTS = ("<task-notification>", "<hook_prompt", "<subagent_notification>", "<system-reminder>")
+
+
+def parse(host: str, payload: dict[str, Any]) -> Signal | None:
+    def text(key: str, source: dict[str, Any] = payload) -> str:
+        value = source.get(key)
+        return value if isinstance(value, str) else ""
+
+    kind = _KINDS.get(text("hook_event_name"))
+    if kind is None:
+        return None
+    signal = Signal(host, kind, text("session_id"), text("cwd"))
+    signal.event = text("hook_event_name")
+    signal.transcript = text("transcript_path")
+    signal.subagent = bool(payload.get("agent_id"))
+    signal.cause = text("source") or text("trigger")
+    signal.text = text("prompt") or text("compact_summary")
+    signal.from_user = not signal.text.lstrip().startswith(_HOST_PROMPTS)
+    signal.tool, signal.call_id = text("tool_name"), text("tool_use_id")
+    if isinstance(arguments := payload.get("tool_input"), dict):
+        signal.arguments = arguments
+        if signal.tool in _EDIT_TOOLS:
+            signal.paths = [path for key in ("file_path", "notebook_path") if (path := text(key, arguments))]
+        elif signal.tool == "apply_patch":
+            signal.paths = patched_paths(text("command", arguments))
+        elif signal.tool == "Bash":
+            signal.command = text("command", arguments)
+    window = payload.get("context_window")
+    if isinstance(window, dict) and isinstance(size := window.get("context_window_size"), int):
+        signal.window = size
+    return signal
+
+
+def patched_paths(patch: str) -> list[str]:
+    return [line.partition(": ")[2].strip() for line in patch.splitlines() if line.startswith(_PATCH_HEADERS)]
+
+
+def answer(signal: Signal, reply: Reply) -> str:
+    specific: dict[str, str] = {}
+    if reply.refusal and signal.kind == signals.BEFORE_TOOL:
+        specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
+    elif reply.context:
+        specific = {"additionalContext": reply.context}
+    output: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": signal.event, **specific}} if specific else {}
+    if reply.notice:
+        output["systemMessage"] = reply.notice
+    return json.dumps(output) if output else ""

@@ -1,0 +1,38 @@
+"""What a host's modules provide. Only type checkers import this."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from mnemark.journal.ingest import Ingested
+from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.workspace import Workspace
+
+
+class Hooks(Protocol):
+    def parse(self, payload: dict[str, Any]) -> Signal | None:
+        """The host's payload as a signal, or None for an event that is of no interest."""
+
+    def answer(self, signal: Signal, reply: Reply) -> str:
+        """What to print so that the host does as `reply` says."""
+
+
+class Transcripts(Protocol):
+    def transcripts(self) -> Iterable[str]:
+        """The paths of the host's past conversations on this machine."""
+
+    def facts_of(self, path: str) -> dict[str, Any]:
+        """At least `session` and `cwd`, if the transcript can be read; `subagent` if it is one's."""
+
+    def ingest(
+        self,
+        workspace: Workspace,
+        path: str,
+        *,
+        session: str = "",
+        deadline: float | None = None,
+        skip_existing: bool = False,
+    ) -> Ingested:
+        """Read what is new in one conversation into the journal."""
+
+    def compaction_point(self, window: int) -> int:
+        """How many tokens of context the host allows before it compacts; 0 if that cannot be told."""

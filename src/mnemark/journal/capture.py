@@ -1,0 +1,42 @@
+"""Keeping the journal up with the hosts' transcripts."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from mnemark import hosts
+from mnemark.clock import DAY, stamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.workspace import Workspace
+
+
+def catch_up(workspace: Workspace, session: str = "", deadline: float | None = None) -> None:
+    """Read what one session has added since its last hook, or finish every transcript that a hook left part of."""
+    query = "SELECT path, host, session FROM transcripts WHERE " + ("session=?" if session else "unfinished AND ?=''")
+    for path, host, owner in workspace.journal.db.execute(query, (session,)).fetchall():
+        if os.path.exists(path):
+            hosts.transcripts(host).ingest(workspace, path, session=owner, deadline=deadline)
+
+
+def expect_transcript(workspace: Workspace, path: str, host: str, session: str) -> None:
+    """Note where a session's transcript will be, so that a tool call can read it before any hook has."""
+    row = (os.path.abspath(path), host, session)
+    workspace.journal.db.execute("INSERT OR IGNORE INTO transcripts VALUES (?, ?, ?, '{}', '', 0, 0)", row)
+
+
+def expire(workspace: Workspace) -> int:
+    """Drop the sessions that have been idle for longer than `journal.keep_days`. Returns how many."""
+    days, journal = workspace.config["journal.keep_days"], workspace.journal
+    if not days:
+        return 0
+    query = "SELECT id FROM sessions WHERE last_seq AND updated < ?"
+    idle = journal.db.execute(query, (stamp(time.time() - days * DAY),)).fetchall()
+    for (session_id,) in idle:
+        if session := journal.session(session_id):
+            journal.drop_session(session)
+    if idle:
+        workspace.discard_caches()
+    return len(idle)

@@ -1,0 +1,80 @@
+"""What is done to every event before it is stored."""
+
+from __future__ import annotations
+
+import re
+
+from mnemark.journal.events import COMMAND, EDIT, TOOL
+from mnemark.limits import NESTING
+from mnemark.redact import redact, storable, without_private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mnemark.journal.events import Event
+    from mnemark.purged import PurgeMarkers
+
+# Failures come last, so more of the tail is kept.
+_HEAD, _TAIL = 1200, 2000
+_MARGIN = 300  # redacted along with what is kept, so that no secret is cut in two and missed
+_COMMAND_CHARACTERS = 8000
+
+
+def clean(event: Event, purged: PurgeMarkers) -> None:
+    """Strip our own output, shorten tool output and redact, in place."""
+    text = without_own_output(event.text)
+    if event.kind in (COMMAND, TOOL, EDIT):
+        event.text = _head_and_tail(text, _HEAD, _TAIL, purged)
+    else:
+        event.text = clean_text(text, purged)
+    if event.data:
+        event.data = clean_value(event.data, purged)
+        if event.kind == COMMAND and len(event.data["command"]) > _COMMAND_CHARACTERS:
+            event.data["command"] = _head_and_tail(event.data["command"], _COMMAND_CHARACTERS, 0, purged)
+        if event.kind == TOOL:
+            event.data["input"] = event.data["input"][:_HEAD]
+
+
+def clean_text(text: str, purged: PurgeMarkers) -> str:
+    return purged.scrub(storable(redact(text))) if text else text
+
+
+def clean_value(value: Any, purged: PurgeMarkers, depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return clean_text(value, purged)
+    if depth > NESTING:
+        return None
+    if isinstance(value, dict):
+        return {key: clean_value(item, purged, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean_value(item, purged, depth + 1) for item in value]
+    return value
+
+
+def without_own_output(text: str) -> str:
+    """Drop what mnemark injected, should a host or a person hand it back."""
+    if "</mnemark>" not in text:
+        return text
+    *blocks, rest = text.split("</mnemark>")
+    kept = (block.rpartition("<mnemark>")[0] if "<mnemark>" in block else block + "</mnemark>" for block in blocks)
+    return ("".join(kept) + rest).strip()
+
+
+def is_own_command(command: str) -> bool:
+    """Whether a shell command runs mnemark, whose output must not become history."""
+    pattern = r"(?:^|[;&|(\n]|\brun|\buvx|-m) {0,4}(?:[\w./~-]{0,200}/)?mnemark(?:-hook)? [a-z-]"
+    return "mnemark" in command and re.search(pattern, command) is not None
+
+
+def _head_and_tail(text: str, head: int, tail: int, purged: PurgeMarkers) -> str:
+    if len(text) <= head + tail + 2 * _MARGIN:
+        return clean_text(text, purged)
+    # Spans that can be longer than the margin go first.
+    text = redact(text) if "PRIVATE KEY" in text or "eyJ" in text else without_private(text)
+    left_out = len(text) - head - tail
+    if left_out <= 2 * _MARGIN:
+        return clean_text(text, purged)
+    start = clean_text(text[: head + _MARGIN], purged)[:-_MARGIN]
+    end = clean_text(text[-tail - _MARGIN :], purged)[_MARGIN:]
+    return f"{start}\n[… {left_out:,} characters left out …]\n{end}"

@@ -1,0 +1,98 @@
+"""What mnemark gave each session, what it has already shown in this context window, and who made a call."""
+
+from __future__ import annotations
+
+import json
+import time
+
+from mnemark.clock import stamp
+from mnemark.database import Transaction
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from mnemark.journal.store import Journal
+
+_CALLS_KEPT = 500
+_NEXT_SESSION = ""
+_RESUME_WITHIN_SECONDS = 3600
+
+
+class Deliveries:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._db = journal.db
+
+    def add(self, session: str, kind: str, text: str, facts: dict[str, Any] | None = None) -> None:
+        """`kind` is brief, handoff, compaction, recall, edit, nudge, reminder, opened or saved."""
+        purged = self._journal.purged
+        if not purged.covers("session", session):
+            row = (
+                session,
+                kind,
+                stamp(),
+                purged.scrub(text),
+                purged.scrub(json.dumps(facts or {}, ensure_ascii=False)),
+            )
+            self._db.execute("INSERT INTO deliveries VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+    def of(self, session: str = "", *kinds: str) -> list[dict[str, Any]]:
+        """Deliveries to one session, or to all, oldest first."""
+        conditions = ["session=?" if session else "?=''"]
+        if kinds:
+            conditions.append(f"kind IN ({','.join('?' * len(kinds))})")
+        rows = self._db.execute(
+            f"SELECT number, session, kind, at, text, facts FROM deliveries WHERE {' AND '.join(conditions)} "
+            "ORDER BY number",
+            (session, *kinds),
+        )
+        return [
+            {"number": number, "session": to, "kind": kind, "at": at, "text": text, **json.loads(facts)}
+            for number, to, kind, at, text, facts in rows
+        ]
+
+    def last(self, session: str, kind: str) -> dict[str, Any]:
+        """The facts of the latest delivery of a kind; empty if there was none."""
+        query = "SELECT facts FROM deliveries WHERE session=? AND kind=? ORDER BY number DESC LIMIT 1"
+        row = self._db.execute(query, (session, kind)).fetchone()
+        return json.loads(row[0]) if row else {}
+
+    def marks(self, session: str) -> set[str]:
+        return {mark for (mark,) in self._db.execute("SELECT mark FROM marks WHERE session=?", (session,))}
+
+    def mark(self, session: str, marks: Iterable[str]) -> int:
+        """Note things as shown in this context window. Returns how many were not yet, so one racer wins."""
+        rows = [(session, mark) for mark in marks]
+        if not rows:
+            return 0
+        with Transaction(self._db):
+            return self._db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", rows).rowcount
+
+    def start_window(self, session: str) -> None:
+        self._db.execute("DELETE FROM marks WHERE session=?", (session,))
+
+    def queue_resume(self, session: str) -> None:
+        """Have the project's next new session take over the task of `session`."""
+        with Transaction(self._db):
+            self.start_window(_NEXT_SESSION)
+            self.mark(_NEXT_SESSION, [f"{stamp()} {session}"])
+
+    def take_queued_resume(self) -> str:
+        """The session queued within the last hour, once."""
+        queued = self.marks(_NEXT_SESSION)
+        if not queued or not self._db.execute("DELETE FROM marks WHERE session=?", (_NEXT_SESSION,)).rowcount:
+            return ""
+        at, _, session = queued.pop().partition(" ")
+        return session if at >= stamp(time.time() - _RESUME_WITHIN_SECONDS) else ""
+
+    def note_call(self, call_id: str, session: str, subagent: bool) -> None:
+        with Transaction(self._db):
+            self._db.execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?)", (call_id, session, subagent))
+            self._db.execute("DELETE FROM calls WHERE rowid < last_insert_rowid() - ?", (_CALLS_KEPT,))
+
+    def maker_of(self, call_id: str) -> tuple[str, bool] | None:
+        """The session that made a tool call, and whether a subagent did."""
+        row = self._db.execute("SELECT session, subagent FROM calls WHERE id=?", (call_id,)).fetchone()
+        return (row[0], bool(row[1])) if row else None

@@ -1,0 +1,89 @@
+"""The one shape that every host's records are turned into."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# From transcripts.                text                   data
+USER = "user"  #                   the user's own words
+AGENT = "agent"  #                 the agent's words      final: it ended its turn with this
+THINKING = "thinking"  #           the agent's reasoning
+COMMAND = "command"  #             output                 command, ok, exit
+EDIT = "edit"  #                   error, if any          path, ok
+TOOL = "tool"  #                   output                 tool, input, ok
+TODOS = "todos"  #                                        steps: the host's whole list, [{text, status}]
+TODO = "todo"  #                   the step, if given     id, status: one step of the host's list
+GOAL = "goal"  #                   the objective          status
+APPROVED_PLAN = "approved_plan"  # the plan
+COMPACTION = "compaction"  #                              trigger, tokens
+SUMMARY = "summary"  #             the host's summary
+USAGE = "usage"  #                                        tokens, window; kept apart, never an event row
+
+# From mnemark's own tools and commands; `by` is user, agent or summariser.
+RULE = "rule"  #                   the user's quote       action (add, lift, pin), by, rule
+PLAN = "plan"  #                                          by, goal, criteria, steps, closed
+STEP = "step"  #                   the step               by, status, reason
+REQUEST = "request"  #             the user's quote       by
+CHECKPOINT = "checkpoint"  #       the agent's notes      title, replace
+CLOSED = "closed"  #               why                    by
+ADOPTED = "adopted"  #                                    session, position: that task goes on here
+DOCUMENT = "document"  #           imported text          title, source
+
+SPOKEN = (USER, AGENT)
+WORK = (USER, COMMAND, EDIT, TOOL, TODOS, TODO, APPROVED_PLAN)
+
+
+class Event:
+    """`key` is unique within a session; up to any `#`, it is the host's own id for the record.
+
+    Events are ordered by `position`, then `seq`. A reader may give `cwd`, which is checked and not stored.
+    """
+
+    __slots__ = ("at", "cwd", "data", "key", "kind", "position", "seq", "session", "text")
+
+    def __init__(
+        self, kind: str, text: str = "", data: dict[str, Any] | None = None, key: str = "", at: str = "", cwd: str = ""
+    ) -> None:
+        self.kind = kind
+        self.text = text
+        self.data = data or {}
+        self.key = key
+        self.at = at
+        self.cwd = cwd
+        self.session = ""
+        self.position = 0
+        self.seq = 0
+
+    @property
+    def record_id(self) -> str:
+        return self.key.partition("#")[0]
+
+    @property
+    def role(self) -> str:
+        """On whose authority: user, agent or tool."""
+        if self.kind == USER:
+            return "user"
+        return "tool" if self.kind in (COMMAND, EDIT, TOOL) else "agent"
+
+    @property
+    def readable(self) -> str:
+        """The event as one text, for searching and replaying."""
+        data = self.data
+        if self.kind == COMMAND:
+            return f"$ {data['command']}\n{self.text}".rstrip()
+        if self.kind == EDIT:
+            return f"{'edited' if data['ok'] else 'failed to edit'} {data['path']}\n{self.text}".rstrip()
+        if self.kind == TOOL:
+            return f"{data['tool']} {data['input']}\n{self.text}".rstrip()
+        if self.kind in (TODOS, PLAN):
+            steps = (f"[{step['status']}] {step['text']}" for step in data["steps"])
+            return "\n".join((data.get("goal", ""), *steps)).strip()
+        if self.kind == COMPACTION:
+            return f"context compacted ({data.get('trigger') or 'trigger unknown'})"
+        return f"{data['title']}\n{self.text}" if data.get("title") else self.text
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = ("seq", "session", "record_id", "at", "kind", "role", "text", "data")
+        return {field: getattr(self, field) for field in fields}

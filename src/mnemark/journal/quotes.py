@@ -1,0 +1,42 @@
+"""Checking that the user really typed something."""
+
+from __future__ import annotations
+
+from mnemark.journal.events import USER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.journal.events import Event
+    from mnemark.journal.store import Journal
+
+_QUOTATION_MARKS = "\"'“”‘’「」`"
+_PLAIN = str.maketrans("“”‘’", "\"\"''")
+_SHORTEST = 6  # bytes: two Chinese characters
+
+
+def as_typed(quote: str, message: str) -> str:
+    """The stretch of `message` that `quote` repeats, forgiving case, spacing and the style of quotation marks."""
+    wanted = "".join(quote.strip().strip(_QUOTATION_MARKS).translate(_PLAIN).lower().split()).rstrip(".。")
+    if len(wanted.encode(errors="replace")) < _SHORTEST:
+        return ""
+    if quote.strip() in message:
+        return quote.strip()
+    plain = message.translate(_PLAIN)
+    if wanted not in "".join(plain.lower().split()):
+        return ""
+    kept = [(lower, index) for index, c in enumerate(plain) if not c.isspace() for lower in c.lower()]
+    start = "".join(lower for lower, _ in kept).find(wanted)
+    return message[kept[start][1] : kept[start + len(wanted) - 1][1] + 1] if start >= 0 else ""
+
+
+def find_quote(journal: Journal, quote: str, session: str) -> Event | None:
+    """The latest message in which the user typed `quote`: in `session`, or else lately in this project."""
+    for condition, values in (("s.id=? AND", (session,)), ("", ())):
+        for event in journal.select(f"{condition} e.kind=? ORDER BY e.seq DESC LIMIT 2000", (*values, USER)):
+            if as_typed(quote, event.text):
+                return event
+    return None
+
+
+def latest_words(journal: Journal, session: str) -> Event | None:
+    return next(journal.select("s.id=? AND e.kind=? ORDER BY e.position DESC LIMIT 1", (session, USER)), None)

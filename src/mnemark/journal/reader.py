@@ -1,0 +1,74 @@
+"""What the journal asks of a host's transcript reader, and helpers that readers share."""
+
+from __future__ import annotations
+
+import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mnemark.journal.events import Event
+
+_STEP_STATUS = {
+    "in_progress": "in_progress",
+    "inProgress": "in_progress",
+    "completed": "done",
+    "done": "done",
+    "blocked": "blocked",
+    "cancelled": "dropped",
+    "deleted": "dropped",
+}
+
+
+class Reader:
+    """Turns one transcript's JSON records into events. A new one is made for each stretch that is read.
+
+    `facts` is kept between stretches, so it must hold nothing that could be secret. Readers set `session`,
+    and where they can `cwd`, `branch`, and `subagent` for a transcript that is not the user's conversation.
+    """
+
+    def __init__(self, facts: dict[str, Any]) -> None:
+        self.facts = facts
+        # Calls whose results have yet to appear. Reading resumes from before the first of them.
+        self.waiting: dict[str, Any] = {}
+
+    def skips(self, line: bytes) -> bool:
+        """Whether a line is known to be of no use without parsing it."""
+        return False
+
+    def read(self, record: dict[str, Any]) -> list[Event] | None:
+        """The record's events, or None if it is no record of this host's."""
+        raise NotImplementedError
+
+
+def text_of(content: object) -> str:
+    """The text in a message's content: a string, or blocks of which some have `text`."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        texts = (block.get("text") if isinstance(block, dict) else block for block in content)
+        return "\n".join(text for text in texts if isinstance(text, str) and text)
+    if isinstance(content, dict):
+        return text_of(content.get("content") or content.get("text") or content.get("output"))
+    return ""
+
+
+def brief_input(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+
+
+def step_status(word: object) -> str:
+    return _STEP_STATUS.get(str(word), "pending")
+
+
+def steps_of(items: object, text_key: str) -> list[dict[str, str]]:
+    return [
+        {"text": str(item[text_key]), "status": step_status(item.get("status"))}
+        for item in (items if isinstance(items, list) else ())
+        if isinstance(item, dict) and item.get(text_key)
+    ]
+
+
+def is_own_tool(name: str) -> bool:
+    return "mnemark_" in name

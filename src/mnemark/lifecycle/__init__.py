@@ -1,0 +1,1 @@
+"""What mnemark does at each moment of a session, whichever host reports it."""

@@ -1,0 +1,57 @@
+"""Reading a session's transcript from a hook."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from mnemark import hosts
+from mnemark.database import is_damage
+from mnemark.errors import MnemarkError
+from mnemark.lifecycle.signals import Reply
+from mnemark.task.current import current_task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.journal.store import Session
+    from mnemark.lifecycle.signals import Signal
+    from mnemark.task.model import Task
+    from mnemark.workspace import Workspace
+
+_SECONDS_FOR_FOLDING = 1.5
+UNKNOWN_FORMAT = "transcript-unknown"
+
+
+def on_stop(workspace: Workspace, signal: Signal) -> Reply:
+    if not signal.subagent and (session := capture(workspace, signal)):
+        workspace.journal.describe_session(session, head=workspace.checkout.head())
+        task_of(workspace, signal, session)  # so that the next compaction and the next session find it ready
+    return Reply()
+
+
+def capture(workspace: Workspace, signal: Signal) -> Session | None:
+    """Read what is new, and return the session if anything is known of it. A fault here still allows a reply."""
+    if not signal.session:
+        return None
+    if signal.transcript and not signal.subagent and not signal.read_only and os.path.exists(signal.transcript):
+        try:
+            reader = hosts.transcripts(signal.host)
+            read = reader.ingest(workspace, signal.transcript, session=signal.session, deadline=signal.deadline)
+            if not read.recognised:
+                message = f"Capture is failing: {signal.host}'s transcript is in an unknown format. Upgrade mnemark."
+                signal.faults.append(MnemarkError(UNKNOWN_FORMAT, message))
+            elif read.skipped:
+                message = f"{read.skipped} unreadable line(s) in {signal.transcript} were skipped."
+                signal.faults.append(MnemarkError("lines-skipped", message))
+        except (OSError, sqlite3.Error, MnemarkError) as error:
+            if is_damage(error):
+                raise
+            signal.faults.append(error)
+    session = workspace.journal.session(signal.session)
+    if session and signal.window:
+        workspace.journal.describe_session(session, window=signal.window)
+    return session
+
+
+def task_of(workspace: Workspace, signal: Signal, session: Session) -> Task:
+    return current_task(workspace, session, signal.deadline and signal.deadline + _SECONDS_FOR_FOLDING)

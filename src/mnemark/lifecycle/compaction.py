@@ -1,0 +1,40 @@
+"""Around a compaction: capture, the optional gate, and the summariser's quotes."""
+
+from __future__ import annotations
+
+from mnemark.lifecycle.capture import capture, task_of
+from mnemark.lifecycle.prompt import COMPACTING
+from mnemark.lifecycle.signals import Reply
+from mnemark.task import summariser
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.lifecycle.signals import Signal
+    from mnemark.workspace import Workspace
+
+_HELD = (
+    "mnemark held this compaction once: the agent's checkpoint is stale. "
+    "Ask the agent to update it with ctx_notes, or compact again to go ahead."
+)
+
+
+def on_before_compaction(workspace: Workspace, signal: Signal) -> Reply:
+    if signal.subagent or not (session := capture(workspace, signal)):
+        return Reply()
+    task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
+    is_gated = workspace.config["task.gate_manual_compaction"] and signal.cause == "manual"
+    if is_gated and task.freshness != "fresh" and task.work_in_window and deliveries.mark(session.id, ["held"]):
+        return Reply(refusal=_HELD)
+    facts = {"compaction": task.compactions + 1, "trigger": signal.cause, "freshness": task.freshness}
+    if deliveries.last(session.id, "compaction") != facts:
+        deliveries.add(session.id, "compaction", "", facts)
+    deliveries.mark(session.id, [COMPACTING])
+    return Reply(for_summariser=summariser.INSTRUCTIONS if workspace.config["task.ask_summariser"] else "")
+
+
+def on_after_compaction(workspace: Workspace, signal: Signal) -> Reply:
+    if not signal.subagent and (session := capture(workspace, signal)):
+        if workspace.config["task.ask_summariser"] and not signal.read_only:
+            summariser.accept_quotes(workspace.journal, session, signal.text)
+        task_of(workspace, signal, session)
+    return Reply()

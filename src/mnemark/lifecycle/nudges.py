@@ -1,0 +1,55 @@
+"""After a tool call, without holding it up: remind the agent of its plan, or to checkpoint. Each is said once."""
+
+from __future__ import annotations
+
+from mnemark.lifecycle.capture import capture, task_of
+from mnemark.lifecycle.signals import Reply
+from mnemark.task.budget import Budget
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.lifecycle.signals import Signal
+    from mnemark.task.model import Task
+    from mnemark.workspace import Workspace
+
+_EDITS_WITHOUT_PROGRESS = 12
+_TURNS_WITHOUT_PROGRESS = 8
+
+
+def on_after_tool(workspace: Workspace, signal: Signal) -> Reply:
+    if signal.subagent or not workspace.config["task.nudges"] or not (session := capture(workspace, signal)):
+        return Reply()
+    task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
+    budget = Budget(workspace, session)
+    if budget.is_near and task.freshness != "fresh" and deliveries.mark(session.id, ["reminder"]):
+        kind = "reminder"
+        text = (
+            f"About {budget.remaining:,} tokens remain before this context is compacted. Write what you have "
+            "worked out, and the next step, to ctx_notes. The user's request and rules are kept for you."
+        )
+    elif (cause := _drift(task, signal.command)) and deliveries.mark(session.id, [f"nudge:{cause[0]}:{task.progress}"]):
+        kind = "nudge"
+        step = next((s for s in task.open_steps if s["status"] == "in_progress"), task.open_steps[0])
+        text = f"{cause[1]} Check the work against the plan, and update its steps. Current step: {step['text']}"
+    else:
+        return Reply()
+    from mnemark.brief.page import Page
+
+    page = Page()
+    page.add("reminder", text)
+    deliveries.add(session.id, kind, page.render(), {"seq": session.last_seq})
+    return Reply(page.render())
+
+
+def _drift(task: Task, command: str) -> tuple[str, str] | None:
+    from mnemark.task.shell import is_risky
+
+    if not task.open_steps or task.closed:
+        return None
+    if command and is_risky(command):
+        return "risk", "That command is hard to undo."
+    if task.edits_since_progress >= _EDITS_WITHOUT_PROGRESS:
+        return "drift", f"{task.edits_since_progress} edits were made and no step has moved."
+    if task.turns_since_progress >= _TURNS_WITHOUT_PROGRESS:
+        return "drift", f"{task.turns_since_progress} turns have passed and no step has moved."
+    return None

@@ -1,0 +1,62 @@
+"""What goes with a prompt: usually nothing."""
+
+from __future__ import annotations
+
+from mnemark.lifecycle.recall import recall
+from mnemark.lifecycle.signals import Reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mnemark.lifecycle.signals import Signal
+    from mnemark.workspace import Workspace
+
+COMPACTING = "compacting"
+_CONTINUE = frozenset(
+    (
+        *("continue", "resume", "go on", "carry on", "keep going", "continue where we left off", "where were we"),
+        *(
+            "pick up where we left off",
+            "continue the task",
+            "继续",
+            "繼續",
+            "接着做",
+            "接着来",
+            "继续任务",
+            "继续上次的任务",
+        ),
+    )
+)
+
+
+def on_prompt(workspace: Workspace, signal: Signal) -> Reply:
+    marks = workspace.journal.deliveries.marks(signal.session) if signal.session else set()
+    if COMPACTING in marks and not signal.subagent and (reply := _missed_handoff(workspace, signal)):
+        return reply
+    if not signal.from_user:
+        return Reply()
+    bare = (
+        signal.text[:100]
+        .lower()
+        .strip(' \n.!?。！？吧"')
+        .removeprefix("please ")
+        .removesuffix(" please")
+        .removeprefix("请")
+    )
+    if bare in _CONTINUE and signal.session and not signal.subagent:
+        from mnemark.lifecycle.resume import on_continue
+
+        return on_continue(workspace, signal) or Reply()
+    workspace.catalog.refresh(deadline=signal.deadline)
+    return recall(workspace, signal, marks)
+
+
+def _missed_handoff(workspace: Workspace, signal: Signal) -> Reply | None:
+    """A compaction was announced, but no start of a window followed."""
+    from mnemark.lifecycle.capture import capture, task_of
+    from mnemark.lifecycle.start import compaction_to_serve, hand_over
+
+    if session := capture(workspace, signal):
+        task = task_of(workspace, signal, session)
+        if number := compaction_to_serve(workspace, signal, session, task):
+            return hand_over(workspace, signal, session, task, number)
+    return None

@@ -1,0 +1,177 @@
+"""The tools for notes and search. Their descriptions are read by a model in every session, so they are short."""
+
+from typing import Any, Literal
+
+from mnemark import clock
+from mnemark.brief.notes import entry
+from mnemark.brief.page import one_line, tool_result
+from mnemark.errors import Refused
+from mnemark.journal.events import Event
+from mnemark.mcp.spec import ToolSpec
+from mnemark.memory import Memory
+from mnemark.notes.model import GLOBAL, PROJECT
+from mnemark.notes.parsing import moment_of
+from mnemark.notes.standing import labels
+from mnemark.search.results import Hit
+
+_MOST_HITS = 50
+_SOURCES = {"memory": "notes", "dialogue": "history", "both": "all"}
+_CODE_MEANINGS = {
+    "global-candidate": "saved in this project and proposed to the user for global memory",
+    "quote-not-found": "the user did not type that quote, so the note counts as your claim",
+}
+
+
+def memory_save(
+    memory: Memory,
+    content: str = "",
+    name: str = "",
+    type: str = "",
+    summary: str = "",
+    tags: list[str] | None = None,
+    quote: str = "",
+    cites: list[str] | None = None,
+    action: Literal["create", "update"] = "create",
+    id: str = "",
+    supersedes: list[str] | None = None,
+    scope: Literal["workspace", "global"] = "workspace",
+    sourceMode: str = "",
+    confidence: float = 0,
+    importance: int | None = None,
+    validFrom: str = "",
+    validTo: str = "",
+    force: bool = False,
+    allowSecret: bool = False,
+) -> str:
+    """Save one lasting fact, or update the note `id` (or name). type: user, feedback, project, reference.
+    summary: one line. tags: synonyms. quote: the user's exact words, if they said it. cites: path, path#symbol
+    or path:10-20 that it is about. supersedes: notes it replaces. scope global only proposes it to the user."""
+    details: dict[str, Any] = {
+        "description": summary or None,
+        "tags": tags,
+        "cites": cites,
+        "supersedes": supersedes or (),
+        "valid_from": validFrom or None,
+        "valid_to": validTo or None,
+        "importance": importance,
+        "quote": quote,
+        "observed": sourceMode == "environment-observed",
+        "allow_secret": allowSecret,
+    }
+    if action == "update" or id:
+        saved = memory.update(id or name, content or None, type=type or None, **details)
+    else:
+        layer = GLOBAL if scope == "global" else PROJECT
+        saved = memory.save(content, name or None, type or "project", force=force, layer=layer, **details)
+    lines = [f"[{code}] {_CODE_MEANINGS.get(code, '')}".rstrip() for code in saved.codes]
+    for lead, notes in (
+        ("It clashes with these; the user will rule", saved.conflicts),
+        ("Near it; update one of these instead if it is the same fact", saved.neighbours),
+    ):
+        lines += [f"{lead}:", *(entry(memory.workspace, note, "line") for note in notes)] if notes else []
+    what = "Already known as" if saved.outcome == "duplicate" else "Saved as"
+    return tool_result(
+        saved.outcome, f"{what} {saved.note.file_name} (id {saved.note.id}): {saved.path}", "\n".join(lines)
+    )
+
+
+def memory_search(
+    memory: Memory,
+    query: str,
+    source: Literal["both", "notes", "history", "memory", "dialogue", "all"] = "both",
+    types: list[str] | None = None,
+    scope: Literal["all-visible", "workspace", "global", "all-projects"] = "all-visible",
+    limit: int = 10,
+    match: Literal["any", "all"] = "any",
+    role: str = "",
+    host: str = "",
+    since: str = "",
+    until: str = "",
+    tools: bool = False,
+    retired: bool = False,
+    neighbours: int = 0,
+) -> str:
+    """Search notes and every agent's past conversations in this project. Use key words. role: user, agent.
+    tools: also commands and output. retired: also old notes. neighbours: messages around a hit."""
+    found = memory.search(
+        query,
+        "notes" if types else _SOURCES.get(source, source),
+        min(limit, _MOST_HITS),
+        all_projects=scope == "all-projects",
+        neighbours=min(neighbours, 5),
+        layer={"workspace": PROJECT, "global": GLOBAL}.get(scope, ""),
+        types=types or (),
+        match_all=match == "all",
+        since=since and moment_of(since),
+        until=until and moment_of(until, end=True),
+        role=role,
+        host=host,
+        tools=tools,
+        retired=retired,
+    )
+    body = "\n".join(_hit_text(hit, memory) for hit in found.hits)
+    codes = "".join(f" [{code}]" for code in found.codes)
+    return tool_result("ok" if found.hits else "no-match", f"{len(found.hits)} of {found.total}{codes}", body)
+
+
+def memory_get(memory: Memory, ids: list[str]) -> str:
+    """Open notes by name or id."""
+    notes = [memory.get(reference) for reference in ids[:20]]
+    if session := memory.workspace.caller.session:
+        opened = [{"id": note.id, "name": note.name} for note in notes]
+        memory.workspace.journal.deliveries.add(session, "opened", "", {"notes": opened})
+    texts = []
+    for note in notes:
+        facts = [f"id {note.id}", note.type, f"updated {note.updated}", *labels(memory.workspace, note), note.path]
+        texts.append(f"- {note.file_name} [{'; '.join(facts)}] — {note.description}\n{note.body}")
+    return tool_result("ok", f"{len(notes)} note(s)", "\n\n".join(texts))
+
+
+def memory_forget(memory: Memory, ids: list[str], reason: str = "", allowCrossWorkspace: bool = False) -> str:
+    """Archive notes that are wrong or no longer needed, by name or id. The user can restore them."""
+    if not ids:
+        raise Refused("schema-invalid", "Name at least one note.")
+    notes = [memory.get(reference) for reference in ids]
+    archived = [memory.forget(note.path, reason).file_name for note in notes]
+    return tool_result("archived", ", ".join(archived))
+
+
+def memory_source(memory: Memory, memoryId: str, window: int = 8) -> str:
+    """Show who said a note, and the conversation around it."""
+    note = memory.get(memoryId)
+    journal = memory.workspace.journal
+    place = (note.source.get("session", ""), note.source.get("record", ""))
+    origin = next(journal.select("s.id=? AND e.key=?", [str(part) for part in place]), None)
+    said = f"{note.file_name} was said by: {note.said_by or 'not recorded'}."
+    if origin is None:
+        return tool_result("no-source", f"{said} Its conversation is not on this machine.")
+    return tool_result("ok", said, "\n".join(event_line(e, 1000) for e in journal.around(origin, min(window, 24) // 2)))
+
+
+def event_line(event: Event, most_bytes: int) -> str:
+    return (
+        f"- seq {event.seq} {clock.local(event.at)} {event.role}: {one_line(event.readable, most_bytes, keep_end=True)}"
+    )
+
+
+def _hit_text(hit: Hit, memory: Memory) -> str:
+    elsewhere = [f"project {hit.project}"] * (hit.project != memory.project.key)
+    if hit.note:
+        facts = "; ".join([hit.note.type, *hit.labels, *elsewhere, hit.note.path])
+        return f"- {hit.note.file_name} [{facts}]: {hit.snippet}"
+    assert hit.event
+    place = "; ".join(
+        [f"seq {hit.event.seq}", clock.local(hit.event.at), f"session {hit.event.session[:13]}", *elsewhere]
+    )
+    return "\n".join(
+        [f"- {hit.event.role} [{place}]: {hit.snippet}", *("  " + event_line(e, 300) for e in hit.neighbours)]
+    )
+
+
+TOOLS = (
+    ToolSpec(memory_save, writes=True, always_visible=True),
+    ToolSpec(memory_search, always_visible=True),
+    ToolSpec(memory_get),
+    ToolSpec(memory_forget, writes=True),
+    ToolSpec(memory_source),
+)

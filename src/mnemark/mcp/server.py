@@ -1,0 +1,136 @@
+"""The MCP server: binds the tools to one project, works out who is calling, and is their one error boundary."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.tools import Tool
+from mcp.types import ToolAnnotations
+
+from mnemark import __version__, faults
+from mnemark.brief.page import tool_result
+from mnemark.brief.protocol import protocol
+from mnemark.caller import Caller
+from mnemark.config import Config
+from mnemark.errors import MnemarkError, StoreError
+from mnemark.home import Home
+from mnemark.lifecycle.dispatch import log_fault
+from mnemark.mcp import note_tools, task_tools
+from mnemark.mcp.spec import ToolSpec
+from mnemark.memory import Memory
+from mnemark.recovery import recover
+
+_CLAUDE_CALL = "claudecode/toolUseId"
+
+
+@dataclass(frozen=True)
+class Binding:
+    """What a server was started for."""
+
+    folder: str
+    home: str | None = None
+    host: str = ""
+    read_only: bool = False
+
+
+def tool_specs(config: Config, read_only: bool = False) -> list[ToolSpec]:
+    specs = [*note_tools.TOOLS, *task_tools.TOOLS]
+    return [spec for spec in specs if not (read_only and spec.writes) or spec.for_readers]
+
+
+def build_server(binding: Binding) -> MCPServer:
+    try:
+        config = Config.load(Home.locate(binding.home))
+    except StoreError:
+        config = Config({})  # each call will say what is wrong
+
+    def call(spec: ToolSpec, meta: Mapping[str, Any], arguments: dict[str, Any]) -> str:
+        caller = Caller(is_agent=True, host=binding.host, read_only=binding.read_only)
+        return run_tool(spec, binding, caller, arguments, lambda memory: _identify(memory, meta))
+
+    tools = [as_tool(spec, call) for spec in tool_specs(config, binding.read_only)]
+    return MCPServer("mnemark", instructions=protocol(config), version=__version__, tools=tools, log_level="ERROR")
+
+
+def run_tool(
+    spec: ToolSpec,
+    binding: Binding,
+    caller: Caller,
+    arguments: Mapping[str, Any],
+    identify: Callable[[Memory], None] | None = None,
+) -> str:
+    """Raises ToolError, whose text starts with a stable code. Tools run in threads, so each call opens the store."""
+    home = Home.locate(binding.home)
+
+    def attempt() -> str:
+        with Memory.open(binding.folder, home=home.path, caller=caller) as memory:
+            if identify:
+                identify(memory)
+            faults.mark_fired(home, caller.host or "mcp", "tool")
+            return spec.function(memory, **arguments)
+
+    try:
+        try:
+            return attempt()
+        except Exception as error:
+            if not recover(home, binding.folder, "", error):
+                raise
+            return attempt()
+    except MnemarkError as error:
+        raise ToolError(tool_result(error.code, str(error))) from None
+    except Exception as error:
+        message = log_fault(home, f"tool {spec.function.__name__}", error)[1]
+        raise ToolError(tool_result("internal", f"{message}. The user can see this in `mnemark status`.")) from None
+
+
+def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[str, Any]], str]) -> Tool:
+    def bound(context: Context, **arguments: Any) -> str:
+        try:
+            meta = context.request_context.meta or {}
+        except ValueError:  # called in process, with no request
+            meta = {}
+        return call(spec, meta, arguments)
+
+    signature = inspect.signature(spec.function)
+    memory, *parameters = signature.parameters.values()
+    context = memory.replace(name="context", annotation=Context)
+    bound.__signature__ = signature.replace(parameters=[context, *parameters])  # type: ignore[attr-defined]
+    # Nothing is destroyed and nothing leaves the machine; saying so lets Codex run a tool unasked.
+    hints = ToolAnnotations(read_only_hint=not spec.writes, destructive_hint=False, open_world_hint=False)
+    tool = Tool.from_function(
+        bound,
+        name=spec.function.__name__,
+        description=" ".join((spec.function.__doc__ or "").split()),
+        context_kwarg="context",
+        annotations=hints,
+        meta={"anthropic/alwaysLoad": True} if spec.always_visible else None,
+        structured_output=False,
+    )
+    tool.parameters["properties"] = {name: _lean(schema) for name, schema in tool.parameters["properties"].items()}
+    return tool
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without the empty defaults and null alternatives, which cost tokens and tell a model nothing."""
+    options: Sequence[dict[str, Any]] = schema.get("anyOf", ())
+    if len(options) == 2 and options[1] == {"type": "null"}:
+        schema = options[0]
+    return {key: value for key, value in schema.items() if key != "default" or value}
+
+
+def _identify(memory: Memory, meta: Mapping[str, Any]) -> None:
+    caller = memory.workspace.caller
+    if thread := meta.get("threadId"):
+        turn = meta.get("x-codex-turn-metadata")
+        caller.host, caller.session = "codex", str(meta.get("sessionId") or thread)
+        caller.subagent = isinstance(turn, dict) and turn.get("thread_source") == "subagent"
+    elif call_id := meta.get(_CLAUDE_CALL):
+        caller.host = "claude-code"
+        # The server's own variable goes stale at /clear, so it serves only when no hook saw the call.
+        fallback = (os.environ.get("CLAUDE_CODE_SESSION_ID", ""), False)
+        caller.session, caller.subagent = memory.workspace.journal.deliveries.maker_of(str(call_id)) or fallback

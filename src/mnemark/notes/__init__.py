@@ -1,0 +1,1 @@
+"""Durable facts, one Markdown file each."""

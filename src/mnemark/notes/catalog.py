@@ -1,0 +1,176 @@
+"""A cache of every note that a project can see, kept in step with the files."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+
+from mnemark.clock import stamp
+from mnemark.errors import NotFound
+from mnemark.notes.model import ARCHIVE, INDEX_FILE, LAYERS, TEAM, Note, folded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from mnemark.notes.model import Layer
+    from mnemark.workspace import Workspace
+
+_VERSION = 1
+_SCHEMA = """
+    CREATE TABLE notes (
+        number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,
+        description TEXT, body TEXT, status TEXT, problem TEXT, created TEXT, updated TEXT, valid_from TEXT,
+        valid_to TEXT, importance INTEGER, checksum TEXT, meta TEXT,
+        folded_name TEXT, folded_title TEXT, withheld INTEGER, modified INTEGER, version INTEGER);
+    CREATE INDEX notes_by_id ON notes (id);
+    CREATE INDEX notes_by_name ON notes (folded_name);
+    CREATE INDEX notes_by_title ON notes (folded_title);
+    CREATE INDEX notes_by_status ON notes (status, folder, withheld, type);
+    CREATE INDEX notes_by_rank ON notes (status, importance DESC, updated DESC, modified DESC);
+    CREATE TABLE links (note INTEGER, kind TEXT, target TEXT);
+    CREATE INDEX links_by_note ON links (note);
+    CREATE INDEX links_by_target ON links (kind, target);
+    CREATE VIRTUAL TABLE note_text USING fts5(name, description, tags, body, parts, tokenize='porter unicode61');
+    CREATE TABLE folders (folder TEXT PRIMARY KEY, signature TEXT, changed INTEGER)
+"""
+COLUMNS = ", ".join(f"n.{field}" for field in Note.__slots__)
+BY_RANK = "n.importance DESC, n.updated DESC, n.modified DESC"
+IN_FORCE = "n.status='active' AND n.valid_from <= :now AND (n.valid_to='' OR n.valid_to >= :now)"
+# What may be injected: in force, not private or unapproved, and not contradicted by a newer note.
+LISTED = f"{IN_FORCE} AND NOT n.withheld AND n.id NOT IN (SELECT target FROM links WHERE kind='conflicts_with')"
+_SKIPPED_FOLDERS = ("templates", "_index", "node_modules")
+_NOT_NOTES = (INDEX_FILE.lower(), "readme.md")
+
+
+class Catalog:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.db = workspace.cache("notes", _SCHEMA, _VERSION)
+        self._layers: list[Layer] | None = None
+
+    @property
+    def layers(self) -> list[Layer]:
+        if self._layers is None:
+            from mnemark.notes.layers import layers_of
+
+            self._layers = layers_of(self.workspace)
+        return self._layers
+
+    def layer(self, name: str) -> Layer:
+        for layer in self.layers:
+            if layer.name == name:
+                return layer
+        raise NotFound(f"This project has no {name} layer.", "unknown-layer")
+
+    def layer_of(self, note: Note) -> Layer:
+        return next(layer for layer in self.layers if layer.folder == note.folder)
+
+    def refresh(self, *, quick: bool = False, deadline: float | None = None) -> list[Layer]:
+        """Catch up with the files, and return the layers that had changed.
+
+        `quick` looks only at folders in which a file was added, removed or replaced, and so misses an edit in place.
+        """
+        self._layers = None
+        known = {row[0]: row[1:] for row in self.db.execute("SELECT folder, signature, changed FROM folders")}
+        stale = []
+        for layer in self.layers:
+            signature, changed = known.pop(layer.folder, ("", 0))
+            now_changed = folder_changed(layer.folder)
+            if changed == now_changed and (quick or not changed):
+                continue
+            found = _note_files(layer.folder, follow=layer.name != TEAM)
+            if signature != signature_of(found) or changed != now_changed:
+                stale.append((layer, found, now_changed))
+        if not stale and not known:
+            return []
+        from mnemark.notes.indexing import Indexer
+
+        indexer = Indexer(self.db)
+        for folder in known:
+            indexer.drop_folder(folder)
+        return [layer for layer, found, changed in stale if indexer.reconcile(layer, found, changed, deadline)]
+
+    def select(self, condition: str, values: dict[str, object] | None = None) -> list[Note]:
+        """Notes that meet an SQL condition over `notes n`, in which `:now` is the present."""
+        rows = self.db.execute(f"SELECT {COLUMNS} FROM notes n WHERE {condition}", {"now": stamp(), **(values or {})})
+        return [note_from(row) for row in rows]
+
+    def count(self, condition: str, values: dict[str, object] | None = None) -> int:
+        query = f"SELECT count(*) FROM notes n WHERE {condition}"
+        count: int = self.db.execute(query, {"now": stamp(), **(values or {})}).fetchone()[0]
+        return count
+
+    def matching(self, reference: str) -> list[Note]:
+        """Notes with this id, name or title: live ones first, then the nearest layer's."""
+        key = folded(reference.strip().removeprefix("[[").removesuffix("]]"))
+        condition = "n.id=:id OR n.path=:id OR n.folded_name=:key OR n.folded_title=:key"
+        notes = self.select(condition, {"id": reference, "key": key})
+        return sorted(
+            notes, key=lambda n: (n.status not in ("active", "broken"), LAYERS.index(n.layer), folded(n.name) != key)
+        )
+
+    def find(self, reference: str) -> Note:
+        if notes := self.matching(reference):
+            return notes[0]
+        raise NotFound(f"There is no note {reference[:100]!r}. Search for it, or list the notes.")
+
+    def linking(self, kind: str, target: str) -> list[Note]:
+        """Live notes whose `supersedes` or `conflicts_with` names the id `target`, or whose `cites` names that file."""
+        condition = "n.number IN (SELECT note FROM links WHERE kind=:kind AND target=:target)"
+        return self.select(condition, {"kind": kind, "target": target})
+
+    def problems(self) -> list[Note]:
+        return self.select("n.status='broken' ORDER BY n.path")
+
+
+def note_from(row: Sequence[object]) -> Note:
+    return Note((*row[:-1], json.loads(str(row[-1]))))
+
+
+def folder_changed(folder: str) -> int:
+    try:
+        changed = os.stat(folder).st_mtime_ns
+    except OSError:
+        return 0
+    try:
+        return changed ^ os.stat(os.path.join(folder, ARCHIVE)).st_mtime_ns >> 1
+    except OSError:
+        return changed
+
+
+def version_of(facts: os.stat_result) -> int:
+    # Any difference counts, not only a later time: git and backups restore older files.
+    return hash((facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size))
+
+
+def checksum(data: bytes) -> str:
+    return f"{zlib.crc32(data):08x}{len(data):x}"
+
+
+def signature_of(found: dict[str, int]) -> str:
+    return f"{len(found)}:{sum(found.values())}:{zlib.crc32(os.fsencode(''.join(sorted(found))))}"
+
+
+def _note_files(folder: str, follow: bool, depth: int = 0) -> dict[str, int]:
+    """The version of every note file under `folder`."""
+    found: dict[str, int] = {}
+    try:
+        entries = os.scandir(folder)
+    except OSError:
+        return found
+    with entries:
+        for entry in entries:
+            name = entry.name.lower()
+            if name[0] == ".":
+                continue
+            if name.endswith(".md"):
+                if name not in _NOT_NOTES:
+                    try:
+                        found[entry.path] = version_of(entry.stat(follow_symlinks=follow))
+                    except OSError:
+                        found[entry.path] = 0
+            elif depth < 8 and name not in _SKIPPED_FOLDERS and entry.is_dir(follow_symlinks=False):
+                found.update(_note_files(entry.path, follow, depth + 1))
+    return found

@@ -1,0 +1,135 @@
+"""Writing to the catalog: the only code that does."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from mnemark import files
+from mnemark.database import Transaction
+from mnemark.errors import Refused
+from mnemark.limits import NOTE_BYTES
+from mnemark.notes.catalog import checksum, folder_changed, signature_of, version_of
+from mnemark.notes.model import TEAM, Note, folded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+    from mnemark.notes.model import Layer
+
+_BATCH = 250
+_SAME_TICK_NS = 20_000_000
+_RECHECK = 1  # a version that no file has
+
+
+class Indexer:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def reconcile(self, layer: Layer, found: dict[str, int], changed: int, deadline: float | None) -> bool:
+        """Make the catalog agree with the files `found`. Returns whether any note differed."""
+        rows = self._db.execute("SELECT path, version, checksum FROM notes WHERE folder=?", (layer.folder,))
+        known = {path: (version, summed) for path, version, summed in rows}
+        # A name that is not valid Unicode can be neither stored nor shown.
+        paths = [p for p, version in found.items() if known.get(p, (None,))[0] != version and _is_unicode(p)]
+        paths += known.keys() - found.keys()
+        differed = False
+        for start in range(0, len(paths), _BATCH):
+            if deadline is not None and time.monotonic() > deadline:
+                return differed
+            with Transaction(self._db):
+                for path in paths[start : start + _BATCH]:
+                    differed |= self._index(layer, path, known.get(path, (0, None))[1])
+        with Transaction(self._db):
+            if differed:
+                self._settle()
+            unsure = self._db.execute("SELECT 1 FROM notes WHERE version=? AND folder=?", (_RECHECK, layer.folder))
+            self._remember(layer, "" if unsure.fetchone() else signature_of(found), changed)
+        return differed
+
+    def written(self, layer: Layer, *paths: str) -> None:
+        """Take in files that we have just written, moved or removed, without looking at the others."""
+        with Transaction(self._db):
+            for path in paths:
+                self._index(layer, path, None)
+            self._settle()
+            self._remember(layer, "", folder_changed(layer.folder))
+
+    def drop_folder(self, folder: str) -> None:
+        with Transaction(self._db):
+            for (path,) in self._db.execute("SELECT path FROM notes WHERE folder=?", (folder,)).fetchall():
+                self._drop(path)
+            self._db.execute("DELETE FROM folders WHERE folder=?", (folder,))
+            self._settle()
+
+    def _remember(self, layer: Layer, signature: str, changed: int) -> None:
+        self._db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)", (layer.folder, signature, changed))
+
+    def _index(self, layer: Layer, path: str, known_checksum: str | None) -> bool:
+        if not os.path.lexists(path):
+            self._drop(path)
+            return True
+        version = modified = 0
+        try:
+            facts = os.stat(path, follow_symlinks=layer.name != TEAM)
+            # A second edit within the clock's tick would leave the same times, so look again next time.
+            is_fresh = abs(time.time_ns() - facts.st_ctime_ns) < _SAME_TICK_NS
+            version, modified = _RECHECK if is_fresh else version_of(facts), facts.st_mtime_ns
+            if layer.name == TEAM and os.path.islink(path):
+                raise Refused("link", "it is a link, and a repository's notes are never read through one")
+            data = files.read_bytes(path, NOTE_BYTES)
+            if checksum(data) == known_checksum:
+                self._db.execute("UPDATE notes SET version=? WHERE path=?", (version, path))
+                return False
+            from mnemark.notes.parsing import parse_note
+
+            note = parse_note(layer, path, data, facts.st_mtime)
+        except (OSError, Refused) as error:
+            from mnemark.notes.parsing import broken_note
+
+            note = broken_note(layer, path, error)
+        self._drop(path)
+        self._insert(note, modified, version)
+        return True
+
+    def _insert(self, note: Note, modified: int, version: int) -> None:
+        from mnemark.notes.masking import masked
+        from mnemark.search.notes import indexed_text
+
+        note = masked(note)
+        is_unapproved = note.is_set("unapproved") or "reviewed" not in note.meta.get("delegation", ("reviewed",))
+        withheld = note.is_set("private") or is_unapproved or note.text_of("inject") == "never"
+        values = [getattr(note, field) for field in Note.__slots__[:-1]]
+        values += [json.dumps(note.meta), folded(note.name), folded(note.title), withheld, modified, version]
+        number = self._db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * len(values)})", values).lastrowid
+        self._db.execute(
+            "INSERT INTO note_text (rowid, name, description, tags, body, parts) VALUES (?, ?, ?, ?, ?, ?)",
+            (number, *indexed_text(note)),
+        )
+        if note.status == "active":
+            links = [("cites", cited.partition("#")[0]) for cited in note.list_of("cites")]
+            # A clone's notes are untrusted, and unapproved ones unconfirmed: neither may hide the user's own.
+            for kind in ("supersedes", "conflicts_with") if note.layer != TEAM and not is_unapproved else ():
+                links += [(kind, target) for target in note.list_of(kind) if target != note.id]
+            self._db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(number, *link) for link in links])
+
+    def _drop(self, path: str) -> None:
+        for (number,) in self._db.execute("DELETE FROM notes WHERE path=? RETURNING number", (path,)).fetchall():
+            self._db.execute("DELETE FROM note_text WHERE rowid=?", (number,))
+            self._db.execute("DELETE FROM links WHERE note=?", (number,))
+
+    def _settle(self) -> None:
+        """A note is superseded from the moment its successor is written, even if it has yet to be archived."""
+        self._db.execute("UPDATE notes SET status='active', problem='' WHERE status='superseded' AND problem='unmoved'")
+        self._db.execute(
+            "UPDATE notes SET status='superseded', problem='unmoved' WHERE number IN ("
+            " SELECT old.number FROM links l CROSS JOIN notes old ON old.id=l.target"
+            " CROSS JOIN notes new ON new.number=l.note WHERE l.kind='supersedes' AND +old.status='active'"
+            " AND NOT EXISTS (SELECT 1 FROM links WHERE kind='supersedes' AND target=new.id))"
+        )
+
+
+def _is_unicode(path: str) -> bool:
+    return path.isascii() or path == path.encode(errors="replace").decode()

@@ -1,0 +1,128 @@
+"""A note, and the layers that notes live in."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+INDEX_FILE = "MEMORY.md"
+ARCHIVE = "archive"
+
+# Layers, in the order that a name is looked up.
+PROJECT, GLOBAL, TEAM, ATTACHED = "project", "global", "team", "attached"
+LAYERS = (PROJECT, GLOBAL, TEAM, ATTACHED)
+
+
+class Layer:
+    """A folder of notes. `host` names the agent that loads this folder itself, and so is not sent it."""
+
+    __slots__ = ("folder", "host", "name", "writable")
+
+    def __init__(self, name: str, folder: str, *, writable: bool = True, host: str = "") -> None:
+        self.name = name
+        self.folder = folder
+        self.writable = writable
+        self.host = host
+
+
+class Note:
+    """`name` is the file's stem. `status` is active, superseded, archived or broken (see `problem`).
+
+    `valid_from` and `valid_to` are UTC stamps or empty. `meta` is the whole frontmatter, every scalar as text.
+    `checksum` is of the file's bytes; pass it back as `expected` to refuse a write over a change.
+    """
+
+    __slots__ = (  # noqa: RUF023 - the order of the catalog's columns
+        "path",
+        "layer",
+        "folder",
+        "id",
+        "name",
+        "type",
+        "description",
+        "body",
+        "status",
+        "problem",
+        "created",
+        "updated",
+        "valid_from",
+        "valid_to",
+        "importance",
+        "checksum",
+        "meta",
+    )
+    path: str
+    layer: str
+    folder: str
+    id: str
+    name: str
+    type: str
+    description: str
+    body: str
+    status: str
+    problem: str
+    created: str
+    updated: str
+    valid_from: str
+    valid_to: str
+    importance: int
+    checksum: str
+    meta: dict[str, Any]
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        for field, value in zip(self.__slots__, values, strict=True):
+            setattr(self, field, value)
+
+    def __repr__(self) -> str:
+        return f"<Note {self.name} ({self.layer}, {self.status})>"
+
+    @property
+    def file_name(self) -> str:
+        return os.path.basename(self.path)
+
+    @property
+    def title(self) -> str:
+        return self.text_of("title") or self.text_of("name") or self.name
+
+    @property
+    def tags(self) -> list[str]:
+        return self.list_of("tags")
+
+    @property
+    def source(self) -> dict[str, Any]:
+        source = self.meta.get("source")
+        return source if isinstance(source, dict) else {}
+
+    @property
+    def said_by(self) -> str:
+        """user, agent or tool; `repository` for a team note, whatever it claims; empty if not recorded."""
+        return "repository" if self.layer == TEAM else str(self.source.get("said_by", ""))
+
+    def text_of(self, key: str) -> str:
+        value = self.meta.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+    def is_set(self, key: str) -> bool:
+        return self.text_of(key).lower() in ("true", "yes", "on", "1")
+
+    def list_of(self, key: str) -> list[str]:
+        """A list, whether it was written as one or as words between commas."""
+        value = self.meta.get(key)
+        items = value.replace("，", ",").split(",") if isinstance(value, str) else value
+        return [item.strip() for item in items or () if isinstance(item, str) and item.strip()]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in (*self.__slots__, "title", "tags", "said_by")}
+
+
+def folded(name: str) -> str:
+    """Names match whatever their case, Unicode form and choice of space, `-` or `_`."""
+    if not name.isascii():
+        import unicodedata
+
+        name = unicodedata.normalize("NFKC", name)
+    return name.strip().casefold().removesuffix(".md").replace("_", "-").replace(" ", "-")

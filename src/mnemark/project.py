@@ -1,0 +1,153 @@
+"""Which project a folder belongs to. Every surface resolves folders here."""
+
+from __future__ import annotations
+
+import os
+
+from mnemark.checkout import Checkout, ancestors
+from mnemark.database import Transaction
+from mnemark.errors import NotFound, Refused
+from mnemark.paths import canonical, comparable, slug
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+
+class Project:
+    """A repository, under a minted id. `name` is fixed when it is minted, because folders are named by it."""
+
+    __slots__ = ("id", "name")
+
+    def __init__(self, id: str, name: str) -> None:
+        self.id = id
+        self.name = name
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}-{self.id}"
+
+
+class Projects:
+    """The registry of projects and of the checkouts known to be theirs."""
+
+    def __init__(self, state: sqlite3.Connection) -> None:
+        self._db = state
+
+    def checkout_of(self, folder: str) -> Checkout:
+        """Outside git, a folder belongs to the nearest known project above it."""
+        checkout = Checkout.containing(folder)
+        if checkout.kind == "folder":
+            too_wide = ancestors(canonical("~")) + ancestors(canonical(os.environ.get("TMPDIR") or "/tmp"))
+            for place in ancestors(folder):
+                if place not in too_wide and (row := self._row(place)) and row[1] == "folder":
+                    return Checkout("folder", place)
+        return checkout
+
+    def resolve(self, checkout: Checkout) -> Project:
+        """The checkout's project, minted if it is new."""
+        marks = (checkout.kind, checkout.birthmark(), checkout.remote())
+        row = self._row(checkout.main)
+        if row and row[1:4] == marks and (row[4] or not checkout.head()):
+            return self.get(row[0])
+        if row and not checkout.git_dir and not os.path.isdir(checkout.root):
+            return self.get(row[0])  # an old session of a checkout that is gone
+        root_commit = checkout.root_commit()
+        with Transaction(self._db):
+            known = self._recognise(checkout, marks[1], marks[2], root_commit)
+            project = self.get(known) if known else self.mint(comparable(checkout.main).rpartition("/")[2])
+            self._record(checkout, project, root_commit)
+        return project
+
+    def get(self, project_id: str) -> Project:
+        row = self._db.execute("SELECT name, merged_into FROM projects WHERE id=?", (project_id,)).fetchone()
+        if row is None:
+            raise NotFound(f"There is no project {project_id!r}. `mnemark project list` shows them.")
+        return self.get(row[1]) if row[1] else Project(project_id, row[0])
+
+    def all(self) -> list[Project]:
+        rows = self._db.execute("SELECT id, name FROM projects WHERE merged_into IS NULL ORDER BY name, id")
+        return [Project(*row) for row in rows]
+
+    def find(self, reference: str) -> Project:
+        """A project by id, `name-id`, checkout path or unique name."""
+        projects = self.all()
+        if row := self._row(canonical(reference)):
+            return self.get(row[0])
+        matches = [p for p in projects if reference in (p.id, p.key)]
+        matches = matches or [p for p in projects if p.name == slug(reference)]
+        if len(matches) > 1:
+            raise Refused("ambiguous", f"{reference!r} could be {' or '.join(p.key for p in matches)}.")
+        return matches[0] if matches else self.get(reference)
+
+    def folders(self, project: Project) -> list[str]:
+        """The project's main checkouts, those that still exist first."""
+        rows = self._db.execute("SELECT root FROM checkouts WHERE project=? ORDER BY rowid DESC", (project.id,))
+        return sorted((root for (root,) in rows), key=lambda root: not os.path.isdir(root))
+
+    def mint(self, name: str, project_id: str = "") -> Project:
+        from mnemark.clock import stamp
+
+        project = Project(project_id or os.urandom(4).hex(), slug(name.removesuffix(".git"), 40) or "project")
+        self._db.execute("INSERT INTO projects VALUES (?, ?, ?, NULL)", (project.id, project.name, stamp()))
+        return project
+
+    def link(self, checkout: Checkout, project: Project) -> None:
+        """Make `checkout` belong to `project` from now on."""
+        self._record(checkout, project, checkout.root_commit())
+
+    def mark_merged(self, source: Project, target: Project) -> None:
+        with Transaction(self._db):
+            self._db.execute("UPDATE projects SET merged_into=? WHERE id=?", (target.id, source.id))
+            for table in ("checkouts", "sessions", "attachments"):
+                self._db.execute(f"UPDATE OR IGNORE {table} SET project=? WHERE project=?", (target.id, source.id))
+
+    def of_session(self, session: str) -> tuple[Project, str] | None:
+        """The project that a session began in, and its working tree. A later `cd` does not move it."""
+        row = self._db.execute("SELECT project, root FROM sessions WHERE id=?", (session,)).fetchone()
+        return (self.get(row[0]), row[1]) if row else None
+
+    def bind_session(self, session: str, project: Project, root: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)", (session, project.id, root))
+
+    def _row(self, main: str) -> tuple[str, str, str, str, str] | None:
+        row: tuple[str, str, str, str, str] | None = self._db.execute(
+            "SELECT project, kind, birthmark, remote, root_commit FROM checkouts WHERE path=?", (comparable(main),)
+        ).fetchone()
+        return row
+
+    def _record(self, checkout: Checkout, project: Project, root_commit: str) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(comparable(checkout.main), checkout.main, project.id, checkout.kind),
+                *(checkout.birthmark(), checkout.remote(), root_commit),
+            ),
+        )
+
+    def _recognise(self, checkout: Checkout, birthmark: str, remote: str, root_commit: str) -> str:
+        if row := self._row(checkout.main):
+            project, _, old_birthmark, old_remote, old_root = row
+            is_same = birthmark == old_birthmark or not birthmark or not (old_remote or old_root)
+            if is_same or (remote and remote == old_remote) or (root_commit and root_commit == old_root):
+                return project
+            # Another repository took this path. Keep the old one's marks, so that it is known if it turns up.
+            self._db.execute(
+                "UPDATE OR REPLACE checkouts SET path=path || '#' || project, root='' WHERE path=?",
+                (comparable(checkout.main),),
+            )
+        others: list[tuple[str, str, str, str, str]] = self._db.execute(
+            "SELECT project, root, birthmark, remote, root_commit FROM checkouts ORDER BY rowid DESC"
+        ).fetchall()
+        for project, _, old_birthmark, _, _ in others:
+            if birthmark and birthmark == old_birthmark:
+                return project
+        for project, root, _, old_remote, _ in others:
+            if remote and remote in (old_remote, root):
+                return project
+        for project, root, _, old_remote, old_root in others:
+            # A shared root commit may only mean a shared template, so it counts only once the other is gone.
+            has_root = root_commit == old_root and root_commit and not root_commit.startswith("unknown")
+            if has_root and not os.path.isdir(root) and not (remote and old_remote):
+                return project
+        return ""

@@ -1,0 +1,155 @@
+"""Finding secrets and private spans. Everything that is stored or injected passes through here."""
+
+from __future__ import annotations
+
+import re
+
+PRIVATE = "[private]"
+
+# (kind, words of which one must be present, pattern). Group 1, if any, is the secret. A pattern is compiled
+# only once its word is seen: compiling them all would cost a hook more than its real work. Each starts at a
+# literal or a word edge and bounds what it repeats before it can fail, so matching is linear.
+_EDGE = r"(?<![A-Za-z0-9_-])"
+_VENDOR_KEYS: tuple[tuple[str, tuple[str, ...], str], ...] = (
+    ("anthropic-key", ("sk-ant-",), _EDGE + r"sk-ant-[A-Za-z0-9_-]{20,}"),
+    ("openai-key", ("sk-",), _EDGE + r"sk-(?:(?:proj|svcacct|admin|or-v1)-[A-Za-z0-9_-]{20,}|[A-Za-z0-9]{20,})"),
+    ("stripe-key", ("k_live_", "k_test_", "whsec_"), _EDGE + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    ("github-token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), _EDGE + r"gh[pousr]_[A-Za-z0-9]{20,}"),
+    ("github-token", ("github_pat_",), r"github_pat_[A-Za-z0-9_]{22,}"),
+    ("gitlab-token", ("glpat-",), r"glpat-[A-Za-z0-9_-]{20,}"),
+    ("aws-key", ("AKIA", "ASIA"), _EDGE + r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("aliyun-key", ("LTAI",), _EDGE + r"LTAI[A-Za-z0-9]{12,}"),
+    ("google-key", ("AIza", "ya29.", "GOCSPX-"), _EDGE + r"(?:AIza|ya29\.|GOCSPX-)[A-Za-z0-9_-]{28,}"),
+    ("slack-token", ("xox", "xapp-"), _EDGE + r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    ("slack-webhook", ("hooks.slack.com",), r"hooks\.slack\.com/services/([A-Za-z0-9/]{20,})"),
+    ("npm-token", ("npm_",), _EDGE + r"npm_[A-Za-z0-9]{30,}"),
+    ("pypi-token", ("pypi-Ag",), r"pypi-Ag[A-Za-z0-9_-]{30,}"),
+    ("huggingface-token", ("hf_",), _EDGE + r"hf_[A-Za-z0-9]{30,}"),
+    ("sendgrid-key", ("SG.",), _EDGE + r"SG\.[A-Za-z0-9_-]{16,64}\.[A-Za-z0-9_-]{16,}"),
+    ("jwt", ("eyJ",), _EDGE + r"eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*"),
+    (
+        "private-key",
+        ("PRIVATE KEY",),
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:[\sA-Za-z0-9+/=\\:,]|-(?!-))*+"
+        r"(?:-----END [A-Z ]{0,50}-----)?",
+    ),
+)
+_SECRET_NAME = r"(?:passw(?:or)?d|passphrase|_pwd|_pass|secret|token|(?:api|access|secret|private|account)[_-]?key)"
+_VALUE = r"""("[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"'`,;&，。；]{1,500}+)"""
+# These are matched without regard to case, and the value must pass _is_literal.
+_SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
+    ("password", ("://",), r"://[^\s:/@]{0,200}+:([^\s/]{1,200})@[\w\[]"),
+    ("token", ("bearer ", "basic "), r"(?:bearer|authorization[\"']?: ?[\"']?basic) ([A-Za-z0-9._~+/=-]{12,})"),
+    ("password", ("mysql", "sshpass"), r"(?:mysql\w{0,8} [^\n|;&]{0,200}?-p|sshpass -p ?)(?<![\w-]-p)" + _VALUE),
+    ("password", ("curl ",), r"curl [^\n|;&]{0,300}?(?:-u|--user) ?[\"']?[^\s:]{1,100}+:([^\s\"']{1,200})"),
+    ("password", ("--pass", "token ", "key ", "secret "), r"--[a-z-]{0,20}(?:password|token|api-key|secret) " + _VALUE),
+    (
+        "secret",
+        ("pass", "pwd", "secret", "token", "key"),
+        _SECRET_NAME + r"""\\?["']?[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}(?:\\(?="))?""" + _VALUE,
+    ),
+    (
+        "password",
+        ("password", "token is", "key is", "secret is", "密码", "口令", "密钥"),
+        r"(?:(?:password|token|api key|secret) is:? |(?:密码|口令|密钥)[是为:： ]{1,3})"
+        r"[\"'`]?([!#-&(-+\--_a-~]{6,200}+)",
+    ),
+)
+_PLAIN_WORDS = frozenset(
+    """true false none null nil undefined required optional string str int bytes yes no password token secret
+    redacted example changeme placeholder""".split()
+)
+
+
+class Secret:
+    """A span of text. `certain` means a vendor's key format; otherwise only its context suggests it."""
+
+    __slots__ = ("certain", "end", "kind", "start")
+
+    def __init__(self, kind: str, start: int, end: int, certain: bool) -> None:
+        self.kind = kind
+        self.start = start
+        self.end = end
+        self.certain = certain
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """In order, and not overlapping."""
+    found = []
+    for kind, words, pattern in _VENDOR_KEYS:
+        for word in words:
+            if word in text:
+                found += [Secret(kind, *m.span(m.lastindex or 0), True) for m in re.finditer(pattern, text)]
+                break
+    lowered = text.lower()
+    for kind, words, pattern in _SUSPECTS:
+        for word in words:
+            if word in lowered:
+                matches = re.finditer(pattern, text, re.IGNORECASE | re.ASCII)
+                found += [Secret(kind, *span, False) for m in matches if (span := _literal_span(m))]
+                break
+    merged: list[Secret] = []
+    for secret in sorted(found, key=lambda s: (s.start, not s.certain)):
+        if merged and secret.start < merged[-1].end:
+            merged[-1].end = max(merged[-1].end, secret.end)
+            merged[-1].certain |= secret.certain
+        else:
+            merged.append(secret)
+    return merged
+
+
+def redact(text: str, *, suspects: bool = True) -> str:
+    """Replace each private span and secret, and keep the rest."""
+    text = without_private(text)
+    pieces, done = [], 0
+    for secret in find_secrets(text):
+        if suspects or secret.certain:
+            pieces += [text[done : secret.start], f"[redacted:{secret.kind}]"]
+            done = secret.end
+    return "".join(pieces) + text[done:] if pieces else text
+
+
+def without_private(text: str) -> str:
+    """Remove `<private>` spans. They nest, and one left open hides the rest."""
+    if "rivate" not in text and "RIVATE" not in text:
+        return text
+    pieces, depth, done = [], 0, 0
+    for tag in re.finditer(r"<(/?)private\s{0,8}>", text, re.IGNORECASE):
+        if not tag[1]:
+            if not depth:
+                pieces += [text[done : tag.start()], PRIVATE]
+            depth += 1
+        elif depth:
+            depth -= 1
+            done = tag.end()
+    return "".join(pieces) + ("" if depth else text[done:])
+
+
+def storable(text: str) -> str:
+    """Transcripts hold lone surrogates, which neither SQLite nor UTF-8 accepts."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:
+    """The value's span if it is a secret itself, not a variable, a call, a placeholder or a plain word."""
+    start = match.start(1)
+    quoted = match[1][0] in "\"'"
+    value = match[1][1:-1] if quoted else match[1].rstrip(".)}]\\")
+    start += quoted
+    lead = match.string[match.start() : start]
+    if len(value) < 3 or value[0] in "$<{%*([-" or value.lower() in _PLAIN_WORDS or not value.isascii():
+        return None
+    if not value.strip("xX*.") or value.lower().startswith(("your", "~/", "./", "os.", "process.env", "env.")):
+        return None
+    is_reference = re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+|(?:/[a-z_.-]+)+/?|[\w.]+[(\[].*", value)
+    if is_reference or (not quoted and re.fullmatch(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+", value)):
+        return None
+    # In prose and code, `token: expired` and `password = given` are no secrets; in a URL or a shell they are.
+    is_assigned = lead.endswith("=") and lead[:-1].isupper() and not lead.endswith(" =")
+    is_argument = lead.startswith(("://", "curl", "mysql", "sshpass", "--pass"))
+    has_digit = any(c.isdigit() for c in value)
+    is_password = "pass" in lead.lower() or not lead.isascii()
+    looks_random = has_digit and len(value) >= 6 and (is_password or not value.isdigit())
+    if is_assigned or is_argument or looks_random or (quoted and " " not in value and len(value) >= 6):
+        return start, start + len(value)
+    return None

@@ -1,0 +1,1 @@
+"""Keeping memory true: conflicts, code checks, snapshots, the doctor and the optional model."""

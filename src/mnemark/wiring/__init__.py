@@ -1,0 +1,1 @@
+"""Changing hosts' settings, and changing them back."""

@@ -1,0 +1,70 @@
+"""Reading the hosts' past conversations, each into the project that it belongs to."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from mnemark import hosts
+from mnemark.clock import DAY, stamp
+from mnemark.errors import Excluded, Refused
+from mnemark.home import Home
+from mnemark.journal.capture import expire
+from mnemark.search.history import update_index
+from mnemark.task.current import current_task
+from mnemark.task.resuming import RECENT_DAYS
+from mnemark.workspace import Workspace
+
+
+@dataclass
+class Backfill:
+    """What was read. `unreadable` names each transcript that could not be, with the reason."""
+
+    home: Home
+    skip_existing: bool = False
+    sessions: int = 0
+    events: int = 0
+    excluded: int = 0
+    skipped_lines: int = 0
+    unreadable: list[str] = field(default_factory=list)
+    projects: set[str] = field(default_factory=set)
+
+    @staticmethod
+    def transcripts(host_names: Iterable[str]) -> list[tuple[str, str]]:
+        return [(host, path) for host in host_names for path in sorted(hosts.transcripts(host).transcripts())]
+
+    def run(self, transcripts: list[tuple[str, str]]) -> Iterator[None]:
+        """Yields after each transcript, for a progress bar."""
+        for host, path in transcripts:
+            try:
+                self._read(host, path)
+            except Excluded:
+                self.excluded += 1
+            except (OSError, Refused) as error:
+                self.unreadable.append(f"{path}: {error}")
+            yield
+
+    def as_dict(self) -> dict[str, object]:
+        counts = {key: getattr(self, key) for key in ("sessions", "events", "excluded", "skipped_lines", "unreadable")}
+        return {**counts, "projects": len(self.projects)}
+
+    def _read(self, host: str, path: str) -> None:
+        reader = hosts.transcripts(host)
+        facts = reader.facts_of(path)
+        if facts.get("subagent") or not facts.get("cwd"):
+            if not facts and os.path.isfile(path) and os.path.getsize(path) > 20_000:
+                self.unreadable.append(f"{path}: not in a format that this version knows")
+            return
+        with Workspace.open(facts["cwd"], self.home, session=facts.get("session", "")) as workspace:
+            read = reader.ingest(workspace, path, skip_existing=self.skip_existing)
+            self.skipped_lines += read.skipped
+            if not read.added:
+                return
+            self.sessions, self.events = self.sessions + 1, self.events + read.added
+            self.projects.add(workspace.project.id)
+            expire(workspace)
+            # Done now, so that neither the first search nor the first session waits for it.
+            update_index(workspace)
+            session = workspace.journal.session(read.session)
+            if session and session.updated >= stamp(time.time() - RECENT_DAYS * DAY):
+                current_task(workspace, session)

@@ -1,0 +1,120 @@
+"""Planning and carrying out setup and uninstall. Everything is worked out before anything is written."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mnemark import files
+from mnemark.errors import Refused
+from mnemark.home import Home
+from mnemark.limits import SETTINGS_BYTES
+from mnemark.wiring.edits import unparseable
+from mnemark.wiring.model import Edit, Launcher, Wiring
+
+
+@dataclass
+class Change:
+    """`before` and `after` are the file's bytes; None is no file."""
+
+    host: str
+    path: Path
+    summary: str
+    before: bytes | None
+    after: bytes | None
+
+    def as_dict(self) -> dict[str, str]:
+        action = "create" if self.before is None else "delete" if self.after is None else "change"
+        return {"host": self.host, "path": str(self.path), "action": action, "summary": self.summary}
+
+
+@dataclass
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    record: dict[str, Any] = field(default_factory=dict)
+
+
+class Installer:
+    """It records only how to undo its edits, never a copy of a settings file, which may hold other tools' keys."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._record_path = os.path.join(home.state, "wiring.json")
+
+    def record(self) -> dict[str, Any]:
+        """{"hosts": {name: the options it was wired with}, "files": {path: memo}, "folders": [made by us]}"""
+        blank: dict[str, Any] = {"format": 1, "hosts": {}, "files": {}, "folders": []}
+        try:
+            return blank | dict(json.loads(Path(self._record_path).read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return blank  # entries are also known by their content, so uninstall still works
+
+    def plan_setup(self, wirings: Iterable[Wiring], launcher: Launcher) -> Plan:
+        plan = Plan(record=self.record())
+        for wiring in wirings:
+            plan.record["hosts"][wiring.name] = {"read_only": launcher.read_only, **launcher.options}
+            for edit in wiring.edits(launcher):
+                self._plan(plan, wiring, edit, undo=False)
+        return plan
+
+    def plan_uninstall(self, wirings: Iterable[Wiring], launcher: Launcher) -> Plan:
+        plan = Plan(record=self.record())
+        for wiring in wirings:
+            plan.record["hosts"].pop(wiring.name, None)
+            for edit in wiring.edits(launcher):
+                self._plan(plan, wiring, edit, undo=True)
+        return plan
+
+    def carry_out(self, plan: Plan) -> None:
+        for change in reversed(plan.changes):
+            first = next(other for other in plan.changes if other.path == change.path)
+            if _bytes_of(change.path) != first.before:
+                raise Refused("changed-meanwhile", f"{change.path} has just changed. Nothing was written; try again.")
+        missing = {str(p) for change in plan.changes if change.after for p in change.path.parents if not p.exists()}
+        made = sorted(missing.union(plan.record["folders"]), reverse=True)
+        # The record goes first on setup and last on uninstall, so a run cut short can always be undone.
+        self._save({**plan.record, "files": self.record()["files"] | plan.record["files"], "folders": made})
+        for change in plan.changes:
+            if change.after is None:
+                files.remove(change.path)
+            else:
+                files.write_atomically(change.path, change.after)
+        for folder in made:
+            if os.path.isdir(folder) and not os.listdir(folder):
+                os.rmdir(folder)
+        self._save({**plan.record, "folders": [folder for folder in made if os.path.isdir(folder)]})
+
+    def _save(self, record: dict[str, Any]) -> None:
+        self._home.ensure(self._home.state)
+        files.write_atomically(self._record_path, json.dumps(record, indent=1))
+
+    def _plan(self, plan: Plan, wiring: Wiring, edit: Edit, *, undo: bool) -> None:
+        earlier = [change.after for change in plan.changes if change.path == edit.path]
+        before = earlier[-1] if earlier else _bytes_of(edit.path)
+        encoding = files.encoding_of(before or b"").lower().replace("ascii", "utf-8")
+        try:
+            raw = None if before is None else before.decode(encoding)
+        except UnicodeDecodeError as error:
+            raise unparseable(edit.path, error) from None
+        text = raw and raw.replace("\r\n", "\n")
+        memos, key = plan.record["files"], f"{wiring.name}:{edit.path}"
+        if undo:
+            memo = memos.pop(key, {})
+            result = None if text is None else edit.undo(text, memo)
+        else:
+            result = edit.apply(text, memos.setdefault(key, {}))
+        if result != text:
+            newline = "\r\n" if raw and "\r\n" in raw else "\n"
+            try:
+                after = None if result is None else result.replace("\n", newline).encode(encoding)
+            except UnicodeEncodeError:
+                raise unparseable(edit.path, f"it is saved as {encoding}; save it as UTF-8") from None
+            plan.changes.append(
+                Change(wiring.name, edit.path, f"undo: {edit.summary}" if undo else edit.summary, before, after)
+            )
+
+
+def _bytes_of(path: Path) -> bytes | None:
+    return files.read_bytes(path, SETTINGS_BYTES) if path.exists() else None

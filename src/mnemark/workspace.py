@@ -1,0 +1,160 @@
+"""One project's open store: what the hooks use directly and the `Memory` facade wraps."""
+
+from __future__ import annotations
+
+import os
+
+from mnemark.caller import Caller
+from mnemark.checkout import Checkout
+from mnemark.config import Config
+from mnemark.database import PATIENT_SECONDS
+from mnemark.errors import Excluded
+from mnemark.home import Home
+from mnemark.paths import canonical, is_windows_path, relative_to
+from mnemark.project import Project, Projects
+from mnemark.state import open_state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+
+    from mnemark.journal.store import Journal
+    from mnemark.notes.catalog import Catalog
+
+
+class Workspace:
+    """Parts open when first used. `patience` is how many seconds to wait for another process's lock."""
+
+    project: Project
+    checkout: Checkout
+
+    def __init__(self, home: Home, caller: Caller, patience: float) -> None:
+        self.home = home
+        self.caller = caller
+        self.patience = patience
+        self.config = Config.load(home)
+        self.state = open_state(home, patience)
+        self.projects = Projects(self.state)
+        self._connections = [self.state]
+        self._caches: dict[str, sqlite3.Connection] = {}
+        self._journal: Journal | None = None
+        self._catalog: Catalog | None = None
+
+    @classmethod
+    def open(
+        cls,
+        folder: str | os.PathLike[str],
+        home: Home | None = None,
+        caller: Caller | None = None,
+        *,
+        session: str = "",
+        project: str = "",
+        patience: float = PATIENT_SECONDS,
+    ) -> Workspace:
+        """The workspace of the named `project`, else of the one `session` began in, else of `folder`.
+
+        Raises Excluded if memory is off there.
+        """
+        workspace = cls(home or Home.locate(), caller or Caller(), patience)
+        try:
+            if project:
+                workspace._enter_project(workspace.projects.find(project))
+            else:
+                workspace._enter_folder(canonical(folder), session)
+        except BaseException:
+            workspace.close()
+            raise
+        return workspace
+
+    def _enter_project(self, project: Project) -> None:
+        folders = [folder for folder in self.projects.folders(project) if folder]
+        served = [folder for folder in folders if self.config.serves(folder)]
+        if not served and (folders or self.config["projects.allow"]):
+            raise Excluded(project.key)
+        self.project = project
+        self.checkout = self.projects.checkout_of(served[0]) if served else Checkout("folder", "")
+
+    def _enter_folder(self, folder: str, session: str) -> None:
+        checkout = self.projects.checkout_of(folder)
+        if not self.config.serves(folder, checkout.main + folder[len(checkout.root) :]):
+            raise Excluded(folder)
+        if session and (bound := self.projects.of_session(session)):
+            self.project, root = bound
+            if root != checkout.root and os.path.isdir(root):
+                checkout = self.projects.checkout_of(root)
+                if not self.config.serves(checkout.root, checkout.main):
+                    raise Excluded(root)
+        else:
+            self.project = self.projects.resolve(checkout)
+        self.checkout = checkout
+
+    def of_project(self, project: Project) -> Workspace:
+        """Another project's workspace, for the same caller. Raises Excluded."""
+        return Workspace.open("", self.home, self.caller, project=project.id, patience=self.patience)
+
+    @property
+    def root(self) -> str:
+        """The working tree; empty for a project with no checkout on this machine."""
+        return self.checkout.root
+
+    @property
+    def notes_folder(self) -> str:
+        return os.path.join(self.home.notes, "projects", self.project.key)
+
+    @property
+    def journal_path(self) -> str:
+        return os.path.join(self.home.journals, f"{self.project.key}.db")
+
+    @property
+    def journal(self) -> Journal:
+        if self._journal is None:
+            from mnemark.journal.store import Journal
+
+            self.home.ensure(self.home.journals)
+            self._journal = Journal(self.journal_path, self.state, self.patience)
+            self._connections.append(self._journal.db)
+        return self._journal
+
+    @property
+    def catalog(self) -> Catalog:
+        """The cached notes, as last seen. Call its `refresh` to look at the files."""
+        if self._catalog is None:
+            from mnemark.notes.catalog import Catalog
+
+            self._catalog = Catalog(self)
+        return self._catalog
+
+    def cache(self, name: str, schema: str, version: int) -> sqlite3.Connection:
+        """This project's cache database called `name`. Raise `version` whenever its contents change meaning."""
+        if name not in self._caches:
+            from mnemark.database import open_cache
+
+            path = os.path.join(self.home.ensure(self.home.cache), f"{self.project.key}.{name}.db")
+            self._caches[name] = open_cache(path, schema, version, self.patience)
+            self._connections.append(self._caches[name])
+        return self._caches[name]
+
+    def discard_caches(self) -> None:
+        from mnemark.files import remove
+
+        for connection in self._caches.values():
+            connection.close()
+        self._caches, self._catalog = {}, None
+        for name in os.listdir(self.home.ensure(self.home.cache)):
+            if name.startswith(self.project.key + "."):
+                remove(os.path.join(self.home.cache, name))
+
+    def relative(self, path: str, cwd: str = "") -> str:
+        """A path as the project spells it: from the working tree's root, or absolute if it lies outside."""
+        absolute = canonical(path if is_windows_path(path) else os.path.join(cwd or self.root, path))
+        return relative_to(absolute, self.root) if self.root else absolute
+
+    def close(self) -> None:
+        for connection in reversed(self._connections):
+            connection.close()
+
+    def __enter__(self) -> Workspace:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
