@@ -1,0 +1,133 @@
+"""After a real `mnemark setup`, what does the model receive from the real hosts?"""
+
+import json
+import subprocess
+
+import pytest
+
+from support.real_hosts import Claude, Codex, last_block, script, sent
+from support.sandbox import run, run_json
+
+pytestmark = pytest.mark.host
+
+RULE = "Never touch anything under legacy/."
+REQUEST = "Make the refund webhook idempotent on event id."
+PATCH = "*** Begin Patch\n*** Add File: refunds.py\n+seen = set()\n*** End Patch\n"
+
+
+def setup(*hosts):
+    subprocess.run(["mnemark", "setup", *hosts], check=True, capture_output=True, stdin=subprocess.DEVNULL)
+
+
+def assert_handed_over(model):
+    handoff = last_block(model)
+    assert f'- "{RULE}"' in handoff.partition("Rules in force")[2]
+    assert REQUEST in handoff.partition("Request (user")[2].partition("\n")[0]
+    assert "Changed: refunds.py" in handoff
+
+
+def assert_no_faults():
+    assert run_json("status")["faults"] == []
+
+
+def test_claude_keeps_the_rule_and_the_request_through_three_compactions(project, model):
+    claude = Claude(project, model)
+    setup("claude-code")
+    model.script({"text": "Understood."})
+    session = claude.run(RULE)
+    filling = {"tool": "Bash", "input": {"command": "cat refunds.py"}, "input_tokens": 990_000}
+    write = {"tool": "Write", "input": {"file_path": str(project / "refunds.py"), "content": "seen = set()\n"}}
+    model.script(write, filling, {"text": "Next I'll add the test."})
+    claude.run(REQUEST, session)
+    assert "SCRIPTED SUMMARY" in sent(model)
+    assert_handed_over(model)
+
+    claude.run("/compact", session)
+    model.script({"text": "I'll keep going."})
+    claude.run("Carry on.", session)
+    assert_handed_over(model)
+    assert sent(model).count("Handoff from mnemark") == 1
+
+    model.script(filling, {"text": "Still working on it."})
+    claude.run("Go on.", session)
+    assert_handed_over(model)
+    receipts = run_json("task", "log", session)
+    assert [(r["trigger"], r["delivered"]) for r in receipts] == [("auto", True), ("manual", True), ("auto", True)]
+    assert_no_faults()
+
+
+def test_codex_keeps_the_rule_and_the_request_through_three_compactions(project, model):
+    codex = Codex(project, model)
+    setup("codex")
+    assert "trust" in run("status").output
+    codex.trust_hooks()
+    model.script({"text": "Understood."})
+    session = codex.run(RULE)
+    filling = script("exec_command", {"cmd": "cat refunds.py"}, input_tokens=990_000)
+    model.script(script("apply_patch", PATCH), filling, {"text": "Next I'll add the test."})
+    codex.run(REQUEST, session)
+    assert "SCRIPTED SUMMARY" in sent(model)
+    assert_handed_over(model)
+
+    codex.compact(session)
+    model.script({"text": "I'll keep going."})
+    codex.run("Carry on.", session)
+    assert_handed_over(model)
+    assert sent(model).count("Handoff from mnemark") == 1
+
+    model.script(filling, {"text": "Still working on it."})
+    codex.run("Go on.", session)
+    assert_handed_over(model)
+    receipts = run_json("task", "log", session)
+    assert [(r["trigger"], r["delivered"]) for r in receipts] == [("auto", True), ("manual", True), ("auto", True)]
+    assert run_json("status")["ok"]
+
+
+def test_what_one_host_saves_the_other_knows_and_uninstall_leaves_no_trace(home, project, model, monkeypatch):
+    claude, codex = Claude(project, model), Codex(project, model, sandbox="workspace-write")
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text('{"permissions": {"allow": ["Read"]}}\n')
+    before = {path: path.read_bytes() for path in (home / ".claude/settings.json", codex.config)}
+    monkeypatch.setenv("MNEMARK_HOME", str(home / "a store with spaces"))  # which the hosts are not given
+    setup()
+    codex.trust_hooks()
+
+    fact = {"content": "Deploys go out on Tuesdays only.", "type": "feedback", "quote": "we only deploy on Tuesdays"}
+    model.script({"tool": "mcp__mnemark__memory_save", "input": fact}, {"text": "Saved."})
+    claude.run("Remember that we only deploy on Tuesdays.")
+    assert "[created]" in sent(model)
+    offered = {tool["name"] for tool in model.turns()[-1]["tools"] if not tool.get("defer_loading")}
+    assert {"mcp__mnemark__memory_save", "mcp__mnemark__memory_search"} <= offered
+
+    other = {"content": "The staging database is called heron.", "name": "staging-db"}
+    search = script("mcp__mnemark__memory_search", {"query": "remember deploy", "source": "history"})
+    model.script(script("mcp__mnemark__memory_save", other), search, {"text": "Saved."})
+    codex.run("Note the name of the staging database.")
+    assert "Deploys go out on Tuesdays only." in sent(model)
+    assert "Remember that we only deploy on Tuesdays." in sent(model)
+
+    claude.run("Hello.")
+    assert "staging-db.md [agent's claim] — The staging database is called heron." in sent(model)
+    assert {note["said_by"] for note in run_json("list")} == {"user", "agent"}
+    assert not (home / ".mnemark").exists()
+    assert all(host["firing"] for host in run_json("status")["hosts"] if host["wired"])
+
+    run("uninstall")
+    assert (home / ".claude/settings.json").read_bytes() == before[home / ".claude/settings.json"]
+    # Codex itself records which projects it trusts.
+    assert codex.config.read_bytes().partition(b"\n[projects.")[0] == before[codex.config]
+    assert not (home / ".codex/hooks.json").exists()
+    assert "mnemark" not in json.loads((home / ".claude.json").read_text()).get("mcpServers", {})
+    assert len(run_json("list")) == 2
+
+
+def test_a_codex_fork_inherits_the_task(project, model):
+    codex = Codex(project, model)
+    setup("codex")
+    codex.trust_hooks()
+    model.script({"text": "Understood."})
+    parent = codex.run(RULE)
+    fork = json.loads(codex.cli("exec", "--json", "fork", parent, REQUEST).splitlines()[0])["thread_id"]
+    assert fork != parent
+    assert RULE in [rule["text"] for rule in run_json("task", "show", "--session", fork)["rules"]]
+    assert REQUEST not in run("task", "show", "--session", parent).output
