@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import time
+
 from mnemark.journal.events import USER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.journal.events import Event
     from mnemark.journal.store import Journal
+    from mnemark.workspace import Workspace
 
 _QUOTATION_MARKS = "\"'“”‘’「」`"
 _PLAIN = str.maketrans("“”‘’", "\"\"''")
+_PAUSES = (0, 0.1, 0.3)
 _SHORTEST = 6  # bytes: two Chinese characters
 
 
@@ -27,6 +31,18 @@ def as_typed(quote: str, message: str) -> str:
     kept = [(lower, index) for index, c in enumerate(plain) if not c.isspace() for lower in c.lower()]
     start = "".join(lower for lower, _ in kept).find(wanted)
     return message[kept[start][1] : kept[start + len(wanted) - 1][1] + 1] if start >= 0 else ""
+
+
+def await_quote(workspace: Workspace, quote: str, session: str) -> Event | None:
+    """`find_quote`, allowing for a host that has yet to write the prompt to its transcript."""
+    from mnemark.journal.capture import catch_up
+
+    for pause in _PAUSES:
+        time.sleep(pause)
+        catch_up(workspace, session)
+        if found := find_quote(workspace.journal, quote, session):
+            return found
+    return None
 
 
 def find_quote(journal: Journal, quote: str, session: str) -> Event | None:

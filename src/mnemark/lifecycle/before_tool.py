@@ -18,6 +18,9 @@ def on_before_tool(workspace: Workspace, signal: Signal) -> Reply:
         workspace.journal.deliveries.note_call(signal.call_id, signal.session, signal.subagent)
     if not signal.paths:
         return Reply()
+    guarded = _guard(workspace, signal)
+    if guarded.refusal or guarded.context:
+        return guarded
     paths = [workspace.relative(path, signal.cwd) for path in signal.paths[:_MOST_PATHS]]
     rules = [rule for rule, named in _path_rules(workspace, signal) if any(names(n, p) for n in named for p in paths)]
     if not rules:
@@ -31,6 +34,16 @@ def on_before_tool(workspace: Workspace, signal: Signal) -> Reply:
     if page and not signal.subagent:
         deliveries.add(signal.session, "edit", page.render(), {"paths": paths})
     return Reply(page.render())
+
+
+def _guard(workspace: Workspace, signal: Signal) -> Reply:
+    config = workspace.config
+    may_be_index = config["upkeep.guard_paths"] or any(path.lower().endswith(".md") for path in signal.paths)
+    if not config["upkeep.guard"] or not may_be_index:
+        return Reply()
+    from mnemark.upkeep.guard import check_edit
+
+    return check_edit(workspace, signal)
 
 
 def names(named: str, path: str) -> bool:

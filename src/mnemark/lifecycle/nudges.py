@@ -21,7 +21,8 @@ def on_after_tool(workspace: Workspace, signal: Signal) -> Reply:
         return Reply()
     task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
     budget = Budget(workspace, session)
-    if budget.is_near and task.freshness != "fresh" and deliveries.mark(session.id, ["reminder"]):
+    # Past the compaction point a reminder would only arrive in the next window, where it is wrong.
+    if budget.is_near and budget.remaining and task.freshness != "fresh" and deliveries.mark(session.id, ["reminder"]):
         kind = "reminder"
         text = (
             f"About {budget.remaining:,} tokens remain before this context is compacted. Write what you have "

@@ -20,7 +20,7 @@ from mnemark.config import Config
 from mnemark.errors import MnemarkError, StoreError
 from mnemark.home import Home
 from mnemark.lifecycle.dispatch import log_fault
-from mnemark.mcp import note_tools, task_tools
+from mnemark.mcp import health_tools, note_tools, task_tools, upkeep_tools
 from mnemark.mcp.spec import ToolSpec
 from mnemark.memory import Memory
 from mnemark.recovery import recover
@@ -40,6 +40,8 @@ class Binding:
 
 def tool_specs(config: Config, read_only: bool = False) -> list[ToolSpec]:
     specs = [*note_tools.TOOLS, *task_tools.TOOLS]
+    if config["upkeep.tools"]:
+        specs += [*upkeep_tools.TOOLS, *health_tools.TOOLS]
     return [spec for spec in specs if not (read_only and spec.writes) or spec.for_readers]
 
 

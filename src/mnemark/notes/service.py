@@ -6,7 +6,8 @@ from typing import Any
 
 from mnemark import clock
 from mnemark.errors import Refused
-from mnemark.journal.quotes import find_quote, latest_words
+from mnemark.journal.capture import catch_up
+from mnemark.journal.quotes import await_quote, latest_words
 from mnemark.notes import similarity
 from mnemark.notes.kinds import note_types, type_named
 from mnemark.notes.masking import SECRET_ALLOWED
@@ -185,9 +186,10 @@ class Notes:
         workspace, caller = self.workspace, self.workspace.caller
         said_by, record = "user", None
         if caller.is_agent:
-            record = find_quote(workspace.journal, details.quote, caller.session) if details.quote else None
+            record = await_quote(workspace, details.quote, caller.session) if details.quote else None
             if record is None:
                 said_by = "tool" if details.observed else "agent"
+                catch_up(workspace, caller.session)
                 record = latest_words(workspace.journal, caller.session)
                 codes += ["quote-not-found"] * bool(details.quote)
         source = {

@@ -10,7 +10,7 @@ from mnemark.errors import NotFound, Refused
 from mnemark.journal import events as kinds
 from mnemark.journal.capture import catch_up
 from mnemark.journal.events import Event
-from mnemark.journal.quotes import as_typed
+from mnemark.journal.quotes import as_typed, await_quote
 from mnemark.journal.store import Session
 from mnemark.limits import UPDATE_CHARACTERS
 from mnemark.search.trace import session_named
@@ -201,6 +201,7 @@ class Tasks:
             raise Refused("schema-invalid", f"Give the user's own words, in at most {_RULE_CHARACTERS} characters.")
         if not self._workspace.caller.is_agent:
             return quote.strip(), None
+        await_quote(self._workspace, quote, self.session(session).id)
         for event in reversed(self.events(session)):
             if event.kind == kinds.USER and as_typed(quote, composed_text(event.text)):
                 return as_typed(quote, event.text) or quote.strip(), event

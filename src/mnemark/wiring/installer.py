@@ -63,7 +63,7 @@ class Installer:
         plan = Plan(record=self.record())
         for wiring in wirings:
             plan.record["hosts"].pop(wiring.name, None)
-            for edit in wiring.edits(launcher):
+            for edit in reversed(wiring.edits(launcher)):
                 self._plan(plan, wiring, edit, undo=True)
         return plan
 
@@ -99,7 +99,7 @@ class Installer:
         except UnicodeDecodeError as error:
             raise unparseable(edit.path, error) from None
         text = raw and raw.replace("\r\n", "\n")
-        memos, key = plan.record["files"], f"{wiring.name}:{edit.path}"
+        memos, key = plan.record["files"], f"{wiring.name}:{type(edit).__name__}:{edit.path}"
         if undo:
             memo = memos.pop(key, {})
             result = None if text is None else edit.undo(text, memo)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,23 @@ from mnemark.wiring.edits import SERVER, JsonEdit, TomlEdit, is_our_hook, owned_
 from mnemark.wiring.hook_groups import hook_groups
 from mnemark.wiring.model import Edit, Launcher, Wiring
 
+_GRACE_KEY = "mcp_optional_startup_grace_ms"
+_GRACE_LINE = f"{_GRACE_KEY} = 8000  # added by mnemark\n"
 _TRUST = "Codex skips hooks until you trust them: start `codex`, and approve mnemark's when it asks (or under /hooks)."
+
+
+@dataclass(frozen=True)
+class _StartupGrace:
+    """Codex gives a server one second to start and then goes without its tools. The MCP SDK takes that to import."""
+
+    path: Path
+    summary: str = "wait up to 8 seconds, not 1, for MCP servers to start"
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str:
+        return text if text and _GRACE_KEY in text else _GRACE_LINE + (text or "")
+
+    def undo(self, text: str, memo: dict[str, Any]) -> str | None:
+        return text.replace(_GRACE_LINE, "")
 
 
 def _edits(launcher: Launcher) -> list[Edit]:
@@ -51,6 +68,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
         TomlEdit(
             folder / "config.toml", "add the mnemark MCP server, with its tools visible", add_server, remove_server
         ),
+        _StartupGrace(folder / "config.toml"),
         owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
     ]
 

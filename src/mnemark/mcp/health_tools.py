@@ -1,0 +1,5 @@
+"""The health tools."""
+
+from mnemark.mcp.spec import ToolSpec
+
+TOOLS: tuple[ToolSpec, ...] = ()

@@ -1,0 +1,5 @@
+"""The upkeep tools."""
+
+from mnemark.mcp.spec import ToolSpec
+
+TOOLS: tuple[ToolSpec, ...] = ()
