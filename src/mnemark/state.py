@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 
 from mnemark.database import open_durable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-
     from mnemark.home import Home
 
 MIGRATIONS = (
@@ -28,5 +27,20 @@ MIGRATIONS = (
 )
 
 
+def state_path(home: Home) -> str:
+    return os.path.join(home.ensure(home.state), "state.db")
+
+
 def open_state(home: Home, patience: float) -> sqlite3.Connection:
-    return open_durable(os.path.join(home.ensure(home.state), "state.db"), MIGRATIONS, patience)
+    """While this connection is open the store stays where it is: a move needs the file to itself."""
+    while True:
+        place = home.path
+        try:
+            db = open_durable(state_path(home), MIGRATIONS, patience)
+        except (OSError, sqlite3.Error):
+            if home.path == place:
+                raise
+            continue
+        if home.path == place:
+            return db
+        db.close()  # it moved while we waited for the file

@@ -1,0 +1,1 @@
+"""Taking memory elsewhere: attached folders, team notes, sync, moving the store, export."""
