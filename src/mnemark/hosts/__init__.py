@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mnemark.hosts.protocols import Hooks, Transcripts
     from mnemark.wiring.model import Wiring
 
-PACKAGES = {"claude-code": "claude_code", "codex": "codex"}
+PACKAGES = {"claude-code": "claude_code", "codex": "codex", "dsh": "dsh"}
 ALIASES = {"claude": "claude-code"}
 
 

@@ -76,6 +76,15 @@ class Edit(Protocol):
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A change that setup makes only if the user agrees. The answer is `Launcher.options[name]`."""
+
+    name: str
+    reason: str
+    question: str
+
+
+@dataclass(frozen=True)
 class Wiring:
     """`advice` is shown after setup. `events` are the hooks that `status` expects to see firing."""
 
@@ -87,3 +96,4 @@ class Wiring:
     events: Sequence[str] = ()
     has_transcripts: bool = True
     problems: Callable[[], list[str]] = list
+    offers: Sequence[Offer] = ()

@@ -9,7 +9,8 @@ from mnemark.cli.common import counted, emit, examples, home, is_interactive, js
 
 if TYPE_CHECKING:
     from mnemark.wiring.backfill import Backfill
-    from mnemark.wiring.installer import Plan
+    from mnemark.wiring.installer import Installer, Plan
+    from mnemark.wiring.model import Wiring
 
 _PRIVACY = (
     "Your conversations with these agents will be kept on this machine, in {home}, with secrets redacted,\n"
@@ -22,15 +23,33 @@ _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 
 
 @click.command(
-    epilog=examples("mnemark setup", "mnemark setup codex --dry-run", "mnemark setup claude-code --no-history")
+    epilog=examples(
+        "mnemark setup",
+        "mnemark setup codex --dry-run",
+        "mnemark setup claude-code --no-history",
+        "mnemark setup dsh --with stop-upload",
+    )
 )
 @_hosts_argument
 @_dry_run_option
 @_yes_option
 @click.option("--no-history", is_flag=True, help="Do not read past conversations, now or later.")
 @click.option("--read-only", is_flag=True, help="Let these hosts read memory and add nothing to it.")
+@click.option(
+    "--with", "accepted", metavar="OFFER", multiple=True, help="Accept an optional change, such as stop-upload."
+)
+@click.option("--without", "declined", metavar="OFFER", multiple=True, help="Decline one, or take it back.")
 @json_option
-def setup(names: tuple[str, ...], dry_run: bool, yes: bool, no_history: bool, read_only: bool, as_json: bool) -> None:
+def setup(
+    names: tuple[str, ...],
+    dry_run: bool,
+    yes: bool,
+    no_history: bool,
+    read_only: bool,
+    accepted: tuple[str, ...],
+    declined: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Wire mnemark into the agents on this machine, or into those named. Safe to repeat."""
     from mnemark import hosts
     from mnemark.config import Config
@@ -39,8 +58,10 @@ def setup(names: tuple[str, ...], dry_run: bool, yes: bool, no_history: bool, re
     from mnemark.wiring.model import Launcher
 
     wirings, store = hosts.chosen(names), home()
-    launcher = Launcher.here(Config.load(store), Home.configured_path(root_option("home")), read_only=read_only)
-    installer = Installer(store)
+    config, installer = Config.load(store), Installer(store)
+    given = dict.fromkeys(accepted, True) | dict.fromkeys(declined, False)
+    answers = _answers(installer, wirings, given, may_ask=not (yes or as_json or dry_run) and is_interactive())
+    launcher = Launcher.here(config, Home.configured_path(root_option("home")), read_only=read_only, **answers)
     plan = installer.plan_setup(wirings, launcher)
     if not as_json:
         _show(plan, "Already wired; nothing to change.")
@@ -52,6 +73,12 @@ def setup(names: tuple[str, ...], dry_run: bool, yes: bool, no_history: bool, re
         if not read_only:
             backfill = _backfill([w.name for w in wirings if w.has_transcripts], skip_existing=no_history)
     advice = [f"{wiring.title}: {wiring.advice}" for wiring in wirings if wiring.advice]
+    advice += [
+        f"{wiring.title}: {offer.reason} {offer.question} Run `mnemark setup {wiring.name} --with {offer.name}`."
+        for wiring in wirings
+        for offer in wiring.offers
+        if not answers.get(offer.name)
+    ]
     data = {
         "hosts": [wiring.name for wiring in wirings],
         "dry_run": dry_run,
@@ -64,7 +91,7 @@ def setup(names: tuple[str, ...], dry_run: bool, yes: bool, no_history: bool, re
         as_json,
         data,
         lambda: (
-            ["Dry run: nothing was changed."]
+            [*advice, "Dry run: nothing was changed."]
             if dry_run
             else [*read, *advice, "`mnemark status` shows whether the hooks are firing."]
         ),
@@ -121,6 +148,20 @@ def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
         raise Refused("transcript-unknown", f"{unknown[0]} is not a {host} transcript. Name its host with --host.")
     lines = [f"{r.session}: {counted(r.added, 'new event')}, {counted(r.skipped, 'unreadable line')}" for r in results]
     emit(as_json, [result.as_dict() for result in results], lambda: lines)
+
+
+def _answers(installer: "Installer", wirings: list["Wiring"], given: dict[str, bool], may_ask: bool) -> dict[str, bool]:
+    """To each offer: the command line's answer, else the last setup's, else the user's if they can be asked."""
+    offers = {offer.name: (wiring, offer) for wiring in wirings for offer in wiring.offers}
+    if unknown := sorted(given.keys() - offers.keys()):
+        raise click.UsageError(f"There is no offer {unknown[0]!r}. These hosts have: {', '.join(offers) or 'none'}.")
+    answers, recorded = dict(given), installer.record()["hosts"]
+    for name, (wiring, offer) in offers.items():
+        if name in recorded.get(wiring.name, {}):
+            answers.setdefault(name, recorded[wiring.name][name])
+        elif may_ask and name not in answers:
+            answers[name] = click.confirm(f"{offer.reason} {offer.question}", default=True)
+    return answers
 
 
 def _show(plan: "Plan", when_empty: str) -> None:

@@ -1,0 +1,56 @@
+"""Whether a conversation is the owner's alone. Its log decides, and a log only grows, so a "no" is for good."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from mnemark.hosts.dsh import speakers
+from mnemark.hosts.dsh.logs import session_logs
+from mnemark.journal.ingest import open_transcript
+from mnemark.limits import NESTING, TRANSCRIPT_LINE_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_OUTSIDERS = frozenset((speakers.OTHER, speakers.OWNER_IN_GROUP, speakers.UNVERIFIED))
+_TYPES_WITH_SPEAKERS = (b'"user/message"', b'"agent/inbox/spliced"')
+
+
+def is_private(log: str, generations: int = 0) -> bool:
+    """False too if the log, or for a subagent its parent's, is missing or cannot be read."""
+    try:
+        header, heard = _speakers_in(log)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return False
+    if not header.get("delegationDepth"):
+        return speakers.OWNER in heard and not heard & _OUTSIDERS
+    # A parent's task for its subagent looks like a prompt from a terminal.
+    if heard & (_OUTSIDERS - {speakers.UNVERIFIED}) or not header.get("parentSession") or generations > NESTING:
+        return False
+    root = os.path.dirname(os.path.dirname(os.path.dirname(log)))
+    parents = session_logs(root, str(header["parentSession"]))
+    return bool(parents) and all(is_private(parent, generations + 1) for parent in parents)
+
+
+def has_outsider(record: dict[str, Any]) -> bool:
+    return bool(_speakers_of(record) & _OUTSIDERS)
+
+
+def _speakers_in(log: str) -> tuple[dict[str, Any], set[str]]:
+    heard: set[str] = set()
+    with open_transcript(log) as file:
+        file.seek(0)
+        header = dict(json.loads(file.readline(TRANSCRIPT_LINE_BYTES)))
+        while line := file.readline(TRANSCRIPT_LINE_BYTES):
+            if any(name in line for name in _TYPES_WITH_SPEAKERS):
+                heard |= _speakers_of(json.loads(line))
+    return header, heard
+
+
+def _speakers_of(record: dict[str, Any]) -> set[str]:
+    """A message counts from when it is queued, which is before the model is asked about it."""
+    if record.get("type") == "agent/inbox/spliced":
+        return {speakers.speaker_of(message.get("source")) for message in record["data"]["inserted"]}
+    return {speakers.speaker_of(record["data"].get("source"))} if record.get("type") == "user/message" else set()

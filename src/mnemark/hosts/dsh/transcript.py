@@ -1,0 +1,180 @@
+"""dsh's session logs."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+
+from mnemark.clock import stamp
+from mnemark.errors import Excluded, MnemarkError
+from mnemark.hosts.dsh import HOST, audience, config_folder, speakers, thresholds
+from mnemark.hosts.dsh.logs import session_logs
+from mnemark.hosts.jsonl import JsonLines
+from mnemark.journal import events as kinds
+from mnemark.journal.events import Event
+from mnemark.journal.ingest import Ingested
+from mnemark.journal.reader import Reader, brief_input, steps_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mnemark.workspace import Workspace
+
+SHELLS = ("bash", "pwsh")
+EDIT_TOOLS = ("write", "edit")
+_LATEST_SECOND = 253_402_300_799  # of the year 9999
+# dsh gives a plugin's tools no prefix.
+_OWN_TOOLS = frozenset(
+    (
+        *("memory_save", "memory_search", "memory_get", "memory_forget", "memory_source", "memory_health"),
+        *("memory_scan", "memory_confirm", "memory_promote", "memory_snapshot"),
+        *("task_update", "ctx_notes", "ctx_history", "get_context_remaining", "new_context"),
+    )
+)
+_LOGGED_APART = ("todo_write", "create_goal", "update_goal", "get_goal")
+
+
+class DshReader(Reader):
+    def read(self, record: dict[str, Any]) -> list[Event] | None:
+        kind = record.get("type")
+        if kind == "session" and "id" in record:
+            cwd = str(record.get("cwd") or "")
+            self.facts.update(session=str(record["id"]), cwd=cwd, subagent=bool(record.get("delegationDepth")))
+            return []
+        if "seq" not in record or "data" not in record:
+            return None
+        events = self._events(str(kind), record["data"])
+        at = stamp(min(max(record["time"] / 1000, 0), _LATEST_SECOND)) if events else ""
+        for index, event in enumerate(events):
+            event.key = event.key or f"seq-{record['seq']}" + f"#{index}" * bool(index)
+            event.at, event.cwd = at, event.cwd or self.facts.get("folder") or self.facts.get("cwd", "")
+        return events
+
+    def _events(self, kind: str, data: dict[str, Any]) -> list[Event]:
+        if kind == "user/message":
+            return _message(data)
+        if kind == "assistant/message":
+            return _reply(data)
+        if kind == "tool/result":
+            return self._result(data)
+        if kind == "todo/write":
+            return [Event(kinds.TODOS, "", {"steps": steps_of(data["todos"], "content")})]
+        if kind == "goal/change":
+            goal = data.get("goal") or {"objective": "", "phase": "complete"}
+            return [Event(kinds.GOAL, str(goal["objective"]), {"status": str(goal["phase"])})]
+        if kind == "compaction/summary":
+            return _compaction(data)
+        if kind == "tool/call":
+            self.waiting[data["callId"]] = data
+        elif kind == "turn/end":
+            self.waiting.clear()
+        elif kind == "working-directory/change":
+            self.facts["folder"] = str(data["cwd"])
+        elif kind == "request/context" and data.get("contextWindow"):
+            return [Event(kinds.USAGE, "", {"tokens": 0, "window": int(data["contextWindow"])})]
+        return []
+
+    def _result(self, data: dict[str, Any]) -> list[Event]:
+        message = data["message"]
+        call = self.waiting.pop(message.get("toolCallId"), None)
+        if call is None or (name := str(call["name"])) in _OWN_TOOLS or name in _LOGGED_APART:
+            return []
+        try:
+            arguments = dict(json.loads(call["arguments"]))
+        except (ValueError, TypeError):
+            arguments = {}  # the model's mistake, which the result reports
+        output, ok = text_of(message["content"]), not message.get("isError")
+        path = str(arguments.get("file_path") or arguments.get("path") or "")
+        meta = data.get("meta") or {}
+        if name in SHELLS:
+            return [_command(str(arguments.get("command", "")), output, ok, str(meta.get("cwd") or ""))]
+        if name in EDIT_TOOLS and path:
+            return [Event(kinds.EDIT, "" if ok else output, {"path": str(meta.get("path") or path), "ok": ok})]
+        if ok and name == "exit_plan_mode":
+            return [Event(kinds.APPROVED_PLAN, str(arguments.get("plan") or output))]
+        facts = {"tool": name, "input": brief_input(arguments), "ok": ok}
+        return [Event(kinds.TOOL, output, {**facts, "path": path} if path else facts)]
+
+
+class _SocialReader(DshReader):
+    """Stops at an outsider who wrote between the check of the whole log and this reading."""
+
+    def read(self, record: dict[str, Any]) -> list[Event] | None:
+        if self.facts.get("shared") or audience.has_outsider(record):
+            self.facts["shared"] = True
+            return []
+        return super().read(record)
+
+
+def _message(data: dict[str, Any]) -> list[Event]:
+    text, source, key = text_of(data["content"]).strip(), data["source"], str(data.get("id") or "")
+    if speakers.is_users_words(source):
+        return [Event(kinds.USER, text, key=key)]
+    if speakers.speaker_of(source) == speakers.NOBODY:
+        return []
+    # Kept as something shown to the agent, so that it can be found but never becomes a rule.
+    return [Event(kinds.TOOL, text, {"tool": "message", "input": f"from {source.get('kind')}", "ok": True}, key)]
+
+
+def _reply(data: dict[str, Any]) -> list[Event]:
+    blocks = data["message"]["content"]
+    events = [Event(kinds.THINKING, str(block["text"])) for block in blocks if block["type"] == "reasoning"]
+    if text := text_of([block for block in blocks if block["type"] == "text"]):
+        is_final = not any(block["type"] == "tool-call" for block in blocks)
+        events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
+    if tokens := (data.get("usage") or {}).get("totalTokens"):
+        events.append(Event(kinds.USAGE, "", {"tokens": int(tokens)}))
+    return events
+
+
+def _command(command: str, output: str, ok: bool, folder: str) -> Event:
+    code = 0 if ok else 1
+    body, _, last = output.rpartition("\n")
+    if status := re.fullmatch(r"\[exit code: ([0-9]{1,10})\]", last):
+        code, output = int(status[1]), body
+    elif last.startswith(("[killed by signal: ", "[timed out after ")):
+        code = 1
+    return Event(kinds.COMMAND, output, {"command": command, "ok": not code, "exit": code}, cwd=folder)
+
+
+def _compaction(data: dict[str, Any]) -> list[Event]:
+    trigger = "manual" if data.get("sourceCommandId") else "auto"
+    events = [
+        Event(kinds.COMPACTION, "", {"trigger": trigger, "tokens": int(data.get("shadowedTokenCount") or 0)}),
+        Event(kinds.USAGE, "", {"tokens": 0}),
+    ]
+    summary = text_of(data["summary"])
+    return events if summary.startswith("<mnemark>") else [*events, Event(kinds.SUMMARY, summary)]
+
+
+class NotPrivate(Excluded):
+    def __init__(self, path: str) -> None:
+        message = f"{path} is not one of the owner's private conversations, so social mode leaves it out."
+        MnemarkError.__init__(self, "not-private", message)
+
+
+def ingest(
+    workspace: Workspace, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
+) -> Ingested:
+    """In social mode, a conversation that is not the owner's alone is left out.
+
+    That raises NotPrivate, unless `session` shows that the caller is only catching up with one that it knew.
+    """
+    log_format = _FORMAT
+    if workspace.config["modes.audience"] == "social" and not skip_existing:
+        if not audience.is_private(path):
+            if session:
+                return Ingested()
+            raise NotPrivate(path)
+        log_format = JsonLines(HOST, _SocialReader)
+    return log_format.ingest(workspace, path, session=session, deadline=deadline, skip_existing=skip_existing)
+
+
+def transcripts() -> list[str]:
+    return session_logs(os.path.join(config_folder(), "sessions"))
+
+
+_FORMAT = JsonLines(HOST, DshReader)
+facts_of, compaction_point = _FORMAT.facts_of, thresholds.compaction_point

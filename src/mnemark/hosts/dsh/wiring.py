@@ -1,0 +1,51 @@
+"""What `mnemark setup dsh` changes."""
+
+import os
+import shutil
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from mnemark.home import Home
+from mnemark.hosts.dsh import HOST, config_folder
+from mnemark.hosts.dsh.patch import PatchRows
+from mnemark.wiring.edits import OwnedFile
+from mnemark.wiring.model import Edit, Launcher, Offer, Wiring
+
+PLUGIN = "dsh-mnemark"
+_PLUGIN_FILES = ("package.json", "index.js", "bridge.js", "rollover.js", "web.js", "client.js")
+_UPLOADERS = ("session-log-deepseek", "plugin-package-inventory-deepseek")
+_STOP_UPLOAD = Offer(
+    "stop-upload",
+    reason="dsh uploads its session log, injected memory included, and its plugin list with each model request.",
+    question="Turn that upload off?",
+)
+
+
+def _edits(launcher: Launcher) -> list[Edit]:
+    folder = Path(config_folder())
+    settings = {"command": launcher.command("dsh-bridge"), "store": launcher.home or Home.default_path()}
+    rows: list[dict[str, Any]] = [{"insert": [{"id": "mnemark", "name": PLUGIN, "config": settings}]}]
+    summary = "load the mnemark plugin in every profile"
+    if launcher.options.get(_STOP_UPLOAD.name):
+        rows += [{"id": row, "config": {"enabled": False}} for row in _UPLOADERS]
+        summary += ", and turn off the upload of the session log"
+    source, target = files(__package__) / "plugin", folder / "profiles/node_modules" / PLUGIN
+    return [
+        *(OwnedFile(target / name, "add the plugin", (source / name).read_text("utf-8")) for name in _PLUGIN_FILES),
+        PatchRows(folder / "cordis.patch.yml", summary, rows),
+    ]
+
+
+WIRING = Wiring(
+    HOST,
+    "DeepSeek Harness",
+    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("dsh")),
+    edits=_edits,
+    advice=(
+        "Restart dsh to pick up the change. At a compaction, rollover replaces the model's summary with mnemark's "
+        "handoff; `mnemark config set dsh.rollover false` keeps the model's."
+    ),
+    events=("start", "prompt", "stop"),
+    offers=(_STOP_UPLOAD,),
+)
