@@ -102,6 +102,11 @@ class Note:
         """user, agent or tool; `repository` for a team note, whatever it claims; empty if not recorded."""
         return "repository" if self.layer == TEAM else str(self.source.get("said_by", ""))
 
+    @property
+    def is_unapproved(self) -> bool:
+        """Imported or written by a subagent, and not yet accepted."""
+        return self.is_set("unapproved") or "reviewed" not in self.meta.get("delegation", ("reviewed",))
+
     def text_of(self, key: str) -> str:
         value = self.meta.get(key)
         return value.strip() if isinstance(value, str) else ""

@@ -1,5 +1,6 @@
 """Saving, changing and retiring notes, with the rules on who may do what."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,15 +10,18 @@ from mnemark.errors import Refused
 from mnemark.journal.capture import catch_up
 from mnemark.journal.quotes import await_quote, latest_words
 from mnemark.notes import similarity
-from mnemark.notes.kinds import note_types, type_named
+from mnemark.notes.citations import Citation, fingerprints_of
+from mnemark.notes.citing import cited_fields
+from mnemark.notes.kinds import note_types, type_named, type_of
 from mnemark.notes.masking import SECRET_ALLOWED
-from mnemark.notes.model import GLOBAL, PROJECT, Note
+from mnemark.notes.model import GLOBAL, PROJECT, TEAM, Note
 from mnemark.notes.parsing import moment_of, summary_of
 from mnemark.notes.store import NoteStore, checked_text
 from mnemark.paths import slug
 from mnemark.workspace import Workspace
 
 _NAME_WORDS = 6
+_LIFETIME = ("validFrom", "validTo")
 
 
 @dataclass
@@ -55,6 +59,7 @@ class Details:
     """What can be said about a note besides its text. None leaves a thing as it is.
 
     `quote` is the user's words that an agent's note rests on; `observed` says that a tool showed it.
+    `overwrite_edits` lets an agent replace text that was edited by hand.
     """
 
     type: str | None = None
@@ -69,6 +74,11 @@ class Details:
     quote: str = ""
     observed: bool = False
     allow_secret: bool = False
+    overwrite_edits: bool = False
+
+
+def name_for(description: str) -> str:
+    return "-".join(slug(description, 40).split("-")[:_NAME_WORDS])
 
 
 class Notes:
@@ -89,40 +99,172 @@ class Notes:
         if layer == GLOBAL and self.workspace.caller.is_agent:
             layer, fields["global_candidate"] = PROJECT, True
             codes.append("global-candidate")
-        with self.store.writing(quick=force and not details.supersedes):
+        fields |= cited_fields(self.workspace, text, details.cites or ())
+        with self.store.writing(quick=force and not details.supersedes, operation="pre-supersede"):
             old = self._to_supersede(details.supersedes)
             found = similarity.Comparison() if force or old else similarity.compare(self.workspace, text)
-            if found.restates:
-                return Saved("duplicate", found.restates)
+            if found.restates and self._stands_for(found.restates, layer, fields):
+                return self._receipted(self._restated(found.restates, fields, codes))
             fields["supersedes"] = [note.id for note in old] or None
             fields["conflicts_with"] = [note.id for note in found.clashes] or None
-            name = slug(name or "") or "-".join(slug(fields["description"], 40).split("-")[:_NAME_WORDS])
+            name = slug(name or "") or name_for(fields["description"])
             note = self.store.create(self.workspace.catalog.layer(layer), name, fields, text)
-            self._archive_superseded(old, note)
+            self.archive_superseded(old, note, codes)
         outcome = "conflict" if found.clashes else "created"
-        return self._receipted(Saved(outcome, note, codes, found.clashes, found.neighbours))
+        neighbours = [*filter(None, [found.restates]), *found.neighbours]
+        return self._receipted(Saved(outcome, note, codes, found.clashes, neighbours))
 
     def update(self, reference: str, text: str | None, details: Details, *, expected: str = "") -> Saved:
         changes = self._fields(details)
         codes: list[str] = []
-        with self.store.writing():
+        clashes: list[Note] = []
+        with self.store.writing(operation="pre-update"):
             note = self._live(reference)
+            if note.layer == GLOBAL and self.workspace.caller.is_agent:
+                return self._propose_update(note, text, details)
             if text is not None:
+                self._require_not_hand_edited(note, details)
                 details.allow_secret |= note.is_set(SECRET_ALLOWED)
                 text = self._required(text, details)
                 changes["source"] = self._source(details, codes)
                 if "description" not in changes and note.description == " ".join(summary_of(note.body).split()):
                     changes["description"] = summary_of(text)
+            if text is not None or details.cites is not None:
+                changes |= self._cited_anew(note, text or note.body, details.cites)
             old = self._to_supersede(details.supersedes, note)
             if old:
                 changes["supersedes"] = [*note.list_of("supersedes"), *(other.id for other in old)]
+            before = note
             note = self.store.update(note, {**changes, "updated": clock.today()}, text, expected=expected)
-            self._archive_superseded(old, note)
-        return self._receipted(Saved("updated", note, codes))
+            self.archive_superseded(old, note, codes)
+            if similarity.relation(before.body, note.body) != similarity.SAME:
+                note, clashes = self._relink(note)
+        return self._receipted(Saved("updated", note, codes, clashes))
+
+    def confirm(self, reference: str) -> Note:
+        """Say that a note still holds: its age starts again, and what it cites is fingerprinted as it is now."""
+        with self.store.writing(operation="pre-update", description="confirmed"):
+            note = self._live(reference)
+            changes: dict[str, Any] = {"confirmed": clock.today()}
+            if note.list_of("cites") and not (note.layer == GLOBAL and self.workspace.caller.is_agent):
+                changes |= cited_fields(self.workspace, note.body, note.list_of("cites"), note)
+            return self.store.update(note, changes)
+
+    def approve(self, reference: str) -> Note:
+        """Let agents see a note that was held back as unapproved."""
+        with self.store.writing(operation="pre-update", description="approved"):
+            note = self._live(reference)
+            changes: dict[str, Any] = {"unapproved": None}
+            if "delegation" in note.meta:
+                delegation = note.meta["delegation"]
+                changes["delegation"] = {**delegation, "reviewed": True} if isinstance(delegation, dict) else None
+            return self.store.update(note, changes) if note.is_unapproved else note
 
     def forget(self, reference: str, reason: str = "") -> Note:
-        with self.store.writing():
+        with self.store.writing(operation="pre-forget", description=reason):
             return self.store.retire(self._live(reference), "forgotten", {"retired_reason": reason or None})
+
+    def lineage(self, reference: str) -> list[Note]:
+        """A note with all that it superseded and all that superseded it, oldest first."""
+        self.store.refresh()
+        catalog = self.workspace.catalog
+        start = catalog.find(reference)
+        depths, waiting = {start.id: (0, start)}, [start]
+        while waiting:
+            note = waiting.pop()
+            older = [found for other in note.list_of("supersedes") for found in catalog.matching(other)[:1]]
+            newer = [*catalog.matching(note.text_of("superseded_by"))[:1], *catalog.linking("supersedes", note.id)]
+            for step, other in [*((-1, n) for n in older), *((1, n) for n in newer)]:
+                if other.id not in depths:  # files edited by hand can hold a loop
+                    depths[other.id] = (depths[note.id][0] + step, other)
+                    waiting.append(other)
+        return [note for _, note in sorted(depths.values(), key=lambda entry: entry[0])]
+
+    def unlink(self, first: Note, second: Note) -> None:
+        """Two notes no longer count as clashing, whichever names the other."""
+        for one, other in ((first, second), (second, first)):
+            one = self.workspace.catalog.find(one.path)
+            if other.id in one.list_of("conflicts_with") and self.workspace.catalog.layer_of(one).writable:
+                kept = [target for target in one.list_of("conflicts_with") if target != other.id]
+                self.store.update(one, {"conflicts_with": kept or None})
+
+    def link(self, newer: Note, older: Sequence[Note]) -> Note:
+        """Mark `newer` as clashing with each of `older`, which are held back until there is a ruling."""
+        for other in older:
+            if newer.id in other.list_of("conflicts_with"):
+                self.unlink(other, newer)
+        newer = self.workspace.catalog.find(newer.path)
+        targets = list(dict.fromkeys([*newer.list_of("conflicts_with"), *(other.id for other in older)]))
+        is_new = targets != newer.list_of("conflicts_with")
+        return self.store.update(newer, {"conflicts_with": targets}) if is_new else newer
+
+    def _stands_for(self, known: Note, layer: str, fields: dict[str, Any]) -> bool:
+        """Whether a note with the same words also has the reach, the lifetime and the standing that were asked for."""
+        lifetime = [moment_of(fields[key], end=key == "validTo") if fields.get(key) else "" for key in _LIFETIME]
+        if lifetime not in (["", ""], [known.valid_from, known.valid_to]) or (known.valid_to and not any(lifetime)):
+            return False
+        if layer == GLOBAL or fields.get("global_candidate"):
+            return known.layer == GLOBAL or (layer == PROJECT == known.layer)
+        return known.layer != TEAM or fields["source"]["said_by"] != "user"
+
+    def _restated(self, note: Note, fields: dict[str, Any], codes: list[str]) -> Saved:
+        """Confirm a note. Going back to what a disputed note says makes that note the newer side."""
+        catalog = self.workspace.catalog
+        if note.layer not in (PROJECT, GLOBAL):
+            return Saved("duplicate", note)  # not ours to write to unasked
+        changes: dict[str, Any] = {}
+        if max(note.updated, note.text_of("confirmed")) < clock.today():
+            changes["confirmed"] = clock.today()
+        if note.layer == GLOBAL:
+            codes[:] = [code for code in codes if code != "global-candidate"]
+        else:
+            if fields["source"]["said_by"] == "user" and note.said_by in ("agent", "tool"):
+                changes["source"] = fields["source"]
+            if fields.get("global_candidate") and not note.is_set("global_candidate"):
+                changes["global_candidate"] = True
+            cited = fingerprints_of(note)
+            offered = {key: fields.get(key) or () for key in ("tags", "cites", "fingerprints")}
+            offered["fingerprints"] = [item for item in offered["fingerprints"] if item.partition(" ")[2] not in cited]
+            for key, items in offered.items():
+                if set(items) - set(note.list_of(key)):
+                    changes[key] = list(dict.fromkeys([*note.list_of(key), *items]))
+        note = self.store.update(note, changes) if changes else note
+        if disputing := catalog.linking("conflicts_with", note.id):
+            return Saved("conflict", self.link(note, disputing), codes, disputing)
+        return Saved("duplicate", note, codes)
+
+    def _relink(self, note: Note) -> tuple[Note, list[Note]]:
+        """A note that now says something else is the newer side of each clash that it is still in."""
+        catalog = self.workspace.catalog
+        linked = [other for target in note.list_of("conflicts_with") for other in catalog.matching(target)[:1]]
+        clashes = {other.id: other for other in similarity.compare(self.workspace, note.body, note).clashes}
+        for other in [*linked, *catalog.linking("conflicts_with", note.id)]:
+            if similarity.relation(other.body, note.body) == similarity.SAME:
+                self.unlink(note, other)
+        return self.link(note, list(clashes.values())), list(clashes.values())
+
+    def _propose_update(self, note: Note, text: str | None, details: Details) -> Saved:
+        """An agent's change to a global note holds in this project only, until the user promotes it."""
+        details.type = details.type or type_of(note.type, note_types(self.workspace.config)).name
+        details.tags = note.tags if details.tags is None else details.tags
+        details.description = details.description or (note.description if text is None else None)
+        details.supersedes = [note.path, *details.supersedes]
+        saved = self.save(text or note.body, note.name, GLOBAL, details)
+        saved.codes = ["update-global-candidate", *(code for code in saved.codes if code == "quote-not-found")]
+        return saved
+
+    def _require_not_hand_edited(self, note: Note, details: Details) -> None:
+        if self.workspace.caller.is_agent and not details.overwrite_edits and self.store.is_hand_edited(note):
+            advice = "Read it again, keep what was written, and update with force."
+            raise Refused("hand-edited", f"{note.file_name} was edited by hand. {advice}")
+
+    def _cited_anew(self, note: Note, text: str, given: Sequence[str] | None) -> dict[str, Any]:
+        if given is not None:
+            return cited_fields(self.workspace, text, given)
+        # What only the old text named goes with it.
+        names = {cite: os.path.basename(Citation(cite).path) for cite in note.list_of("cites")}
+        kept = [cite for cite, name in names.items() if name in text or name not in note.body]
+        return cited_fields(self.workspace, text, kept, note)
 
     def restore(self, reference: str) -> Note:
         with self.store.writing():
@@ -145,10 +287,12 @@ class Notes:
             raise Refused("schema-invalid", "A note cannot supersede itself.")
         return old
 
-    def _archive_superseded(self, old: list[Note], successor: Note) -> None:
+    def archive_superseded(self, old: list[Note], successor: Note, codes: list[str]) -> None:
         # The successor's own `supersedes` has already retired them, so a crash here loses nothing.
         for note in old:
-            if self.workspace.catalog.layer_of(note).writable:
+            if note.layer == GLOBAL and successor.layer != GLOBAL:
+                codes.append("cross-bucket-supersede")  # other projects still need it
+            elif self.workspace.catalog.layer_of(note).writable:
                 self.store.retire(note, "superseded", {"superseded_by": successor.id})
 
     def _required(self, text: str, details: Details) -> str:

@@ -1,5 +1,6 @@
 """Writing note files. Every change to a note passes through here, under one lock."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator, Mapping
@@ -11,17 +12,22 @@ from mnemark.errors import Refused
 from mnemark.limits import NOTE_BYTES
 from mnemark.notes.catalog import checksum
 from mnemark.notes.frontmatter import Document
+from mnemark.notes.history import Recording, Version
 from mnemark.notes.indexing import Indexer
 from mnemark.notes.listing import write_index
 from mnemark.notes.masking import SECRET_ALLOWED
-from mnemark.notes.model import ARCHIVE, Layer, Note, folded
+from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, Layer, Note, folded
 from mnemark.notes.parsing import is_archived
 from mnemark.paths import slug
-from mnemark.redact import find_secrets, storable, without_private
+from mnemark.purged import PurgeMarkers
+from mnemark.redact import find_secrets, redact, storable, without_private
 from mnemark.workspace import Workspace
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _RESERVED_NAMES = ("memory", "readme")
+_DIGEST_FORMAT = "m1-"
+# All that an agent may change in a global note: none of it is text that a model is given.
+_BOOKKEEPING = frozenset(("id", "confirmed", "conflicts_with", "retired", "retired_at", "superseded_by"))
 
 
 def new_id() -> str:
@@ -32,20 +38,26 @@ class NoteStore:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._touched: dict[str, Layer] | None = None
+        self.recording = Recording(workspace)  # the snapshot of the current or the latest `writing`
 
     @contextmanager
-    def writing(self, *, quick: bool = False) -> Iterator[None]:
-        """Hold the lock, with the catalog up to date. Nestable; indexes are rewritten once, at the end."""
+    def writing(self, *, quick: bool = False, operation: str = "", description: str = "") -> Iterator[None]:
+        """Hold the lock, with the catalog up to date. Nestable; indexes are rewritten once, at the end.
+
+        Everything changed inside the outermost one shares a snapshot, which `operation` and `description` name.
+        """
         if self._touched is not None:
             yield
             return
         self.workspace.caller.require_write()
         with self._lock():
             self._touched = {layer.folder: layer for layer in self.workspace.catalog.refresh(quick=quick)}
+            self.recording = Recording(self.workspace, operation, description)
             try:
                 yield
             finally:
                 touched, self._touched = self._touched, None
+                self.recording.finish()
                 for layer in touched.values():
                     write_index(self.workspace, layer)
                     Indexer(self.workspace.catalog.db).written(layer)
@@ -59,8 +71,15 @@ class NoteStore:
                 continue  # notes can be read from a store that cannot be written
 
     def create(self, layer: Layer, name: str, fields: Mapping[str, Any], body: str, *, archived: bool = False) -> Note:
-        """Write a new note. A name that is taken gets a suffix. `fields` override `id`, `created` and `updated`."""
+        """Write a new note. A name that is taken gets a suffix. `fields` override `id`, `created` and `updated`.
+
+        An agent's note for the global layer is written to the project instead, as a candidate.
+        """
         with self.writing(quick=True):
+            if "id" in fields and PurgeMarkers(self.workspace.state).covers("note", str(fields["id"])):
+                raise Refused("purged", f"The note {fields['id']} was purged, so it is not brought back.")
+            if layer.name == GLOBAL and self.workspace.caller.is_agent:
+                layer, fields = self.workspace.catalog.layer(PROJECT), {**fields, "global_candidate": True}
             folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
             path = self._free_path(layer, folder, slug(name) or "note")
             document = Document("")
@@ -68,24 +87,37 @@ class NoteStore:
             header = {"id": new_id(), "name": "", "description": None, "type": None}
             header |= {"created": clock.today(), "updated": clock.today(), **self._checked_fields(fields)}
             document.update({**header, "name": os.path.basename(path)[:-3]})
-            return self._write(layer, path, document)
+            document.update({"digest": _digest(document)})
+            note = self._write(layer, path, document)
+            self.recording.keep(_version(note, None), "")
+            self.recording.left(note.id, note.checksum)
+            return note
 
     def update(self, note: Note, changes: Mapping[str, Any], body: str | None = None, *, expected: str = "") -> Note:
         """Change some keys, and the body if given. Everything else in the file stays as it is."""
         with self.writing():
+            if body is not None or changes.keys() - _BOOKKEEPING:
+                self._require_user_if_global(note.layer)
             document = self.document(note, expected)
+            is_ours = body is not None or document.fields().get("digest") == _digest(document)
             allowed = {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED), **changes}
             if body is not None:
                 document.body = self._checked_body(body, allowed)
             document.update({**self._identity(note), **self._checked_fields(changes, allowed)})
+            if is_ours:
+                document.update({"digest": _digest(document)})
+            if body is not None or changes.keys() != {"confirmed"}:
+                self.snapshot(note)
             return self._write(self.workspace.catalog.layer_of(note), note.path, document)
 
     def replace_text(self, note: Note, text: str, *, expected: str = "") -> Note:
         """Replace the whole file, as an editor does. The id cannot be changed this way."""
         with self.writing():
+            self._require_user_if_global(note.layer)
             self.raw_text(note, expected)
             document = _parsed(self._checked_body(text, {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED)}), note)
             document.update({"id": note.id})
+            self.snapshot(note)
             return self._write(self.workspace.catalog.layer_of(note), note.path, document)
 
     def retire(self, note: Note, why: str, changes: Mapping[str, Any] | None = None) -> Note:
@@ -93,10 +125,13 @@ class NoteStore:
         with self.writing():
             layer = self.workspace.catalog.layer_of(note)
             marks = {"retired": why, "retired_at": clock.stamp(), **(changes or {})}
+            if layer.name == GLOBAL and self.workspace.caller.is_agent:
+                marks = {key: value for key, value in marks.items() if key in _BOOKKEEPING}
             return self.move(note, layer, marks, archived=True)
 
     def restore(self, note: Note) -> Note:
-        with self.writing():
+        with self.writing(operation="pre-restore"):
+            self._require_user_if_global(note.layer)
             for successor in self.workspace.catalog.linking("supersedes", note.id):
                 others = [other for other in successor.list_of("supersedes") if other != note.id]
                 self.update(successor, {"supersedes": others or None})
@@ -119,6 +154,11 @@ class NoteStore:
         with self.writing():
             origin = origin or self.workspace.catalog.layer_of(note)
             self._require_writable(origin, layer)
+            if not (archived and origin.folder == layer.folder):
+                self._require_user_if_global(layer.name)
+            is_own = origin.folder in [own.folder for own in self.workspace.catalog.layers]
+            if is_own:
+                self.snapshot(note, "pre-forget" if archived else "pre-move")
             path = note.path
             if origin.folder != layer.folder or archived != is_archived(origin, path):
                 folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
@@ -130,13 +170,60 @@ class NoteStore:
                     files.write_atomically(path, files.read_bytes(note.path, NOTE_BYTES))
                     os.remove(note.path)
                 files.sync_folder(os.path.dirname(note.path))
-                if origin.folder in [own.folder for own in self.workspace.catalog.layers]:
+                if is_own:
                     self._took(origin, note.path)
             moved = self._took(layer, path)[0]
+            self.recording.left(note.id, moved.checksum)
             if moved.problem and moved.problem != "unmoved":
                 return moved
             renamed = {"name": moved.name} if moved.name != note.name and not archived else {}
+            moved.id = note.id  # one derived from its place has just changed
             return self.update(moved, {**changes, **renamed, "id": note.id})
+
+    def put_back(self, layer: Layer, file: str, text: str, current: Note | None) -> Note:
+        """Write a snapshot's `text` to `file` in `layer`, in place of the note as it is now, wherever that is."""
+        with self.writing():
+            self._require_user_if_global(layer.name)
+            path = os.path.join(layer.folder, file)
+            if current:
+                self._require_writable(self.workspace.catalog.layer_of(current))
+                self.snapshot(current)
+            if os.path.lexists(path) and not (current and current.path == path):
+                path = self._free_path(layer, os.path.dirname(path), os.path.basename(path)[:-3])
+            self._require_writable(layer)
+            self._ensure(layer, os.path.dirname(path))
+            files.write_atomically(path, text)
+            if current and current.path != path:
+                self.destroy(current)
+            note = self._took(layer, path)[0]
+            self.recording.left(note.id, note.checksum)
+            return note
+
+    def destroy(self, note: Note) -> None:
+        """Delete a note's file, with no snapshot."""
+        with self.writing():
+            layer = self.workspace.catalog.layer_of(note)
+            self._require_writable(layer)
+            files.remove(note.path)
+            self._took(layer, note.path)
+
+    def snapshot(self, note: Note, operation: str = "pre-update") -> None:
+        """Add a note as it is now to the current snapshot. A secret typed into it is masked in the copy."""
+        if not self.recording.has(note.id):
+            try:
+                text = self.masked_text(note)
+            except (OSError, Refused):
+                return  # a file that cannot be read is only ever moved
+            self.recording.keep(_version(note, text), operation)
+
+    def masked_text(self, note: Note) -> str:
+        return redact(storable(self.raw_text(note)), suspects=not note.is_set(SECRET_ALLOWED))
+
+    def is_hand_edited(self, note: Note) -> bool | None:
+        """Whether its text or description differs from what mnemark last wrote. None if mnemark never wrote it."""
+        if not note.text_of("digest").startswith(_DIGEST_FORMAT):
+            return None
+        return note.text_of("digest") != _digest(self.document(note))
 
     def raw_text(self, note: Note, expected: str = "") -> str:
         """The file as it is now, unmasked. Raises Refused if its checksum is no longer `expected`."""
@@ -165,7 +252,9 @@ class NoteStore:
         _parsed(str(document), None).fields()
         self._ensure(layer, os.path.dirname(path))
         files.write_atomically(path, content)
-        return self._took(layer, path)[0]
+        note = self._took(layer, path)[0]
+        self.recording.left(note.id, note.checksum)
+        return note
 
     def _took(self, layer: Layer, path: str) -> list[Note]:
         assert self._touched is not None
@@ -178,6 +267,10 @@ class NoteStore:
             self.workspace.home.ensure(folder)
         else:
             os.makedirs(folder, exist_ok=True)
+
+    def _require_user_if_global(self, layer_name: str) -> None:
+        if layer_name == GLOBAL:
+            self.workspace.caller.require_user("change global memory")
 
     def _require_writable(self, *layers: Layer) -> None:
         for layer in layers:
@@ -223,6 +316,15 @@ def checked_text(text: str, allow_suspects: bool) -> str:
         advice = "Leave it out, or if it is no secret save again with allowSecret (--allow-secret)."
         raise Refused("secret-suspected", f"This seems to hold a {found[0].kind}. Nothing was saved. {advice}")
     return text
+
+
+def _digest(document: Document) -> str:
+    text = f"{document.fields().get('description', '')}\n{document.body.strip()}"
+    return _DIGEST_FORMAT + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _version(note: Note, text: str | None) -> Version:
+    return Version("", note.id, note.name, note.layer, note.folder, note.path[len(note.folder) + 1 :], text)
 
 
 def _parsed(text: str, note: Note | None) -> Document:
