@@ -3,6 +3,8 @@
 import os
 
 HOST = "dsh"
+# Of dsh's folder. Its logs hold the memory that was injected, and its settings decide whether the plugin runs at all.
+PRIVATE_PARTS = ("sessions", "storages", "profiles", "cordis.patch.yml")
 
 
 def config_folder() -> str:

@@ -65,9 +65,11 @@ class DshReader(Reader):
             goal = data.get("goal") or {"objective": "", "phase": "complete"}
             return [Event(kinds.GOAL, str(goal["objective"]), {"status": str(goal["phase"])})]
         if kind == "compaction/summary":
-            return _compaction(data)
+            return _compaction(data, self.facts.get("trigger", ""))
         if kind == "tool/call":
             self.waiting[data["callId"]] = data
+        elif kind == "compaction/start":
+            self.facts["trigger"] = "manual" if data.get("turn") is None else "auto"
         elif kind == "turn/end":
             self.waiting.clear()
         elif kind == "working-directory/change":
@@ -112,7 +114,7 @@ def _message(data: dict[str, Any]) -> list[Event]:
     text, source, key = text_of(data["content"]).strip(), data["source"], str(data.get("id") or "")
     if speakers.is_users_words(source):
         return [Event(kinds.USER, text, key=key)]
-    if speakers.speaker_of(source) == speakers.NOBODY:
+    if speakers.speaker_of(source) == speakers.NOBODY or "form" in source:  # a form marks injected context
         return []
     # Kept as something shown to the agent, so that it can be found but never becomes a rule.
     return [Event(kinds.TOOL, text, {"tool": "message", "input": f"from {source.get('kind')}", "ok": True}, key)]
@@ -139,8 +141,7 @@ def _command(command: str, output: str, ok: bool, folder: str) -> Event:
     return Event(kinds.COMMAND, output, {"command": command, "ok": not code, "exit": code}, cwd=folder)
 
 
-def _compaction(data: dict[str, Any]) -> list[Event]:
-    trigger = "manual" if data.get("sourceCommandId") else "auto"
+def _compaction(data: dict[str, Any], trigger: str) -> list[Event]:
     events = [
         Event(kinds.COMPACTION, "", {"trigger": trigger, "tokens": int(data.get("shadowedTokenCount") or 0)}),
         Event(kinds.USAGE, "", {"tokens": 0}),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mnemark.home import Home
-from mnemark.hosts.dsh import HOST, config_folder
+from mnemark.hosts.dsh import HOST, PRIVATE_PARTS, config_folder
 from mnemark.hosts.dsh.patch import PatchRows
 from mnemark.wiring.edits import OwnedFile
 from mnemark.wiring.model import Edit, Launcher, Offer, Wiring
@@ -24,7 +24,9 @@ _STOP_UPLOAD = Offer(
 
 def _edits(launcher: Launcher) -> list[Edit]:
     folder = Path(config_folder())
-    settings = {"command": launcher.command("dsh-bridge"), "store": launcher.home or Home.default_path()}
+    store = launcher.home or Home.default_path()
+    closed = [store, *(str(folder / name) for name in PRIVATE_PARTS)]
+    settings = {"command": launcher.command("dsh-bridge"), "store": store, "closed": closed}
     rows: list[dict[str, Any]] = [{"insert": [{"id": "mnemark", "name": PLUGIN, "config": settings}]}]
     summary = "load the mnemark plugin in every profile"
     if launcher.options.get(_STOP_UPLOAD.name):

@@ -5,8 +5,9 @@ import { appendFileSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 
-const PATIENCE_MS = 15_000
+const PATIENCE_MS = 20_000
 const RESTART_AFTER_MS = 10_000
+const RESTART_STUCK_AFTER_MS = 120_000
 const EXIT_MS = 5_000
 
 export class Bridge {
@@ -26,15 +27,17 @@ export class Bridge {
     return !this.#child
   }
 
-  ask(op, data = {}, patience = PATIENCE_MS) {
+  // A child that fails to answer a routine question is stuck, and is stopped so that later steps do not wait too.
+  ask(op, data = {}, patience = undefined) {
     if (!this.#child && !this.#closed && Date.now() >= this.#retryAt) this.#start()
     if (!this.#child) return Promise.resolve(null)
     return new Promise(resolve => {
       const id = ++this.#serial
       const timer = setTimeout(() => {
-        this.fault('dsh-bridge-slow', `no answer to "${op}" came within ${patience / 1000} seconds`)
+        this.fault('dsh-bridge-slow', `no answer to "${op}" came in time`)
         settle(null)
-      }, patience)
+        if (!patience) this.#drop(RESTART_STUCK_AFTER_MS)
+      }, patience ?? PATIENCE_MS)
       const settle = result => {
         clearTimeout(timer)
         this.#waiting.delete(id)
@@ -65,17 +68,23 @@ export class Bridge {
     const child = this.#child
     if (!child) return
     const timer = setTimeout(() => child.kill(), EXIT_MS)
-    await new Promise(resolve => child.once('exit', resolve).once('error', resolve).stdin.end())
+    await new Promise(resolve => child.once('close', resolve).once('error', resolve).stdin.end())
     clearTimeout(timer)
+  }
+
+  #drop(pause) {
+    this.#child?.stdin.end()
+    if (this.#child?.pid) this.#child.kill()
+    this.#child = undefined
+    this.#retryAt = Date.now() + pause
+    for (const settle of [...this.#waiting.values()]) settle(null)
   }
 
   #start() {
     let child
     const ended = reason => {
       if (this.#child !== child) return
-      this.#child = undefined
-      this.#retryAt = Date.now() + RESTART_AFTER_MS
-      for (const settle of [...this.#waiting.values()]) settle(null)
+      this.#drop(RESTART_AFTER_MS)
       if (this.#closed) return
       this.fault('dsh-bridge-down', `memory is off, because ${this.command?.[0]} ${reason}. Run \`mnemark setup dsh\``)
     }

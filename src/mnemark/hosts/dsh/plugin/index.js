@@ -11,7 +11,6 @@ export const name = 'mnemark'
 export const inject = ['tools', 'tokenMeter', 'llm', 'sessions', 'workingDirectory']
 
 const SOURCE = 'plugin:mnemark'
-const START_MS = 30_000
 const TOOL_MS = 180_000
 const UNAVAILABLE = 'mnemark, the long-term memory, is not running. Tell the user once; `mnemark status` says why.'
 
@@ -19,7 +18,7 @@ export async function apply(ctx, config = {}) {
   const plugin = new Plugin(ctx, new Bridge(config))
   ctx.effect(() => () => plugin.close())
   addContext(plugin)
-  addGuard(plugin)
+  addGuard(plugin, config.closed ?? [])
   addRoutes(plugin, addRollover(plugin))
   await addTools(plugin)
 }
@@ -110,19 +109,24 @@ function addContext(plugin) {
   })
 }
 
-function addGuard(plugin) {
-  const { ctx, bridge } = plugin
+function realPath(path) {
+  if (existsSync(path)) return realpathSync.native(path)
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path))
+}
+
+const isWithin = (path, folder) => join(path, sep).startsWith(join(folder, sep))
+
+function addGuard(plugin, closed) {
+  const { ctx } = plugin
 
   // With no answer there is no knowing who is asking, so the store is closed to all.
   function refusalWhileDown({ name, arguments: args, agent }) {
-    const real = path => (existsSync(path) ? realpathSync.native(path) : dirname(path) === path ? path : join(real(dirname(path)), basename(path)))
-    const within = (path, folder) => join(path, sep).startsWith(join(folder, sep))
     const searches = name === 'grep' || name === 'glob'
     const named = args?.file_path ?? args?.path ?? (searches ? '.' : undefined)
     if (typeof named !== 'string') return undefined
-    const path = real(resolve(ctx.workingDirectory.get(agent.session), named))
-    const store = real(bridge.store)
-    return within(path, store) || (searches && within(store, path)) ? 'That path is closed while mnemark is not running.' : undefined
+    const path = realPath(resolve(ctx.workingDirectory.get(agent.session), named))
+    const reaches = folder => isWithin(path, folder) || (searches && isWithin(folder, path))
+    return closed.map(realPath).some(reaches) ? 'That path is closed while mnemark is not running.' : undefined
   }
 
   ctx.on('tools/pre-execute', async (exec, next) => {
@@ -143,7 +147,7 @@ async function addTools(plugin) {
   let isListed = false
 
   async function register() {
-    const answer = await bridge.ask('tools', {}, START_MS)
+    const answer = await bridge.ask('tools')
     if (isListed || !answer?.tools) return
     isListed = true
     for (const tool of answer.tools) {

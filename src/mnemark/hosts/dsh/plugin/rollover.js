@@ -1,6 +1,7 @@
 // Written by `mnemark setup`; changes will be overwritten.
 // Compaction with no model call: the summary request is answered before it reaches the provider.
 
+const SUMMARY_MS = 60_000
 const UNAVAILABLE = { ok: false, text: '[unavailable] No rollover: mnemark is not running. See `mnemark status`.' }
 
 // Returns the function that rolls an idle session over and gives the receipt.
@@ -30,7 +31,9 @@ export function addRollover(plugin) {
   async function pressure(agent, signal) {
     const route = agent.session.requestHeader()?.config
     if (!route) return null
-    const model = await ctx.llm.resolveModelInfo(route.provider, route.model, signal)
+    // dsh reports a model that it cannot find, when it makes the request.
+    const model = await ctx.llm.resolveModelInfo(route.provider, route.model, signal).catch(() => null)
+    if (!model) return null
     const config = engineOf(agent)?.config
     const policy = config?.modelPolicies?.find(p => p.provider === route.provider && p.model === route.model)
     const { thresholdRatio, headroomTokens } = { ...config, ...policy }
@@ -48,7 +51,7 @@ export function addRollover(plugin) {
       const state = plugin.state(agent.session)
       const isAsked = state.isRolloverAsked
       state.isRolloverAsked = false
-      const isDue = (await pressure(agent, signal).catch(error => { if (!signal.aborted) throw error }))?.roll_over
+      const isDue = (await pressure(agent, signal))?.roll_over
       if (!isAsked && !isDue) return
       // The one trigger for which dsh compacts inside a turn whatever the context's size.
       const compact = engine => engine.compactIfNeeded(agent, 'context-overflow', signal)
@@ -62,15 +65,18 @@ export function addRollover(plugin) {
     const session = ctx.sessions.get(options.sessionId)
     if (!session) return null
     const state = plugin.state(session)
+    await state.tidying
+    const hasText = message => message.content.some(block => block.type === 'text' && block.text.trim())
     const replaced = options.messages.slice(0, -1).filter(message => message.role !== 'system')
     const answer = await plugin.ask('summary', session, {
-      trigger: state.trigger ?? (state.isCommand ? 'manual' : state.isInStep ? 'overflow' : 'auto'),
+      trigger: state.trigger ?? (state.isManual ? 'manual' : state.isInStep ? 'overflow' : 'auto'),
       ours: Boolean(state.trigger),
       tokens: replaced.reduce((sum, message) => sum + ctx.tokenMeter.estimateMessage(message), 0),
-      messages: replaced.filter(message => message.role === 'user').map(({ id, source }) => ({ id, source })),
-    })
-    state.isSummaryOurs = Boolean(answer?.text)
-    return answer?.text || answer?.refusal || !state.trigger ? answer : { code: 'unavailable', refusal: 'mnemark is not running.' }
+      messages: replaced.filter(message => message.role === 'user' && hasText(message)).map(({ id, source }) => ({ id, source })),
+    }, SUMMARY_MS)
+    // A rollover that we started never falls back to the model.
+    if (answer?.text || answer?.refusal || !state.trigger) return answer
+    return { code: 'unavailable', refusal: answer?.error ?? 'mnemark is not running.' }
   }
 
   ctx.on('llm/stream', (options, next) => options.purpose !== 'compaction' ? next() : (async function* () {
@@ -86,8 +92,8 @@ export function addRollover(plugin) {
   ctx.on('session/event', (session, { type, data }) => {
     const state = plugin.state(session)
     if (type === 'step/start' || type === 'step/end') state.isInStep = type === 'step/start'
-    if (type === 'compaction/start') Object.assign(state, { isCommand: data.turn === null, isSummaryOurs: false })
-    if (type === 'compaction/end' && data.error && state.isSummaryOurs) plugin.ask('rejected', session)
+    if (type === 'compaction/start') state.isManual = data.turn === null
+    if (type === 'compaction/end' && data.error) state.tidying = plugin.ask('abandoned', session)
   })
 
   const rollOverIdle = (agent, signal, commandId) => rollOver(agent, 'manual', engine => engine.compactNow(agent, signal, commandId))
