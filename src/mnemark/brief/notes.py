@@ -30,7 +30,8 @@ def entry(workspace: Workspace, note: Note, form: str) -> str:
         return f"{head} — {one_line(note.description, _LINE_BYTES)}"
     is_repeated = " ".join(note.body[:400].split()).startswith(note.description.rstrip("…"))
     lead = "" if is_repeated else f" — {one_line(note.description, _LINE_BYTES)}"
-    return f"{head}{lead}: {clip(note.body, _FULL_BYTES)}"
+    # Corrections are added at the end, so a long note loses its middle.
+    return f"{head}{lead}: {clip(note.body, _FULL_BYTES, keep_end=True)}"
 
 
 def shown(note: Note, why: str, text: str) -> dict[str, Any]:

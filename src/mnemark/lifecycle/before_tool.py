@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import time
+
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.cache import path_rules
 
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
     from mnemark.workspace import Workspace
 
 _MOST_PATHS = 50
+_MOST_CITING = 5
+_SECONDS_FOR_REBUILDING = 2
 
 
 def on_before_tool(workspace: Workspace, signal: Signal) -> Reply:
@@ -23,17 +28,42 @@ def on_before_tool(workspace: Workspace, signal: Signal) -> Reply:
         return guarded
     paths = [workspace.relative(path, signal.cwd) for path in signal.paths[:_MOST_PATHS]]
     rules = [rule for rule, named in _path_rules(workspace, signal) if any(names(n, p) for n in named for p in paths)]
-    if not rules:
+    citing = _citing(workspace, paths) if workspace.config["recall.on_edit"] else {}
+    if not rules and not citing:
         return Reply()
+    from mnemark.brief.offering import deliver, offerable
     from mnemark.brief.page import Page
 
     page, deliveries = Page(), workspace.journal.deliveries
     for rule in rules:
         if signal.subagent or deliveries.mark(signal.session, [f"rule:{rule}"]):
             page.add("rules", f'- "{rule}"')
-    if page and not signal.subagent:
-        deliveries.add(signal.session, "edit", page.render(), {"paths": paths})
-    return Reply(page.render())
+    offers = offerable(workspace, citing, _MOST_CITING)
+    return Reply(deliver(workspace, signal, "edit", offers, page=page, facts={"paths": paths}))
+
+
+def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
+    """Why each note, by number, bears on these files: those that cite the file itself first, then its folders."""
+    catalog = workspace.catalog
+    if not catalog.db.execute("SELECT 1 FROM folders").fetchone():
+        catalog.refresh(deadline=time.monotonic() + _SECONDS_FOR_REBUILDING)
+    globs = [glob for (glob,) in catalog.db.execute("SELECT DISTINCT target FROM links WHERE kind='cites_glob'")]
+    query = (
+        "SELECT note FROM links CROSS JOIN notes ON number=note WHERE kind='cites' AND target=? "
+        "ORDER BY importance DESC, updated DESC LIMIT 50"
+    )
+    found: dict[int, str] = {}
+    for path in paths:
+        steps = path.split("/")
+        folders = ["/".join(steps[:end]) for end in range(len(steps) - 1, 0, -1)]
+        targets = [path, f"{workspace.root}/{path}", *(glob for glob in globs if names(glob, path)), *folders]
+        # A bare file name means this file, unless the root has one of that name.
+        if folders and not os.path.lexists(os.path.join(workspace.root, steps[-1])):
+            targets.insert(1, steps[-1])
+        for target in targets:
+            for (number,) in catalog.db.execute(query, (target,)):
+                found.setdefault(number, f"cites {target}")
+    return found
 
 
 def _guard(workspace: Workspace, signal: Signal) -> Reply:

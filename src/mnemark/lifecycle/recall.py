@@ -1,31 +1,38 @@
-"""Recalling notes that bear on a prompt."""
+"""Recalling the notes that bear on a prompt: usually none."""
 
 from __future__ import annotations
 
 from mnemark.lifecycle.signals import Reply
+from mnemark.search.relevance import weigh
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from mnemark.brief.offering import Offer
     from mnemark.lifecycle.signals import Signal
     from mnemark.workspace import Workspace
 
-_FLOOR = 9.0
+_NEAR_BEST = 0.75  # beside a strong match, a weak one is mostly noise
 
 
 def recall(workspace: Workspace, signal: Signal, marks: set[str]) -> Reply:
     """`marks` has `note:<id>` for each note that this context window already holds in full."""
-    from mnemark.brief.notes import entry, shown
-    from mnemark.brief.page import Page
-    from mnemark.search.notes import search_notes
-    from mnemark.search.results import Filters
+    offers = matching_words(workspace, signal.text)
+    if not offers:
+        return Reply()
+    from mnemark.brief.offering import deliver
 
-    page, notes = Page(), []
-    for hit in search_notes(workspace, signal.text[:2000], Filters(), workspace.config["recall.limit"]).hits:
-        if hit.note and hit.score >= _FLOOR and f"note:{hit.note.id}" not in marks:
-            text = entry(workspace, hit.note, "full")
-            if page.add("recalled", text):
-                notes.append(shown(hit.note, "matches the prompt", text))
-    if notes:
-        workspace.journal.deliveries.add(signal.session, "recall", page.render(), {"notes": notes})
-        workspace.journal.deliveries.mark(signal.session, [f"note:{note['id']}" for note in notes])
-    return Reply(page.render())
+    return Reply(deliver(workspace, signal, "recall", offers, marks))
+
+
+def matching_words(workspace: Workspace, prompt: str) -> list[Offer]:
+    """The notes to show for a prompt, whether or not they have been shown already."""
+    limit = workspace.config["recall.limit"]
+    found = weigh(workspace.catalog.db, prompt) if limit else []
+    if not found:
+        return []
+    from mnemark.brief.offering import offerable
+
+    reasons = {evidence.number: f"the prompt has {', '.join(evidence.words[:6])}" for evidence in found}
+    scores = {evidence.number: evidence.score for evidence in found}
+    offers = offerable(workspace, reasons, limit)
+    return [offer for offer in offers if scores[offer.number] >= _NEAR_BEST * scores[offers[0].number]]

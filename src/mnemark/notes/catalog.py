@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mnemark.notes.model import Layer
     from mnemark.workspace import Workspace
 
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,

@@ -109,7 +109,9 @@ class Indexer:
             (number, *indexed_text(note)),
         )
         if note.status == "active":
-            links = [("cites", cited.partition("#")[0]) for cited in note.list_of("cites")]
+            cited = {_cited_path(citation) for citation in note.list_of("cites")} - {""}
+            links = [("cites", path) for path in cited]
+            links += [("cites_glob", path) for path in cited if "*" in path or "?" in path]
             # A clone's notes are untrusted, and unapproved ones unconfirmed: neither may hide the user's own.
             for kind in ("supersedes", "conflicts_with") if note.layer != TEAM and not is_unapproved else ():
                 links += [(kind, target) for target in note.list_of(kind) if target != note.id]
@@ -129,6 +131,15 @@ class Indexer:
             " CROSS JOIN notes new ON new.number=l.note WHERE l.kind='supersedes' AND +old.status='active'"
             " AND NOT EXISTS (SELECT 1 FROM links WHERE kind='supersedes' AND target=new.id))"
         )
+
+
+def _cited_path(citation: str) -> str:
+    """`./src/a.py#main` and `src/a.py:10-20` both cite `src/a.py`."""
+    path = citation.partition("#")[0].partition("::")[0].replace("\\", "/")
+    start, colon, lines = path.rpartition(":")
+    if colon and lines.replace("-", "").replace("L", "").isdecimal():
+        path = start
+    return path.removeprefix("./").rstrip("/")
 
 
 def _is_unicode(path: str) -> bool:

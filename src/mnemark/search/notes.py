@@ -3,38 +3,96 @@
 from __future__ import annotations
 
 from mnemark.clock import stamp
-from mnemark.notes.catalog import COLUMNS, IN_FORCE, note_from
-from mnemark.search import tokens
-from mnemark.search.results import Found, Hit
+from mnemark.notes.catalog import IN_FORCE
+from mnemark.notes.kinds import note_types, type_of
+from mnemark.search import matching, tokens, vocabulary
+from mnemark.search.matching import WORD_PART, TextTable
+from mnemark.search.options import is_semantic
+from mnemark.search.query import parse
+from mnemark.search.relevance import HEAD
+from mnemark.search.results import Found, Hit, tiered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.notes.model import Note
+    from mnemark.search.matching import Matches
+    from mnemark.search.query import Term
     from mnemark.search.results import Filters
     from mnemark.workspace import Workspace
+
+# A word in the head outweighs any number in the body, and a whole word in the body any part of one.
+_HEAD_STRENGTH, _BODY_STRENGTH, _BY_FREQUENCY = 1.3, 0.6, 0.3
+_NAMED, _WHOLE_WORDS, _ALL_WORDS = 3, 2, 1
 
 
 def indexed_text(note: Note) -> tuple[str, str, str, str, str]:
     """The columns of `note_text`: name, description, tags, body, parts."""
     name, tags = f"{note.name} {note.text_of('title')}", " ".join(note.tags)
-    parts = tokens.parts(f"{name} {note.description} {tags} {note.body}")
-    return (*map(tokens.indexable, (name, note.description, tags, note.body)), parts)  # type: ignore[return-value]
+    body = "\n".join([note.body, *note.list_of("cites")])
+    parts = tokens.parts(f"{name} {note.description} {tags} {body}")
+    return (*map(tokens.indexable, (name, note.description, tags, body)), parts)  # type: ignore[return-value]
 
 
 def search_notes(workspace: Workspace, query: str, filters: Filters, limit: int) -> Found:
-    words = tokens.terms(query)
-    if not words:
+    catalog = workspace.catalog
+    allowed = _allowed(workspace, filters)
+    if not allowed:
         return Found(0, [])
-    condition = "1" if filters.retired else f"({IN_FORCE} OR n.status='broken')"
+    table = TextTable(catalog.db, "note_text", catalog.count("1"), "1, 1, 1, 1")
+    found = _look_up(table, parse(query))
+    complete = matching.with_all_words(found)
+    scores = dict.fromkeys((complete if filters.match_all else matching.candidates(found)) & allowed.keys(), 0.0)
+    for matches in found:
+        worth = matches.worth(table.size)
+        for number in matches.strengths.keys() & scores.keys():
+            scores[number] += worth * matches.strengths[number]
+    codes: list[str] = []
+    if is_semantic(workspace.config) and found and not filters.match_all:
+        from mnemark.search.semantic import fuse_notes
+
+        scores, codes = fuse_notes(workspace, query, scores, set(allowed))
+    tiers = {number: _ALL_WORDS if matching.codes_of(number, found) else _WHOLE_WORDS for number in complete}
+    named = {note.path for note in catalog.matching(query.strip())} if query.strip() else ()
+    for number in [number for number, path in allowed.items() if path in named]:
+        scores[number], tiers[number] = scores.get(number, 0), _NAMED
+    scores = {number: tiered(tiers.get(number, 0), score) for number, score in scores.items()}
+    best = sorted(scores, key=lambda number: (-scores[number], -number))[:limit]
+    if best and tiers.get(best[0]) != _NAMED:
+        codes += matching.codes_of(best[0], found)
+    words = matching.words_to_show(found)
+    hits = [Hit(scores[n], words, note=note) for n in best for note in catalog.select("n.number=:n", {"n": n})]
+    return Found(len(scores), hits, codes)
+
+
+def _look_up(table: TextTable, terms: list[Term]) -> list[Matches]:
+    found = [table.look_up(term) for term in terms]
+    for matches in found:
+        in_head = set(table.rows(f"{HEAD}: {matches.term.expression}")) if matches.count else ()
+        for number in matches.strengths.keys() - matches.weak.keys():
+            place = _HEAD_STRENGTH if number in in_head else _BODY_STRENGTH
+            matches.strengths[number] = place + _BY_FREQUENCY * matches.strengths[number]
+    table.add_guesses(found)
+    for matches in (matches for matches in found if matches.term.is_spelled):
+        word = matches.term.text
+        if len(word) >= 4 and not vocabulary.is_everyday(word):
+            matches.add_weak(table.rows(f'"{word}"*'), WORD_PART, table.size)
+    # Someone who asks for one word that the notes have wants that word.
+    if len(terms) > 1 or not any(matches.strengths for matches in found):
+        table.add_related(found, table.size + 1)
+    return found
+
+
+def _allowed(workspace: Workspace, filters: Filters) -> dict[int, str]:
+    """The path of each note that passes the filters, by number."""
+    in_force = "1" if filters.retired else f"({IN_FORCE} OR n.status='broken')"
     rows = workspace.catalog.db.execute(
-        f"SELECT -bm25(note_text, 3, 2, 2, 1, 0.5) AS score, {COLUMNS} FROM note_text JOIN notes n "
-        f"ON n.number=note_text.rowid WHERE note_text MATCH :match AND {condition} ORDER BY score DESC",
-        {"match": tokens.any_of(words), "now": stamp()},
+        f"SELECT number, path, type FROM notes n WHERE {in_force} AND :layer IN ('', layer) "
+        "AND updated >= substr(:since, 1, length(updated)) AND (:until='' OR updated <= :until)",
+        {"now": stamp(), "layer": filters.layer, "since": filters.since, "until": filters.until},
     )
-    scored = [(row[0], note_from(row[1:])) for row in rows]
-    kept = [
-        (score, note)
-        for score, note in scored
-        if (not filters.types or note.type in filters.types) and filters.layer in ("", note.layer)
-    ]
-    return Found(len(kept), [Hit(score, words, note=note) for score, note in kept[:limit]])
+    known, wanted = note_types(workspace.config), {word.lower() for word in filters.types}
+    return {
+        number: path
+        for number, path, word in rows
+        if not wanted or word.lower() in wanted or type_of(word, known).name in wanted
+    }

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mnemark.notes.model import Note
 
 _SNIPPET_CHARACTERS = 240
+_PLACES_OF_A_WORD, _MOST_PLACES = 8, 200
 
 
 class Filters:
@@ -51,7 +52,7 @@ class Hit:
         self.event = event
         self.source = "notes" if note else "history"
         self.text = note.body if note else event.readable if event else ""
-        self.snippet = snippet(self.text, words)
+        self._words = words
         self.name = note.name if note else None
         self.path = note.path if note else None
         self.session_id = event.session if event else None
@@ -59,6 +60,13 @@ class Hit:
         self.project = ""
         self.labels: list[str] = []
         self.neighbours: list[Event] = []
+
+    @property
+    def snippet(self) -> str:
+        """The passage with the most words of the query; a note's description if they are only there."""
+        if self.note and not _places(self.text, self._words):
+            return snippet(self.note.description or self.text, self._words)
+        return snippet(self.text, self._words)
 
     def as_dict(self) -> dict[str, Any]:
         fields = {key: getattr(self, key) for key in ("source", "project", "score", "text", "snippet", "labels")}
@@ -86,14 +94,51 @@ class Found:
         hits = sorted((hit for found in results for hit in found.hits), key=lambda hit: -hit.score)
         unique = list({hit.path or id(hit): hit for hit in hits}.values())
         total = sum(found.total for found in results) - len(hits) + len(unique)
-        return cls(total, unique[:limit], sorted({code for found in results for code in found.codes}))
+        best = max(results, key=lambda found: max((hit.score for hit in found.hits), default=-1))
+        return cls(total, interleaved(unique)[:limit], best.codes)
 
     def as_dict(self) -> dict[str, Any]:
         return {"total": self.total, "codes": self.codes, "hits": [hit.as_dict() for hit in self.hits]}
 
 
+def tiered(tier: int, score: float) -> float:
+    """A hit's score: the whole part is its class of match, and the fraction orders it within the class."""
+    return tier + max(score, 0) / (max(score, 0) + 10)
+
+
+def interleaved(hits: list[Hit]) -> list[Hit]:
+    """Notes and history in turn, since their scores do not compare, but a better class of match always first."""
+    turns: dict[tuple[int, str], int] = {}
+    keyed = []
+    for hit in hits:
+        group = (int(hit.score), hit.source)
+        turns[group] = turns.get(group, 0) + 1
+        keyed.append(((-group[0], turns[group], hit.source != "notes"), hit))
+    return [hit for _, hit in sorted(keyed, key=lambda pair: pair[0])]
+
+
 def snippet(text: str, words: list[str], width: int = _SNIPPET_CHARACTERS) -> str:
-    lowered = text.lower()
-    first = next((at for word in sorted(words, key=len, reverse=True) if (at := lowered.find(word)) >= 0), 0)
-    start = max(0, min(first - width // 3, len(text) - width))
+    places = _places(text, words)
+    reach = width * 2 // 3
+
+    def letters_shown(start: int) -> int:
+        return sum(map(len, {word for at, word in places if start <= at < start + reach}))
+
+    first = max((at for at, _ in places), key=letters_shown, default=0)
+    start = max(0, min(first - width // 4, len(text) - width))
     return "…" * bool(start) + " ".join(text[start : start + width].split()) + "…" * (start + width < len(text))
+
+
+def _places(text: str, words: list[str]) -> list[tuple[int, str]]:
+    """Where the words occur, a few times each. A long word may have another ending."""
+    places: list[tuple[int, str]] = []
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case
+    for word in words:
+        stem = word if word in lowered or len(word) < 6 else word[: max(4, len(word) - 3)]
+        at = lowered.find(stem)
+        for _ in range(_PLACES_OF_A_WORD):
+            if at < 0 or len(places) >= _MOST_PLACES:
+                break
+            places.append((at, stem))
+            at = lowered.find(stem, at + len(stem))
+    return sorted(places)

@@ -1,17 +1,18 @@
 """One search over notes and history."""
 
-from itertools import zip_longest
-
 from mnemark.errors import Refused
+from mnemark.hosts import ALIASES
 from mnemark.limits import QUERY_CHARACTERS, RESULTS
+from mnemark.notes.model import LAYERS, PROJECT
 from mnemark.notes.standing import labels
 from mnemark.redact import storable
 from mnemark.search.history import search_history
 from mnemark.search.notes import search_notes
-from mnemark.search.results import Filters, Found
+from mnemark.search.results import Filters, Found, interleaved
 from mnemark.workspace import Workspace
 
 SOURCES = ("all", "notes", "history")
+_ROLES = {"": "", "user": "user", "agent": "agent", "assistant": "agent", "tool": "tool"}
 
 
 def search(workspace: Workspace, query: str, source: str, limit: int, filters: Filters, neighbours: int = 0) -> Found:
@@ -19,14 +20,23 @@ def search(workspace: Workspace, query: str, source: str, limit: int, filters: F
         raise Refused("schema-invalid", f"source is one of {', '.join(SOURCES)}, not {source!r}.")
     if len(query) > QUERY_CHARACTERS:
         raise Refused("too-large", f"A query may have {QUERY_CHARACTERS:,} characters. Use a few key words.")
+    if filters.role not in _ROLES or filters.layer not in ("", *LAYERS):
+        raise Refused("schema-invalid", f"role is one of user, agent, tool; layer one of {', '.join(LAYERS)}.")
+    filters.role, filters.host = _ROLES[filters.role], ALIASES.get(filters.host, filters.host)
     query, limit = storable(query), max(0, min(limit, RESULTS))
-    notes = search_notes(workspace, query, filters, limit) if source != "history" else Found(0, [])
-    history = search_history(workspace, query, filters, limit) if source != "notes" else Found(0, [])
-    hits = [hit for pair in zip_longest(notes.hits, history.hits) for hit in pair if hit][:limit]
+    # A filter that only one source can meet leaves the other out.
+    results = []
+    if source == "notes" or (source == "all" and not (filters.role or filters.host or filters.session)):
+        results.append(search_notes(workspace, query, filters, limit))
+    if source == "history" or (source == "all" and not filters.types and filters.layer in ("", PROJECT)):
+        results.append(search_history(workspace, query, filters, limit))
+    hits = interleaved([hit for found in results for hit in found.hits])[:limit]
     for hit in hits:
         hit.project = workspace.project.key
         if hit.note:
             hit.labels = labels(workspace, hit.note)
         elif hit.event and neighbours:
             hit.neighbours = [e for e in workspace.journal.around(hit.event, neighbours) if e is not hit.event]
-    return Found(notes.total + history.total, hits, notes.codes + history.codes)
+    first = next((found for found in results if hits and hits[0] in found.hits), None)
+    codes = first.codes if first else [code for found in results for code in found.codes]
+    return Found(sum(found.total for found in results), hits, list(dict.fromkeys(codes)))

@@ -1,0 +1,121 @@
+"""A sentence-embedding model on ONNX Runtime. Importing this needs the `semantic` extra."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+from mnemark.errors import StoreError
+
+Vectors = NDArray[np.float32]
+
+_MOST_TOKENS = 256
+_MOST_CHARACTERS = 2000
+_BATCH = 16
+_IS_ARM = platform.machine().lower() in ("arm64", "aarch64")
+# The quantised file is a quarter of the size. Publishers name it differently.
+_WEIGHTS = (
+    "onnx/model_qint8_arm64.onnx" if _IS_ARM else "onnx/model_quint8_avx2.onnx",
+    "onnx/model_quantized.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+)
+_TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
+_UNAVAILABLE = "semantic-unavailable"
+
+
+class Embedder:
+    """`name` is a Hugging Face name or a folder. Raises StoreError if it cannot be loaded."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        weights, tokenizer, pooling = _files_of(name)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        options.enable_cpu_mem_arena = False  # a server lives long, and should give memory back
+        options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            settings = Tokenizer.from_file(tokenizer)
+            settings.padding, settings.truncation = None, Truncation(_MOST_TOKENS)
+            self._tokenizer = settings.compile()
+            self._by_first_token = _pools_by_first_token(pooling)
+        except Exception as error:  # neither library has an error family
+            raise StoreError(_UNAVAILABLE, f"The model {name} cannot be loaded: {error}") from error
+        self._inputs = {put.name for put in self._session.get_inputs()}
+        # Vectors of two models do not compare, and a folder's contents can change under one name.
+        self.identity = f"{name} {os.path.basename(weights)} {os.path.getsize(weights)}"
+        self._is_e5 = "e5" in os.path.basename(name.rstrip("/\\")).lower().split("-")
+
+    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Vectors:
+        """One unit vector a text. Only the start of a long text counts."""
+        prefix = ("query: " if as_query else "passage: ") * self._is_e5
+        readable = (text[:_MOST_CHARACTERS].encode(errors="replace").decode() for text in texts)
+        encoded = [self._tokenizer.encode(prefix + text).ids for text in readable]
+        by_length = sorted(range(len(encoded)), key=lambda index: len(encoded[index]))
+        if not by_length:
+            return np.zeros((0, 0), np.float32)
+        batches = (by_length[start : start + _BATCH] for start in range(0, len(by_length), _BATCH))
+        vectors = np.concatenate([self._run([encoded[index] for index in batch]) for batch in batches])
+        return vectors[np.argsort(by_length)]
+
+    def _run(self, batch: list[list[int]]) -> Vectors:
+        ids = np.zeros((len(batch), max(map(len, batch))), np.int64)
+        mask = np.zeros_like(ids)
+        for row, tokens in enumerate(batch):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {key: value for key, value in inputs.items() if key in self._inputs})[0]
+        if output.ndim == 3:
+            output = output[:, 0] if self._by_first_token else (output * mask[:, :, None]).sum(axis=1)
+        unit: Vectors = (output / np.linalg.norm(output, axis=1, keepdims=True).clip(1e-9)).astype(np.float32)
+        return unit
+
+
+def _pools_by_first_token(path: str) -> bool:
+    if not path:
+        return False
+    with open(path, "rb") as file:
+        return bool(json.load(file).get("pooling_mode_cls_token"))
+
+
+def _files_of(name: str) -> tuple[str, str, str]:
+    """The paths of the weights, the tokenizer and, if there is one, the pooling config."""
+    folder = os.path.expanduser(name)
+    if os.path.isdir(folder) or name.startswith(("/", "~", ".")) or os.path.isabs(folder):
+        sources = [_from_folder(folder)]
+    else:  # once downloaded, a model is used without asking the network
+        sources = [_from_hub(name, cached=True), _from_hub(name, cached=False)]
+    for fetch in sources:
+        if (tokenizer := fetch(_TOKENIZER)) and (weights := next(filter(None, map(fetch, _WEIGHTS)), "")):
+            return weights, tokenizer, fetch(_POOLING)
+    raise StoreError(
+        _UNAVAILABLE,
+        f"No {_TOKENIZER} and ONNX weights could be had for the model {name}. Check the network, or set "
+        "`search.model` to another Hugging Face name or to a folder that holds them.",
+    )
+
+
+def _from_folder(folder: str) -> Callable[[str], str]:
+    return lambda file: path if os.path.isfile(path := os.path.join(folder, file)) else ""
+
+
+def _from_hub(name: str, *, cached: bool) -> Callable[[str], str]:
+    def fetch(file: str) -> str:
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return str(hf_hub_download(name, file, local_files_only=cached))
+        except Exception:  # absent, offline, refused or misnamed: the hub and its HTTP client raise many kinds
+            return ""
+
+    return fetch

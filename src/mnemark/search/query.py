@@ -1,0 +1,129 @@
+"""Reading a query or a prompt as terms to look up."""
+
+from __future__ import annotations
+
+from itertools import groupby, pairwise
+
+from mnemark.search import tokens, vocabulary
+
+# A term is a word; two words side by side in prose, or joined as in a path; or a piece of a longer word.
+WORD, PHRASE, JOINED, PIECE = "word", "phrase", "joined", "piece"
+_EVERYDAY_WORD = 0.6
+_COMMON_WORD = 1
+_JOINED_WORD = 0.4  # `order-api` names one thing, and must not outweigh two other words
+_JOINED_PAIR = 0.3
+_PHRASE = 0.3
+_MOST_WORDS = 64
+_LONGEST_WORD = 100
+_JOINERS = ("_", ".", "/", "-", "::", "#", "\\")
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+class Term:
+    """`forms` are the spellings that count as the term itself, and `weight` its share of a score.
+
+    Only a WORD makes a text a match; the other kinds reorder matches. `required` terms make up "all words".
+    """
+
+    __slots__ = ("forms", "is_identifier", "kind", "required", "text", "weight")
+
+    def __init__(self, text: str, kind: str, weight: float, *forms: str, required: bool = False) -> None:
+        self.text = text
+        self.kind = kind
+        self.weight = weight
+        self.forms = [text, *forms]
+        self.required = required
+        self.is_identifier = False
+
+    @property
+    def expression(self) -> str:
+        return f"({tokens.any_of(self.forms)})"
+
+    @property
+    def is_spelled(self) -> bool:
+        """Whether it is a word of Latin letters, which can be mistyped or cut short."""
+        return self.kind == WORD and self.text.isascii() and self.text.isalpha()
+
+
+def parse(query: str) -> list[Term]:
+    """Stop words are left out unless there is nothing else."""
+    runs = _runs(query)
+    has_content = any(run.isalnum() and run.lower() not in vocabulary.STOP_WORDS for run in runs)
+    found: dict[str, Term] = {}
+    bases: set[str] = set()
+    count = 0
+    for index, run in enumerate(runs):
+        word = run.lower()
+        if count >= _MOST_WORDS:
+            break
+        if not run.isalnum():
+            continue
+        if tokens.is_unspaced(run[0]):
+            new = _unspaced_terms(run[: _MOST_WORDS - count + 1])
+        else:
+            new = _two_words(*runs[index : index + 3]) if index + 2 < len(runs) else []
+            if not (has_content and word in vocabulary.STOP_WORDS) and bases.isdisjoint(vocabulary.base_forms(word)):
+                bases.update(vocabulary.base_forms(word))
+                is_joined = any(0 < at < len(runs) - 1 and runs[at] in _JOINERS for at in (index - 1, index + 1))
+                new += _word_terms(run, _JOINED_WORD if is_joined else 1)
+        for term in new:
+            if term.text not in found or (term.kind == WORD and found[term.text].kind != WORD):
+                found[term.text] = term
+                count += term.kind == WORD
+    return list(found.values())
+
+
+def misspellings(word: str) -> list[str]:
+    """What `word` may be with one slip undone: a letter dropped, added, changed or swapped with the next."""
+    cuts = [(word[:index], word[index:]) for index in range(len(word) + 1)]
+    found = [start + end[1:] for start, end in cuts[:-1]]
+    found += [start + end[1] + end[0] + end[2:] for start, end in cuts[:-2]]
+    found += [start + letter + end[skip:] for start, end in cuts for skip in (0, 1) for letter in _LETTERS]
+    return [other for other in dict.fromkeys(found) if other != word and other not in vocabulary.STOP_WORDS]
+
+
+def may_be_typo(term: Term) -> bool:
+    known = vocabulary.is_common(term.text) or vocabulary.is_everyday(term.text)
+    return term.is_spelled and 4 <= len(term.text) <= 24 and not known
+
+
+def _runs(query: str) -> list[str]:
+    """Words, unspaced runs, and what lies between them."""
+    text = tokens.normalised(query)
+    return ["".join(run) for _, run in groupby(text, lambda c: c.isalnum() and 1 + tokens.is_unspaced(c))]
+
+
+def _word_terms(written: str, weight: float) -> list[Term]:
+    word = written.lower()[:_LONGEST_WORD]
+    weight *= _EVERYDAY_WORD if vocabulary.is_everyday(word) else 1
+    weight *= _COMMON_WORD if vocabulary.is_common(word) else 1
+    term = Term(word, WORD, weight, *vocabulary.other_forms(word), required=True)
+    if not tokens.is_camel_case(written):
+        return [term]
+    pieces = [piece.lower() for piece in tokens.split_camel_case(written[:_LONGEST_WORD])]
+    term.forms.append(" ".join(pieces))
+    term.is_identifier = min(map(len, pieces)) > 2 or len(pieces) > 2  # not iOS or PRs
+    return [term, *(Term(piece, PIECE, 0.3) for piece in pieces[:6] if piece not in vocabulary.STOP_WORDS)]
+
+
+def _two_words(first: str, between: str, second: str) -> list[Term]:
+    first, second = first.lower()[:_LONGEST_WORD], second.lower()[:_LONGEST_WORD]
+    if not second.isalnum() or tokens.is_unspaced(second[0]):
+        return []
+    if between in _JOINERS:
+        return [Term(f"{first} {second}", JOINED, _JOINED_PAIR, first + second)]
+    if between == " " and first not in vocabulary.STOP_WORDS and second not in vocabulary.STOP_WORDS:
+        return [Term(f"{first} {second}", PHRASE, _PHRASE, first + second)]
+    return []
+
+
+def _unspaced_terms(run: str) -> list[Term]:
+    """Where words end is unknown, so each pair may be one. Of a long run, "all words" asks only the characters."""
+    if len(run) == 1:
+        return [Term(run, PIECE if run in vocabulary.PARTICLES else WORD, 0.5, required=True)]
+    is_short = len(run) <= 3
+    pairs = [
+        Term(a + b, WORD, 1 if vocabulary.PARTICLES.isdisjoint(a + b) else 0.4, required=is_short)
+        for a, b in pairwise(run)
+    ]
+    return pairs + [Term(c, PIECE, 0.5, required=not is_short) for c in run if c not in vocabulary.PARTICLES]

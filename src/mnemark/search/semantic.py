@@ -1,0 +1,138 @@
+"""Search by meaning. Everything here also runs without the `semantic` extra, and then finds nothing."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from heapq import nlargest
+from math import fsum, sqrt
+from typing import TYPE_CHECKING
+
+from mnemark import faults
+from mnemark.clock import stamp
+from mnemark.config import Config
+from mnemark.errors import StoreError
+from mnemark.notes.catalog import IN_FORCE
+from mnemark.notes.model import Note
+from mnemark.search.options import is_semantic, model_name
+from mnemark.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mnemark.search.embedding import Embedder
+
+UNAVAILABLE, INCOMPLETE = "semantic-unavailable", "semantic-incomplete"
+_SECONDS_FOR_EMBEDDING = 20  # in one search; `mnemark index` has no limit
+_SECONDS_BEFORE_RETRY = 300
+_NOTES_MEANING, _HISTORY_MEANING = 2.0, 1.0  # against 1 for the words
+_ADDED_BY_MEANING = 30
+_LEAST_SIMILARITY = 0.2
+
+_loading = threading.Lock()
+_models: dict[str, Embedder] = {}
+_failures: dict[str, tuple[float, StoreError]] = {}
+
+
+def load(config: Config) -> Embedder:
+    """The configured model, downloaded if need be and loaded once a process. Raises StoreError."""
+    name = model_name(config)
+    with _loading:
+        if name not in _models:
+            if name in _failures and time.monotonic() < _failures[name][0]:
+                raise _failures[name][1]
+            try:
+                from mnemark.search.embedding import Embedder
+
+                _models[name] = Embedder(name)
+            except ImportError as error:
+                raise StoreError(
+                    UNAVAILABLE, "Search by meaning needs the extra: install mnemark[semantic]."
+                ) from error
+            except StoreError as error:
+                _failures[name] = (time.monotonic() + _SECONDS_BEFORE_RETRY, error)
+                raise
+    return _models[name]
+
+
+def embedder(config: Config) -> Embedder | None:
+    """None when search by meaning is off, the extra is missing or the model cannot be had."""
+    try:
+        return load(config) if is_semantic(config) else None
+    except StoreError:
+        return None
+
+
+def is_loaded(config: Config, patience: float) -> bool:
+    """Whether the model can be used at once, after waiting a little for another thread that is loading it."""
+    if _loading.acquire(timeout=patience):
+        _loading.release()
+    return model_name(config) in _models
+
+
+def similar_notes(workspace: Workspace, text: str, limit: int) -> list[tuple[Note, float]]:
+    """The notes in force that are nearest to `text`, with their cosine; empty when search by meaning is off."""
+    cosines = note_similarities(workspace, text)[0]
+    rows = workspace.catalog.db.execute(f"SELECT number FROM notes n WHERE {IN_FORCE}", {"now": stamp()})
+    nearest = nlargest(limit, (number for (number,) in rows if number in cosines), key=cosines.__getitem__)
+    return [(note, cosines[n]) for n in nearest for note in workspace.catalog.select("n.number=:n", {"n": n})]
+
+
+def note_similarities(
+    workspace: Workspace, text: str, *, as_query: bool = False, seconds: float = _SECONDS_FOR_EMBEDDING
+) -> tuple[dict[int, float], list[str]]:
+    """The cosine of `text` and each note by number, and a code if any is lacking."""
+    return _similarities(workspace, "notes", text, as_query, seconds)
+
+
+def fuse_notes(
+    workspace: Workspace, query: str, scores: dict[int, float], allowed: set[int]
+) -> tuple[dict[int, float], list[str]]:
+    cosines, codes = note_similarities(workspace, query, as_query=True)
+    return _fused(scores, cosines, allowed.intersection, _NOTES_MEANING), codes
+
+
+def fuse_history(
+    workspace: Workspace, query: str, scores: dict[int, float], passing: Callable[[set[int]], set[int]]
+) -> tuple[dict[int, float], list[str]]:
+    cosines, codes = _similarities(workspace, "history", query, True, _SECONDS_FOR_EMBEDDING)
+    return _fused(scores, cosines, passing, _HISTORY_MEANING), codes
+
+
+def standard_scores(values: dict[int, float], count: int) -> dict[int, float]:
+    """How many standard deviations each value lies above the mean of `count` values, those not given being 0."""
+    mean = fsum(values.values()) / count
+    spread = sqrt(max(fsum(value * value for value in values.values()) / count - mean * mean, 0)) or 1
+    return {row: (value - mean) / spread for row, value in values.items()}
+
+
+def _similarities(
+    workspace: Workspace, source: str, text: str, as_query: bool, seconds: float
+) -> tuple[dict[int, float], list[str]]:
+    if not is_semantic(workspace.config):
+        return {}, []
+    try:
+        model = load(workspace.config)
+    except StoreError as error:
+        faults.record(workspace.home, "search", error.code, str(error))
+        return {}, [UNAVAILABLE]
+    from mnemark.search import vectors
+
+    embedded = (vectors.of_notes if source == "notes" else vectors.of_history)(
+        workspace, model, time.monotonic() + seconds
+    )
+    return embedded.similarities(model.embed([text], as_query=as_query)[0]), [INCOMPLETE] * bool(embedded.missing)
+
+
+def _fused(
+    scores: dict[int, float], cosines: dict[int, float], passing: Callable[[set[int]], set[int]], weight: float
+) -> dict[int, float]:
+    """Add the two scores in standard deviations, since neither has a scale of its own."""
+    if not cosines:
+        return scores
+    near = passing({row for row, cosine in cosines.items() if cosine >= _LEAST_SIMILARITY})
+    scores = dict.fromkeys(nlargest(_ADDED_BY_MEANING, near, key=cosines.__getitem__), 0.0) | scores
+    by_words = standard_scores(scores, max(len(cosines), len(scores)))
+    by_meaning = standard_scores(cosines, len(cosines))
+    fused = {row: by_words[row] + weight * by_meaning.get(row, 0) for row in scores}
+    lowest = min([0, *fused.values()])
+    return {row: score - lowest for row, score in fused.items()}
