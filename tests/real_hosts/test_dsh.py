@@ -53,6 +53,7 @@ def test_a_session_gets_the_brief_once_and_tools_that_follow_its_folder(dsh, mod
         call("memory_save", name="vendor-retries", content="The vendor sends each refund twice", cites=["refunds.py"]),
         call("memory_search"),
         call("working_directory", cd=str(home)),
+        call("write", file_path=str(index.relative_to(home)), content="- a line\n" * 300),
         call("memory_search", query="vendor refund", source="notes"),
     )
     session = dsh.run(TASK)
@@ -61,12 +62,15 @@ def test_a_session_gets_the_brief_once_and_tools_that_follow_its_folder(dsh, mod
     assert seen(last).count(TEMPLATE) == seen(last).count("mnemark is your long-term memory") == 1
     assert {"memory_save", "ctx_history", "new_context"} <= tools_in(last)
     assert "[schema-invalid]" in seen(last)
+    assert "Edit refused" in seen(last) and not index.exists()
     assert "vendor-retries" in json.dumps(last["messages"][-1])
     assert "dsh_session_log" not in last and "dsh_plugin_packages" not in last
     assert "cites" in (saved := memory.file_text("vendor-retries")[0]) and "app/refunds.py" in saved
     task = run_json("task", "show", "--session", session)
     assert (task["request"]["text"], task["files"][0]["path"]) == (TASK, "app/ledger.py")
     assert [step["text"] for step in task["steps"]] == ["Test double delivery"]
+    moves = [record["data"] for record in dsh.records(session) if record["type"] == "working-directory/change"]
+    assert moves[0]["cwd"] == str(project / "app")
     status = run_json("status")
     assert status["ok"] and next(host for host in status["hosts"] if host["host"] == "dsh")["firing"], status
 

@@ -26,7 +26,7 @@ SHELLS = ("bash", "pwsh")
 EDIT_TOOLS = ("write", "edit")
 _LATEST_SECOND = 253_402_300_799  # of the year 9999
 # dsh gives a plugin's tools no prefix.
-_OWN_TOOLS = frozenset(
+OWN_TOOLS = frozenset(
     (
         *("memory_save", "memory_search", "memory_get", "memory_forget", "memory_source", "memory_health"),
         *("memory_scan", "memory_confirm", "memory_promote", "memory_snapshot"),
@@ -81,7 +81,7 @@ class DshReader(Reader):
     def _result(self, data: dict[str, Any]) -> list[Event]:
         message = data["message"]
         call = self.waiting.pop(message.get("toolCallId"), None)
-        if call is None or (name := str(call["name"])) in _OWN_TOOLS or name in _LOGGED_APART:
+        if call is None or (name := str(call["name"])) in OWN_TOOLS or name in _LOGGED_APART:
             return []
         try:
             arguments = dict(json.loads(call["arguments"]))
