@@ -169,6 +169,7 @@ def test_the_web_profile_rolls_over_on_command_and_serves_its_routes_behind_the_
         assert again["kind"] == "error" and "[too-small]" in again["text"]
         web.prompt(session, "and the docs")
         assert web.client.post(f"/api/mnemark/rollover?session={session}").json()["ok"]
+        run("config", "set", "task.compaction_tokens", "900000")  # so that dsh's own threshold comes first
         model.script(call("glob", {"text": FILLER * 40, "input_tokens": 700_000}, pattern="*.py"))
         web.prompt(session, "and the changelog")
         assert RULE in summary_in(model.turns()[-1])
@@ -182,11 +183,36 @@ def test_the_web_profile_rolls_over_on_command_and_serves_its_routes_behind_the_
         assert receipts(memory, session) == [("manual", True)] * 3 + [("auto", True)]
 
 
+CHAT_BRIDGE = """
+export const inject = ['connection', 'agents']
+export const apply = ctx => { ctx.connection.fetch.register({
+  path: '/api/chat', methods: ['POST'], requestBody: 'buffered',
+  async fetch(request) {
+    const { session, text, speaker } = await request.json()
+    const agent = ctx.agents.get(session)
+    const source = { kind: 'plugin:chat', speaker }
+    agent.followup({ id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text }], source })
+    await agent.whenIdle()
+    return new Response('sent')
+  },
+}) }
+"""
+
+
 def test_in_social_mode_a_conversation_loses_its_memory_once_anyone_else_writes(dsh, model, store, project):
     run("config", "set", "modes.audience", "social")
     note = next(store.rglob("greetings.md"))
     os.symlink(note, project / "link.md")
+    (dsh.home / "chat.mjs").write_text(CHAT_BRIDGE)
+    with (dsh.home / "cordis.patch.yml").open("a") as patch:
+        patch.write(f"- insert: [{{id: chat, name: {dsh.home / 'chat.mjs'}}}]\n")
     with dsh.web() as web:
+        for chat, text in (("private", "I like figs."), ("group", "I like medlars.")):
+            message = {"session": web.new_session(), "text": text, "speaker": {"role": "owner", "chat": chat}}
+            assert web.client.post("/api/chat", json=message).text == "sent"
+            assert text in seen(model.turns()[-1])
+            assert (TEMPLATE in seen(model.turns()[-1])) == (chat == "private")
+
         owners, guests = web.new_session(), web.new_session()
         web.prompt(owners, "The owner likes quinces.")
         assert TEMPLATE in seen(model.turns()[-1]) and "memory_save" in tools_in(model.turns()[-1])
@@ -207,5 +233,5 @@ def test_in_social_mode_a_conversation_loses_its_memory_once_anyone_else_writes(
 
         web.prompt(owners, "A guest walks in with medlars.", from_browser=False)
         assert "memory_search" not in tools_in(model.turns()[-1])
-    assert run_json("ingest")["excluded"] == 2
+    assert run_json("ingest")["excluded"] == 3
     assert b"quinces" in stored_bytes(store) and b"medlars" not in stored_bytes(store)

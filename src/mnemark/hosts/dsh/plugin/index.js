@@ -97,9 +97,10 @@ function addContext(plugin) {
     return added
   }
 
-  ctx.on('agent/pre-step', async ({ agent, messages }, next) => {
+  ctx.on('agent/pre-step', async ({ agent, messages, step }, next) => {
     const decision = await next()
-    if (decision.kind !== 'enter') return decision
+    // A turn that opens with no message makes no request, unless we were to add one.
+    if (decision.kind !== 'enter' || (step === 1 && !decision.messages.length)) return decision
     const added = await plugin.safely(() => additions(agent.session, messages))
     return added?.length ? { ...decision, messages: [...decision.messages, ...added] } : decision
   })
