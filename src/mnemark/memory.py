@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from mnemark import hosts
 from mnemark.caller import Caller
@@ -25,6 +25,10 @@ from mnemark.search.service import search
 from mnemark.search.trace import Traced, TraceFilters
 from mnemark.task.service import Tasks
 from mnemark.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mnemark.transfer.service import Transfer
+    from mnemark.upkeep.service import Upkeep
 
 _CATCH_UP_SECONDS = 20
 StrPath = str | os.PathLike[str]
@@ -62,6 +66,20 @@ class Memory:
     @cached_property
     def tasks(self) -> Tasks:
         return Tasks(self.workspace)
+
+    @cached_property
+    def upkeep(self) -> "Upkeep":
+        """The inbox, rulings, snapshots, citations, prune and purge."""
+        from mnemark.upkeep.service import Upkeep
+
+        return Upkeep(self.workspace)
+
+    @cached_property
+    def transfer(self) -> "Transfer":
+        """Attaching, sharing, syncing, moving and exporting."""
+        from mnemark.transfer.service import Transfer
+
+        return Transfer(self.workspace)
 
     def every_project(self) -> Iterator["Memory"]:
         """Each project that memory is on for, this one first. Each is closed when the next is yielded."""

@@ -32,8 +32,13 @@ class Workspace:
         self.home = home
         self.caller = caller
         self.patience = patience
-        self.config = Config.load(home)
+        # An open state is what holds back a move of the store, so nothing is read before it.
         self.state = open_state(home, patience)
+        try:
+            self.config = Config.load(home)
+        except BaseException:
+            self.state.close()
+            raise
         self.projects = Projects(self.state)
         self._connections = [self.state]
         self._caches: dict[str, sqlite3.Connection] = {}

@@ -94,20 +94,32 @@ def _add_rules(page: Page, task: Task) -> None:
         return rule.get("pinned", False), rule["source"] != "classifier", rule["count"], rule["chance"]
 
     place = {id(rule): index for index, rule in enumerate(task.rules)}
-    for rule in sorted(task.rules_with("active"), key=weight, reverse=True):
+    for rule in sorted(filter(_is_standing, task.rules), key=weight, reverse=True):
         line = f"- {_quoted(rule['text'], 1200)}" + (f" (said {rule['count']} times)" if rule["count"] > 1 else "")
         if later := rule.get("qualified_by"):
-            line += f" · later, at {clock.local(later['at'])}: {_quoted(later['text'], 300)}"
+            line += f" · but later, at {clock.local(later['at'])}: {_quoted(later['text'], 300)}"
         # Leave room for the steps and files, however many rules there are.
         if page.used < page.limit * 0.75:
             page.add("rules", line, order=-1 if rule.get("pinned") else place[id(rule)], vital=True)
         else:
             page.leave_out("rules")
+    for rule in _unplaced_lifts(task):
+        line = f"- later, perhaps ending one of the above: {_quoted(rule['text'], 300)}"
+        page.add("rules", line, order=place[id(rule)], vital=True)
     for rule in task.rules_with("lifted")[-4:]:
         by = rule["lifted_by"]
-        page.add(
-            "lifted", f"- {_quoted(rule['text'], 160)} (lifted {clock.local(by['at'])}: {_quoted(by['text'], 200)})"
-        )
+        why = _quoted(by["text"], 200) if by["text"] else rule.get("reason", "")
+        page.add("lifted", f"- {_quoted(rule['text'], 160)} (lifted {clock.local(by['at'])}: {why})")
+
+
+def _is_standing(rule: Rule) -> bool:
+    """A rule that a later statement may have ended is shown together with it, for the agent to judge."""
+    return rule["status"] == "active" or (rule["status"] == "possible" and "qualified_by" in rule)
+
+
+def _unplaced_lifts(task: Task) -> list[Rule]:
+    first = next((n for n, rule in enumerate(task.rules) if rule["status"] == "active"), len(task.rules))
+    return [rule for rule in task.rules[first:] if rule["status"] == "possible" and "may_lift" in rule][-3:]
 
 
 def _add_steps(page: Page, task: Task) -> None:
@@ -136,10 +148,11 @@ def _add_outcomes(page: Page, task: Task, derived: Callable[[str], str]) -> None
         earlier = f" (at {clock.local(run['at'])}, for an earlier request)" * (run["request"] != task.request_number)
         page.add("unresolved", f"- {_run(run, derived)}{earlier}", order=-index)
     for index, fix in enumerate(reversed(task.fixes)):
+        result = f" → {derived(fix['result'])}" * bool(fix["result"])
         before = (
             "it had failed with" if fix["failed"] == fix["worked"] else f"`{clip(fix['failed'], 200)}` had failed with"
         )
-        page.add("worked", f"- `{fix['worked']}` ({before}: {clip(derived(fix['error']), 200)})", order=-index)
+        page.add("worked", f"- `{fix['worked']}`{result} ({before}: {clip(derived(fix['error']), 200)})", order=-index)
     if (test := task.last_test) and test not in task.failures[-3:]:
         page.add("tests", _run(test, derived), remark=" (passed)" if test["ok"] else " (failed)")
 
@@ -168,11 +181,9 @@ def _add_background(page: Page, task: Task, derived: Callable[[str], str]) -> No
     for run in task.actions[-4:]:
         if run["command"] not in told and page.add("done", f"- `{clip(run['command'], 200)}`") and not run["result"]:
             told.add(run["command"])
-    if (
-        (reply := task.last_reply)
-        and task.freshness != "stale"
-        and not (task.request and reply["text"] == task.request["proposal"])
-    ):
+    reply, request = task.last_reply, task.request
+    is_old = bool(reply and request and (reply["seq"] < request["seq"] or reply["text"] == request["proposal"]))
+    if reply and not is_old and task.freshness != "stale":
         page.add("last_reply", derived(one_line(reply["text"], 420, keep_end=True)))
     for index, run in enumerate(
         reversed([run for run in task.commands if run["ok"] and run["command"] not in told][-4:])
@@ -191,7 +202,9 @@ def _add_background(page: Page, task: Task, derived: Callable[[str], str]) -> No
 
 def _add_possible_rules(page: Page, task: Task) -> None:
     shown = " ".join(said["text"] for said in (task.request, task.last_message) if said and len(said["text"]) < 900)
-    possible = list(enumerate(task.rules_with("possible")))
+    placed = [*_unplaced_lifts(task), *filter(_is_standing, task.rules)]
+    shown += " ".join(rule["qualified_by"]["text"] for rule in placed if "qualified_by" in rule)
+    possible = [pair for pair in enumerate(task.rules_with("possible")) if pair[1] not in placed]
     for index, rule in sorted(possible, key=lambda pair: -pair[1]["chance"]):
         if rule["text"] not in shown:
             page.add("possible", f"- {_quoted(rule['text'], 900)}", order=index)

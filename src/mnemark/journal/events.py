@@ -29,6 +29,7 @@ REQUEST = "request"  #             the user's quote       by
 CHECKPOINT = "checkpoint"  #       the agent's notes      title, replace
 CLOSED = "closed"  #               why                    by
 ADOPTED = "adopted"  #                                    session, position: that task goes on here
+CARRIED = "carried"  #             the task's title       task: its state as another machine folded it
 DOCUMENT = "document"  #           imported text          title, source
 
 SPOKEN = (USER, AGENT)

@@ -33,6 +33,16 @@ def as_typed(quote: str, message: str) -> str:
     return message[kept[start][1] : kept[start + len(wanted) - 1][1] + 1] if start >= 0 else ""
 
 
+def last_typed(quote: str, messages: list[Event]) -> tuple[str, Event | None]:
+    """`quote` as the user typed it, and the last of `messages` in which they did. What they pasted does not count."""
+    from mnemark.task.sentences import composed_text
+
+    for message in reversed(messages):
+        if (text := as_typed(quote, message.text)) and as_typed(quote, composed_text(message.text)):
+            return text, message
+    return "", None
+
+
 def await_quote(workspace: Workspace, quote: str, session: str) -> Event | None:
     """`find_quote`, allowing for a host that has yet to write the prompt to its transcript."""
     from mnemark.journal.capture import catch_up

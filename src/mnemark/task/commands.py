@@ -61,7 +61,14 @@ def _resolve(task: Task, success: Run) -> None:
     known = any(fix["worked"] == success["command"] for fix in task.fixes)
     if failure["command"] != success["command"] or not known:
         others = [fix for fix in task.fixes if fix["worked"] != success["command"]]
-        others.append({"worked": success["command"], "failed": failure["command"], "error": failure["result"]})
+        others.append(
+            {
+                "worked": success["command"],
+                "failed": failure["command"],
+                "error": failure["result"],
+                "result": success["result"],
+            }
+        )
         if len(others) > _KEPT:  # a command that merely passed later is the first to go
             others.remove(next((fix for fix in others if fix["worked"] == fix["failed"]), others[0]))
         task.fixes = others

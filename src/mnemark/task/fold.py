@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
+
 from mnemark.journal import events as kinds
 from mnemark.task import commands, requests, rules, steps
+from mnemark.task.model import Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from mnemark.journal.events import Event
-    from mnemark.task.model import Task
 
 _FILES_KEPT = 300
 _SAID_SINCE_KEPT = 12
@@ -69,6 +71,11 @@ def _on_closed(task: Task, event: Event) -> None:
     task.closed = event.text or "closed"
 
 
+def _on_carried(task: Task, event: Event) -> None:
+    """The `seq`s in a task from another machine are negative: they name no event here."""
+    vars(task).update(vars(Task(json.loads(json.dumps(event.data["task"])))))
+
+
 def _on_adopted(task: Task, event: Event) -> None:
     task.adopted_from, task.closed = event.data["session"], ""
 
@@ -89,5 +96,6 @@ _HANDLERS: dict[str, tuple[Callable[[Task, Event], None], ...]] = {
     kinds.CHECKPOINT: (_on_checkpoint,),
     kinds.COMPACTION: (_on_compaction,),
     kinds.CLOSED: (_on_closed,),
+    kinds.CARRIED: (_on_carried,),
     kinds.ADOPTED: (_on_adopted,),
 }

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     class Message(Said):
         answered: bool
         act: str
+        work: int  # tool calls since
+        offered: bool  # the agent answered with a proposal or a question
 
     class Request(Said):
         number: int  # counts the session's requests
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
         added: list[Said]  # what the user went on to say about it
         proposal: str  # the agent's, if the user accepted one
         work: int  # tool calls made for it
+        idle: int  # the user's messages about other things since the last of them
         outcome: str  # of the agent's last words: done, continuing, asking or acknowledged; empty before any
 
     class Rule(Said):
@@ -30,6 +33,9 @@ if TYPE_CHECKING:
         source: str  # classifier, summariser, agent or user
         pinned: NotRequired[bool]
         lifted_by: NotRequired[Said]
+        reason: NotRequired[str]  # why it ended, where no words of the user's did it
+        core: NotRequired[str]  # the clauses of a rambling sentence that are the rule
+        may_lift: NotRequired[bool]  # it reads like the end of a rule, but of which is not clear
         qualified_by: NotRequired[Said]  # a later statement that may end it or make an exception
 
     class Step(TypedDict):
@@ -52,6 +58,7 @@ if TYPE_CHECKING:
         worked: str
         failed: str
         error: str
+        result: str
 
     class Checkpoint(Said):
         title: str
@@ -75,6 +82,7 @@ class Task:
         self.last_reply: Said | None = None
         self.offer = ""  # the agent's latest proposal or question, not yet taken up
         self.unjudged: Said | None = None  # its rules are judged once the agent's reply is known
+        self.previous_message = 0  # the seq of the last one judged
         self.rules: list[Rule] = []
         self.goal = ""
         self.criteria: list[str] = []

@@ -15,43 +15,44 @@ _MESSAGE_CHARACTERS = 6000
 _REPLY_CHARACTERS = 1600
 _PASTE_CHARACTERS = 2000
 _KEPT = 4
+_IDLE_TURNS = 3  # with no work on a request, after which the next thing said is not taken to be about it
 _RETURN_WITHIN = 2  # requests, after which an interrupted one no longer comes back by itself
+_MENTION_WITHIN = 20
 _GOES_ON = (
     *("also", "and ", "oh and", "oh also", "plus", "btw", "wait", "no ", "no,", "not ", "hm", "try ", "still", "but "),
-    *("ok ", "ok,", "yes", "yeah", "yep", "sure", "one more", "while you", "same ", "actually", "sorry"),
-    *("另外", "还有", "顺便", "对了", "不对", "不是", "还是", "等等", "试试", "再", "好", "嗯", "可以"),
+    *("yes", "yeah", "yep", "sure", "one more", "while you", "same ", "actually", "sorry"),
+    *("另外", "还有", "顺便", "对了", "不对", "不是", "还是", "等等", "试试", "再", "嗯", "可以"),
 )
+_OPENS_AFRESH = ("now ", "next", "forget", "scrap", "park ", "switch ", "instead", "现在", "接下来", "算了")
 _STARTS_AFRESH = (
-    *("now ", "next", "new task", "forget", "never mind", "nevermind", "scrap", "drop that", "leave that", "park "),
-    *("different", "unrelated", "switch", "moving on", "change of plan", "instead", "separate", "other thing"),
-    *("算了", "先不", "先别", "先放", "换个", "下一个", "接下来", "现在", "另一", "新任务", "别管"),
+    *("new task", "never mind", "nevermind", "drop that", "leave that", "forget that", "something else"),
+    *("something different", "unrelated", "moving on", "change of plan", "other thing"),
+    *("先不", "先放", "换个", "下一个", "另一件", "新任务", "别管"),
 )
 _POINTS_BACK = frozenset(("it", "that", "this", "those", "them", "still", "again", "too", "它", "那", "还"))
 
 
 def on_user(task: Task, event: Event) -> None:
-    said = _said(event, _MESSAGE_CHARACTERS)
-    act, live = judge.act_of(event.text), task.request
+    said, act = _said(event, _MESSAGE_CHARACTERS), judge.act_of(event.text)
     task.turns_since_progress += 1
     if len(event.text) > _PASTE_CHARACTERS:
-        task.pastes.append({"seq": event.seq, "at": event.at, "characters": len(event.text), "start": event.text[:80]})
+        task.pastes.append({"seq": event.seq, "at": event.at, "characters": len(event.text)})
         del task.pastes[:-_KEPT]
-    if act == judge.CHAT:
-        return
     if act == judge.GO_AHEAD:
-        _go_ahead(task, said)
+        _go_ahead(task)
+    if act in (judge.GO_AHEAD, judge.CHAT):
         return
+    live = task.request
     is_answer = bool(live and live["outcome"] == judge.ASKING and task.offer)
-    if live and (
-        _continues(task, live, event.text, is_answer) if act == judge.REQUEST else is_answer and act == judge.STATEMENT
-    ):
-        live["added"] = [*live["added"], said][-_KEPT:]
-        if is_answer:
-            live["proposal"] = task.offer if words(event.text[:20])[:1] != ["no"] else ""
-            task.offer = ""
+    if live and act == judge.REQUEST and _continues(task, live, event.text, is_answer):
+        _add(task, live, said, is_answer)
     elif act == judge.REQUEST or (act == judge.QUESTION and not live):
         _begin(task, said)
-    task.last_message = {**said, "answered": False, "act": act}
+    elif live and is_answer and act == judge.STATEMENT and not live["idle"]:
+        _add(task, live, said, is_answer)
+    elif live:
+        live["idle"] += 1
+    task.last_message = {**said, "answered": False, "act": act, "work": 0, "offered": False}
 
 
 def on_explicit(task: Task, event: Event) -> None:
@@ -64,73 +65,95 @@ def on_agent(task: Task, event: Event) -> None:
         return
     message, request = task.last_message, task.request
     outcome = judge.outcome_of(event.text)
-    is_aside = bool(message and request and not message["answered"] and _is_aside(message, request))
-    if message:
-        message["answered"] = True
     if outcome == judge.ASKING:
         task.offer = task.last_reply["text"]
-    if request is None or is_aside or outcome == judge.ACKNOWLEDGED:
-        return
-    request["outcome"] = outcome
-    if outcome == judge.DONE and not _has_loose_ends(task, request):
-        _finish(task, request)
+    if message:
+        # An answer given with no work in between is about that message, not about the work before it.
+        is_about_message = not message["answered"] and not message["work"]
+        message["answered"], message["offered"] = True, outcome == judge.ASKING
+        if request and is_about_message and (_is_aside(task) or (request["work"] and request["added"])):
+            return
+    if request and not (request["outcome"] and outcome == judge.ACKNOWLEDGED):
+        request["outcome"] = outcome
+        if outcome == judge.DONE and not _has_loose_ends(task, request):
+            _finish(task, request)
 
 
 def on_work(task: Task, event: Event) -> None:
     """Work shows what a message was: it reopens a request, or makes one of a remark that read like none."""
-    message, latest = task.last_message, task.latest_request
-    changes_things = event.kind not in (kinds.TOOL, kinds.COMMAND) or not event.data["ok"]
-    if message and (latest is None or _is_aside(message, latest)) and message["act"] != judge.REQUEST:
-        has_begun = (
-            latest is not None
-            and task.request is not None
-            and (latest["work"] > 0 or latest["outcome"] == judge.ASKING)
-        )
-        if (
-            not has_begun
-            and (changes_things or not message["answered"])
-            and (latest is None or latest["outcome"] or message["act"] == judge.QUESTION)
-        ):
-            _begin(task, {"text": message["text"], "at": message["at"], "seq": message["seq"]})
+    if message := task.last_message:
+        message["work"] += 1
+        changes_things = event.kind not in (kinds.TOOL, kinds.COMMAND)
+        # Looking something up for a side question, or going on after one, does not make it the request.
+        if _is_aside(task) and not message["answered"] and (changes_things or not _is_under_way(task)):
+            _take_up(task)
     if latest := task.latest_request:
         latest["work"] += 1
-        if latest["status"] == "finished":
+        latest["idle"] = 0
+        if latest["status"] == "finished" and not _is_aside(task):
             _reopen(task, latest)
 
 
-def _is_aside(message: Said, request: Request) -> bool:
-    return message["seq"] != request["seq"] and all(message["seq"] != said["seq"] for said in request["added"])
+def _is_aside(task: Task) -> bool:
+    """Whether the last message is no part of the latest request."""
+    message, request = task.last_message, task.latest_request
+    if message is None or request is None:
+        return message is not None
+    return all(message["seq"] != said["seq"] for said in (request, *request["added"]))
 
 
-def _go_ahead(task: Task, said: Said) -> None:
+def _is_under_way(task: Task) -> bool:
+    live = task.request
+    is_engaged = bool(live and (live["work"] or live["outcome"] in ("", judge.ASKING)))
+    return bool(live and is_engaged and live["idle"] <= _IDLE_TURNS)
+
+
+def _take_up(task: Task) -> None:
+    """The last message turns out to have asked for something."""
+    message, live = task.last_message, task.request
+    assert message
+    said: Said = {"text": message["text"], "at": message["at"], "seq": message["seq"]}
+    if live and _is_under_way(task):
+        _add(task, live, said, is_answer=False)
+    else:
+        offer = task.offer
+        _begin(task, said)
+        task.offer = offer
+
+
+def _go_ahead(task: Task) -> None:
+    if task.last_message and task.last_message["offered"] and _is_aside(task):
+        _take_up(task)
     request = task.latest_request
-    if request is None and task.last_message and task.offer:
-        _begin(task, {"text": task.last_message["text"], "at": said["at"], "seq": task.last_message["seq"]})
-    elif request and request["status"] == "finished" and task.interrupted and not task.offer:
-        task.latest_request, task.interrupted = task.interrupted, None
-    elif request and request["status"] == "finished" and task.offer:
-        _reopen(task, request)
-    if (request := task.latest_request) and task.offer:
-        request["proposal"], task.offer, task.closed = task.offer, "", ""
-        request["outcome"] = judge.CONTINUING
+    if request and request["status"] == "finished":
+        if task.offer:
+            _reopen(task, request)
+        elif task.interrupted:
+            task.latest_request, task.interrupted = task.interrupted, None
+    if request := task.latest_request:
+        request["idle"] = 0
+        if task.offer:
+            request["proposal"], request["outcome"] = task.offer, judge.CONTINUING
+            task.offer = task.closed = ""
 
 
 def _continues(task: Task, live: Request, text: str, is_answer: bool) -> bool:
     """Whether a request made while another is open adds to it, rather than taking its place."""
-    start = text[:60].lower()
-    if any(
-        cue in start if len(cue) > 4 or not cue.isascii() else start.removeprefix("ok ").startswith(cue)
-        for cue in _STARTS_AFRESH
-    ):
-        return False
-    if not (is_answer or live["work"] or not live["outcome"]):
+    start = text[:60].lower().removeprefix("ok").removeprefix("ay").removeprefix("好").lstrip(" ,.，")
+    if not _is_under_way(task) or start.startswith(_OPENS_AFRESH) or any(cue in start for cue in _STARTS_AFRESH):
         return False
     if not live["outcome"] or start.startswith(_GOES_ON):
         return True
     about = topic(text[:1000])
-    known = topic(" ".join((live["text"][:1000], task.last_reply["text"] if task.last_reply else "")))
-    shared = len(about & known)
+    shared = len(about & topic(f"{live['text'][:1000]} {task.last_reply['text'] if task.last_reply else ''}"))
     return shared >= 2 or (len(about) <= 6 and (is_answer or shared > 0 or not _POINTS_BACK.isdisjoint(words(text))))
+
+
+def _add(task: Task, live: Request, said: Said, is_answer: bool) -> None:
+    live["added"], live["idle"] = [*live["added"], said][-_KEPT:], 0
+    if is_answer:
+        is_refusal = words(said["text"][:20])[:1] in (["no"], ["nope"], ["nah"], ["dont"], ["不"], ["别"])
+        live["proposal"], task.offer = "" if is_refusal else task.offer, ""
 
 
 def _begin(task: Task, said: Said) -> None:
@@ -138,7 +161,7 @@ def _begin(task: Task, said: Said) -> None:
     if live and live["work"]:
         task.interrupted = live
     task.requests += 1
-    if task.interrupted and task.requests - task.interrupted["number"] > 10 * _RETURN_WITHIN:
+    if task.interrupted and task.requests - task.interrupted["number"] > _MENTION_WITHIN:
         task.interrupted = None
     task.steps = [step for step in task.steps if step["source"] != "approved" or live]
     task.latest_request = {
@@ -148,6 +171,7 @@ def _begin(task: Task, said: Said) -> None:
         "added": [],
         "proposal": "",
         "work": 0,
+        "idle": 0,
         "outcome": "",
     }
     task.offer = task.closed = ""
@@ -157,9 +181,9 @@ def _has_loose_ends(task: Task, request: Request) -> bool:
     number = request["number"]
     if any(s["request"] == number and s["source"] != "approved" and "unaccounted" not in s for s in task.open_steps):
         return True
-    last_run = task.commands[-1] if task.commands else None
-    still_failing = any(failure["request"] == number for failure in task.failures) and not (last_run and last_run["ok"])
-    return still_failing or (number in task.failed_edits.values() and number not in task.files.values())
+    runs = [run for run in task.commands if run["request"] == number]
+    is_failing = bool(runs) and runs[-1] in task.failures
+    return is_failing or (number in task.failed_edits.values() and number not in task.files.values())
 
 
 def _finish(task: Task, request: Request) -> None:

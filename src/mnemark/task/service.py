@@ -10,15 +10,14 @@ from mnemark.errors import NotFound, Refused
 from mnemark.journal import events as kinds
 from mnemark.journal.capture import catch_up
 from mnemark.journal.events import Event
-from mnemark.journal.quotes import as_typed, await_quote
+from mnemark.journal.quotes import await_quote, last_typed
 from mnemark.journal.store import Session
 from mnemark.limits import UPDATE_CHARACTERS
 from mnemark.search.trace import session_named
-from mnemark.task import plans, resuming
+from mnemark.task import documents, plans, resuming
 from mnemark.task.current import current_task, with_adopted
 from mnemark.task.model import STEP_STATUSES, Task
 from mnemark.task.plans import Closure
-from mnemark.task.sentences import composed_text
 from mnemark.task.words import likeness, topic
 from mnemark.workspace import Workspace
 
@@ -95,16 +94,28 @@ class Tasks:
             raise Refused("steps-unaccounted", f"Close these steps first: {'; '.join(s['text'] for s in steps)}")
         self._record(session, Event(kinds.CLOSED, reason or "closed"))
 
+    def export(self, form: str = "handoff", session: str = "") -> str:
+        """The text of HANDOFF.md (every unfinished task, unless one is named), PROGRESS.md or PLAN.md."""
+        if form not in documents.FILE_NAMES:
+            raise Refused("schema-invalid", f"The formats are {', '.join(documents.FILE_NAMES)}, not {form!r}.")
+        chosen = self.unfinished() if form == "handoff" and not session else []
+        chosen = chosen or [(self.session(session), self.get(session))]
+        return documents.document(form, chosen, self._workspace.config)
+
     def add_rule(self, quote: str, session: str = "") -> str:
         """Put a rule in force and return it. An agent's quote must be something that the user typed."""
-        text = self._users_words(quote, session)[0]
-        self._record(session, Event(kinds.RULE, text, {"action": "add"}))
+        text, message = self._users_words(quote, session)
+        ended = (rule for rule in self.get(session).rules_with("lifted") if text in rule["text"] and "reason" in rule)
+        if message and any(rule["seq"] == message.seq for rule in ended):
+            raise Refused("rule-lifted", "The user has ended that rule since. Only they can bring it back.")
+        said = {"said": message.seq, "said_at": message.at} if message else {}
+        self._record(session, Event(kinds.RULE, text, {"action": "add", **said}))
         return text
 
     def lift_rule(self, rule: str, quote: str = "", session: str = "") -> str:
         """End a rule and return it. An agent must quote the user's words that ended it."""
         found = self._rule(rule, session)
-        text = quote or "lifted by the user"
+        text = quote
         if self._workspace.caller.is_agent:
             text, message = self._users_words(quote, session)
             order = [event.seq for event in self.events(session)]
@@ -202,10 +213,10 @@ class Tasks:
         if not self._workspace.caller.is_agent:
             return quote.strip(), None
         await_quote(self._workspace, quote, self.session(session).id)
-        for event in reversed(self.events(session)):
-            if event.kind == kinds.USER and as_typed(quote, composed_text(event.text)):
-                return as_typed(quote, event.text) or quote.strip(), event
-        raise Refused("quote-not-found", "The user did not type that in this session. Quote their exact words.")
+        text, message = last_typed(quote, [event for event in self.events(session) if event.kind == kinds.USER])
+        if message is None:
+            raise Refused("quote-not-found", "The user did not type that in this session. Quote their exact words.")
+        return text, message
 
     def _rule(self, reference: str, session: str) -> Rule:
         rules = [rule for rule in self.get(session).rules if rule["status"] != "lifted"]

@@ -1,5 +1,7 @@
 """Showing, steering and resuming tasks."""
 
+import os
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -228,6 +230,43 @@ def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:
     """Add to a session's working notes. TEXT may be - for standard input."""
     _memory(session).tasks.write_checkpoint(text_argument(text), title, session=session)
     emit(as_json, {"freshness": "fresh"}, "Checkpoint written.")
+
+
+@task.command(epilog=examples("mnemark task export", "mnemark task export progress --output -"))
+@click.argument("form", metavar="[handoff|progress|plan]", required=False)
+@click.option("--format", "named_form", hidden=True)
+@click.option("-o", "--output", metavar="FILE", help="Default: HANDOFF.md and so on, in the project. - prints it.")
+@click.option("--force", is_flag=True, help="Replace a file that mnemark did not write.")
+@_session_option
+@json_option
+def export(
+    form: str | None, named_form: str | None, output: str | None, force: bool, session: str, as_json: bool
+) -> None:
+    """Write HANDOFF.md, PROGRESS.md or PLAN.md, with personal details masked."""
+    from mnemark.task import documents
+
+    memory, form = _memory(session), (form or named_form or "handoff").lower().removesuffix(".md")
+    text = memory.tasks.export(form, session)
+    path = None if output == "-" else output or os.path.join(memory.workspace.root, documents.FILE_NAMES[form])
+    if path:
+        documents.write(path, text, force=force)
+    emit(as_json, {"path": path, "text": text}, f"Wrote {path}" if path else text.rstrip())
+
+
+@task.command(epilog=examples("mnemark task check HANDOFF.md"))
+@click.argument("path", metavar="FILE", default="HANDOFF.md")
+@click.option("--recommended", type=click.IntRange(1), default=2000, show_default=True, help="Characters to aim for.")
+@click.option("--limit", type=click.IntRange(1), default=3000, show_default=True, help="Most characters allowed.")
+@json_option
+def check(path: str, recommended: int, limit: int, as_json: bool) -> None:
+    """Check that a HANDOFF.md is complete and short. Exits 1 if it is not."""
+    from mnemark.task.handoff_file import check_file
+
+    result = check_file(path, recommended, limit)
+    problems = [f"  {issue['message']} [{issue['code']}]" for issue in result["issues"]]
+    emit(as_json, result, lambda: [f"{path}: {result['status']}, {result['characters']:,} characters", *problems])
+    if problems:
+        sys.exit(1)
 
 
 COMMANDS = (task,)
