@@ -33,6 +33,10 @@ def write_index(workspace: Workspace, layer: Layer) -> None:
             files.write_atomically(path, content, durable=False)
 
 
+def is_generated(index: str) -> bool:
+    return any(title.partition("\n")[2] in index[:300] for title in _TITLE.values())
+
+
 def index_text(workspace: Workspace, layer: Layer) -> str:
     """The most important and most recent notes that fit, so a correction outlasts what it corrects."""
     catalog, language = workspace.catalog, workspace.config["language"]
