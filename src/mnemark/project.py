@@ -7,11 +7,14 @@ import os
 from mnemark.checkout import Checkout, ancestors
 from mnemark.database import Transaction
 from mnemark.errors import NotFound, Refused
-from mnemark.paths import canonical, comparable, slug
+from mnemark.paths import canonical, comparable, is_windows_path, slug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
+    from collections.abc import Iterable
+
+_ELSEWHERE = "elsewhere"  # the kind of a checkout that is known only from another machine
 
 
 class Project:
@@ -26,6 +29,31 @@ class Project:
     @property
     def key(self) -> str:
         return f"{self.name}-{self.id}"
+
+
+class Identity:
+    """What a project is known by on another machine, where its paths mean nothing."""
+
+    __slots__ = ("ids", "name", "remotes", "root_commits")
+
+    def __init__(self, name: str, ids: Iterable[str], remotes: Iterable[str], root_commits: Iterable[str]) -> None:
+        self.name = name
+        self.ids = set(ids)
+        self.remotes = set(filter(None, remotes))
+        self.root_commits = {commit for commit in root_commits if commit and not commit.startswith("unknown")}
+
+    def is_same_repository(self, other: Identity) -> bool:
+        """A shared root commit may only mean a shared template, so it needs a shared name and no rival host."""
+        if self.remotes & other.remotes:
+            return True
+        are_rivals = self._is_hosted() and other._is_hosted()
+        return bool(self.root_commits & other.root_commits and self._names() & other._names()) and not are_rivals
+
+    def _is_hosted(self) -> bool:
+        return any(not remote.startswith("/") and not is_windows_path(remote) for remote in self.remotes)
+
+    def _names(self) -> set[str]:
+        return {_last_name(text) for text in (self.name, *self.remotes)}
 
 
 class Projects:
@@ -96,6 +124,34 @@ class Projects:
         """Make `checkout` belong to `project` from now on."""
         self._record(checkout, project, checkout.root_commit())
 
+    def identity(self, project: Project) -> Identity:
+        """Its `ids` include those of the projects that were merged into it."""
+        merged = self._db.execute("SELECT id FROM projects WHERE merged_into IS NOT NULL").fetchall()
+        ids = [project.id, *(old for (old,) in merged if self.get(old).id == project.id)]
+        rows = self._db.execute("SELECT remote, root_commit FROM checkouts WHERE project=?", (project.id,)).fetchall()
+        return Identity(project.name, ids, (row[0] for row in rows), (row[1] for row in rows))
+
+    def expect(self, project: Project, identity: Identity) -> None:
+        """Make a repository of this identity belong to `project`, if it is ever cloned here."""
+        marks = [(remote, "") for remote in identity.remotes] + [("", commit) for commit in identity.root_commits]
+        self._db.executemany(
+            "INSERT OR IGNORE INTO checkouts VALUES (?, '', ?, ?, '', ?, ?)",
+            [(f"{_ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, _ELSEWHERE, *mark) for mark in marks],
+        )
+
+    def checkouts(self, project: Project) -> list[dict[str, str]]:
+        """The project's checkouts on this machine, as `restore_checkout` takes them."""
+        columns = ("root", "kind", "birthmark", "remote", "root_commit")
+        query = f"SELECT {', '.join(columns)} FROM checkouts WHERE project=? AND root != '' ORDER BY rowid"
+        return [dict(zip(columns, row, strict=True)) for row in self._db.execute(query, (project.id,))]
+
+    def restore_checkout(self, project: Project, marks: dict[str, str]) -> None:
+        """Record a checkout from an export, unless its path is already some project's."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO checkouts VALUES (:path, :root, :project, :kind, :birthmark, :remote, :root_commit)",
+            {**marks, "path": comparable(marks["root"]), "project": project.id},
+        )
+
     def mark_merged(self, source: Project, target: Project) -> None:
         with Transaction(self._db):
             self._db.execute("UPDATE projects SET merged_into=? WHERE id=?", (target.id, source.id))
@@ -137,7 +193,8 @@ class Projects:
                 (comparable(checkout.main),),
             )
         others: list[tuple[str, str, str, str, str]] = self._db.execute(
-            "SELECT project, root, birthmark, remote, root_commit FROM checkouts ORDER BY rowid DESC"
+            "SELECT project, root, birthmark, remote, root_commit FROM checkouts WHERE kind != ? ORDER BY rowid DESC",
+            (_ELSEWHERE,),
         ).fetchall()
         for project, _, old_birthmark, _, _ in others:
             if birthmark and birthmark == old_birthmark:
@@ -150,4 +207,14 @@ class Projects:
             has_root = root_commit == old_root and root_commit and not root_commit.startswith("unknown")
             if has_root and not os.path.isdir(root) and not (remote and old_remote):
                 return project
+        here = Identity(checkout.main, (), [remote], [root_commit])
+        expected = self._db.execute("SELECT DISTINCT project FROM checkouts WHERE kind=?", (_ELSEWHERE,)).fetchall()
+        for (project,) in expected:
+            candidate = self.get(project)
+            if not any(self.folders(candidate)) and here.is_same_repository(self.identity(candidate)):
+                return candidate.id
         return ""
+
+
+def _last_name(path: str) -> str:
+    return slug(comparable(path).rpartition("/")[2].removesuffix(".git"), 40)

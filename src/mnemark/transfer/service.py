@@ -1,10 +1,13 @@
 """Attaching, sharing, syncing, moving and exporting, for the CLI and the page."""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mnemark.transfer import attaching
 from mnemark.workspace import Workspace
+
+if TYPE_CHECKING:
+    from mnemark.transfer.syncing import Synced
 
 StrPath = str | os.PathLike[str]
 
@@ -22,6 +25,38 @@ class Transfer:
 
     def detach(self, folder: StrPath) -> str:
         return attaching.detach(self._workspace, folder)
+
+    def share(self, name: str) -> dict[str, Any]:
+        """Put a note in the repository's `.mnemark/`: {outcome, name, path, left_out, original, ignored}."""
+        from mnemark.transfer.sharing import share
+
+        return share(self._workspace, name)
+
+    def sync(self, remote: str | None = None, *, tasks: bool | None = None) -> "Synced":
+        """Merge every project's notes with a git `remote`, or with the one given before."""
+        from mnemark.transfer.syncing import sync
+
+        return sync(self._workspace, remote, tasks)
+
+    def sync_status(self) -> dict[str, str]:
+        from mnemark.transfer.syncing import SyncState
+
+        state = SyncState.load(self._workspace.home)
+        return {"remote": state.remote, "synced": state.synced}
+
+    def disconnect(self) -> str:
+        """Forget the sync remote, and return it."""
+        from mnemark.transfer.syncing import disconnect
+
+        return disconnect(self._workspace)
+
+    def export(
+        self, path: StrPath, *, all_projects: bool = True, journal: bool = True, masked: bool = False
+    ) -> dict[str, Any]:
+        """Write notes, tasks and journal to a new folder, or to a file if `path` ends in `.zip`."""
+        from mnemark.transfer.exporting import Export
+
+        return Export(self._workspace, journal=journal, masked=masked).write(path, all_projects=all_projects)
 
     def move(self, folder: StrPath) -> dict[str, Any]:
         """Relocate the whole store: {from, to, files, bytes}. This closes the memory; open it again afterwards."""

@@ -1,0 +1,202 @@
+"""Notes as whole files: what may leave the machine, and putting arrivals in place byte for byte."""
+
+import hashlib
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from mnemark import files
+from mnemark.errors import Refused
+from mnemark.limits import NOTE_BYTES
+from mnemark.notes.catalog import checksum
+from mnemark.notes.frontmatter import Document
+from mnemark.notes.masking import SECRET_ALLOWED, SECRET_FOUND
+from mnemark.notes.model import ARCHIVE, INDEX_FILE, Layer, Note
+from mnemark.notes.parsing import parse_note
+from mnemark.notes.store import NoteStore, new_id
+from mnemark.purged import PurgeMarkers
+from mnemark.redact import find_secrets, storable, without_private
+
+_NOT_NOTES = (INDEX_FILE.lower(), "readme.md")
+_DEEPEST = 8
+UNREADABLE = "it is unreadable, too large or oddly named"
+
+
+@dataclass(frozen=True)
+class NoteFile:
+    """`path` is from the layer's folder, with forward slashes."""
+
+    id: str
+    path: str
+    data: bytes
+
+    @cached_property
+    def blob(self) -> str:
+        return blob_id(self.data)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)[:-3]
+
+    @property
+    def is_archived(self) -> bool:
+        return self.path.lower().startswith(ARCHIVE + "/")
+
+    def document(self) -> Document:
+        return Document(files.decode(self.data))
+
+    def changed(self, changes: dict[str, Any], path: str = "") -> "NoteFile":
+        """With some keys set, and at another path if one is given. It keeps its id unless that is one of them."""
+        moved, document = replace(self, path=path or self.path), self.document()
+        fields = document.fields()
+        if moved.name != self.name and fields.get("name") == self.name:
+            changes = {**changes, "name": moved.name}
+        document.update(changes if fields.get("id") else {"id": self.id, **changes})
+        return NoteFile(changes.get("id", self.id), moved.path, str(document).encode())
+
+    def copy(self, changes: dict[str, Any], path: str = "") -> "NoteFile":
+        """This version as a note of its own. Its id follows from its bytes, so a repeat makes no second one."""
+        digest = hashlib.sha256(self.id.encode() + self.data).hexdigest()
+        return self.changed({"id": "n" + digest[: len(new_id()) - 1], **changes}, path)
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def is_note_path(path: str) -> bool:
+    """Whether a path from elsewhere names a note, and stays inside its layer on any system."""
+    parts = path.split("/")
+    return (
+        len(parts) <= _DEEPEST + 1
+        and all(part and part[0] != "." and len(part.encode(errors="replace")) <= 240 for part in parts)
+        and not any(part.lower().endswith(".md") for part in parts[:-1])
+        and not any(c < " " or c == "\\" or (os.name == "nt" and c in ':*?"<>|') for c in path)
+        and path == storable(path)
+        and path.lower().endswith(".md")
+        and parts[-1].lower() not in _NOT_NOTES
+    )
+
+
+def stored(layer: Layer) -> Iterator[tuple[str, bytes | None]]:
+    """Each Markdown file of a layer, with None for one that cannot be read or named elsewhere."""
+
+    def unless_gone(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error  # a folder that cannot be listed must not pass for an empty one
+
+    for folder, folders, names in os.walk(layer.folder, onerror=unless_gone):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(".md") and name[0] != "." and name.lower() not in _NOT_NOTES:
+                path = os.path.relpath(os.path.join(folder, name), layer.folder).replace(os.sep, "/")
+                try:
+                    yield path, files.read_bytes(full_path(layer, path), NOTE_BYTES) if is_note_path(path) else None
+                except (OSError, Refused):
+                    yield path, None
+
+
+def full_path(layer: Layer, path: str) -> str:
+    return os.path.join(layer.folder, *path.split("/"))
+
+
+def parsed(layer: Layer, path: str, data: bytes) -> Note:
+    return parse_note(layer, full_path(layer, path), data, 0)
+
+
+def why_private(note: Note, text: str) -> str:
+    """Why a note, whose whole file is `text`, may be neither synced nor shared. Empty if it may."""
+    if note.is_set(SECRET_ALLOWED):
+        return "it was saved with allowSecret"
+    if secrets := find_secrets(text) or find_secrets(note.name):
+        return f"it holds a secret ({secrets[0].kind})"
+    if note.is_set(SECRET_FOUND):
+        return f"it is marked {SECRET_FOUND}"
+    if note.is_set("private"):
+        return "it is marked private"
+    return "it has a <private> span" if without_private(text) != text else ""
+
+
+def scrubbed(data: bytes, purged: PurgeMarkers) -> bytes:
+    text = files.decode(data)
+    return data if (clean := purged.scrub(text)) == text else clean.encode()
+
+
+def free_path(path: str, taken: set[str]) -> str:
+    """`taken` holds `path_key`s, because some file systems cannot tell `A.md` from `a.md`."""
+    candidate, suffix = path, 1
+    while path_key(candidate) in taken:
+        suffix += 1
+        candidate = f"{path[:-3]}-{suffix}.md"
+    return candidate
+
+
+def path_key(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+class FileStore(NoteStore):
+    """The note store's writes for files that arrive whole."""
+
+    def rearrange(self, layer: Layer, changes: Iterable[tuple[NoteFile | None, NoteFile | None]]) -> None:
+        """Turn each old file into its new one. Whenever this is cut short, every text that should survive exists."""
+        with self.writing():
+            self._require_writable(layer)
+            placed: list[tuple[NoteFile, NoteFile]] = []
+            pairs = list(changes)
+            for old, new in pairs:
+                if new and not old:  # first, since it may keep a text that is about to be replaced
+                    old = replace(new, path=self._vacant(layer, new.path))
+                    self._put(layer, old)
+                elif old and new:
+                    self.snapshot(parsed(layer, old.path, old.data))
+                    self.recording.left(old.id, checksum(new.data))
+                if old and new:
+                    placed.append((old, new))
+            for old, new in pairs:
+                if old and not new:
+                    self._require_unchanged(layer, old)
+                    os.remove(full_path(layer, old.path))
+                    self._took(layer, full_path(layer, old.path))
+            self._rename_all(layer, [(old.path, new.path) for old, new in placed if old.path != new.path])
+            for old, new in placed:
+                if old.data != new.data:
+                    self._require_unchanged(layer, replace(old, path=new.path))
+                    self._put(layer, new)
+
+    def _rename_all(self, layer: Layer, moves: list[tuple[str, str]]) -> None:
+        waiting = []
+        for old, new in moves:
+            vacant = self._vacant(layer, new)  # its place may be held by one that has yet to leave
+            self._rename(layer, old, vacant)
+            waiting += [(vacant, new)] * (vacant != new)
+        for old, new in waiting:
+            if not os.path.lexists(full_path(layer, new)):
+                self._rename(layer, old, new)
+
+    def _rename(self, layer: Layer, old: str, new: str) -> None:
+        source, target = full_path(layer, old), full_path(layer, new)
+        self._ensure(layer, os.path.dirname(target))
+        os.rename(source, target)
+        self._took(layer, source)
+        self._took(layer, target)
+
+    def _put(self, layer: Layer, file: NoteFile) -> None:
+        path = full_path(layer, file.path)
+        self._ensure(layer, os.path.dirname(path))
+        files.write_atomically(path, file.data)
+        self._took(layer, path)
+
+    def _vacant(self, layer: Layer, path: str) -> str:
+        taken: set[str] = set()
+        while os.path.lexists(full_path(layer, candidate := free_path(path, taken))):
+            taken.add(path_key(candidate))
+        return candidate
+
+    def _require_unchanged(self, layer: Layer, file: NoteFile) -> None:
+        if files.read_bytes(full_path(layer, file.path), NOTE_BYTES) != file.data:
+            raise Refused("changed-meanwhile", f"{file.path} was edited just now, and was left alone. Try again.")
