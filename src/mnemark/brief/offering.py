@@ -24,7 +24,7 @@ _FRAME_BYTES = 400
 _MOST_CORRECTIONS = 20
 _CORRECTIONS = (
     "n.number IN (SELECT note FROM links WHERE kind IN ('supersedes', 'conflicts_with') AND target=:id) "
-    "ORDER BY n.updated DESC"
+    "OR n.id=:successor ORDER BY n.updated DESC"
 )
 
 
@@ -106,7 +106,9 @@ def _current(workspace: Workspace, note: Note) -> Note | None:
     for _, candidate in zip(range(_MOST_CORRECTIONS), queue, strict=False):
         if catalog.count(f"n.path=:path AND {LISTED}", {"path": candidate.path}):
             return candidate if _is_wanted(workspace, candidate) else None
-        queue += catalog.select(_CORRECTIONS, {"id": candidate.id})
+        queue += catalog.select(
+            _CORRECTIONS, {"id": candidate.id, "successor": candidate.text_of("superseded_by") or None}
+        )
     return None
 
 

@@ -10,6 +10,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools import Tool
+from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
 from mnemark import __version__, faults
@@ -21,9 +22,11 @@ from mnemark.errors import MnemarkError, StoreError
 from mnemark.home import Home
 from mnemark.lifecycle.dispatch import log_fault
 from mnemark.mcp import health_tools, note_tools, task_tools, upkeep_tools
+from mnemark.mcp.prompt_hook import answer_prompt, load_in_background
 from mnemark.mcp.spec import ToolSpec
 from mnemark.memory import Memory
 from mnemark.recovery import recover
+from mnemark.search.options import PROMPT_TOOL, is_semantic
 
 _CLAUDE_CALL = "claudecode/toolUseId"
 
@@ -36,6 +39,11 @@ class Binding:
     home: str | None = None
     host: str = ""
     read_only: bool = False
+
+
+class _Server(MCPServer):
+    async def list_tools(self) -> list[ListedTool]:
+        return [tool for tool in await super().list_tools() if tool.name != PROMPT_TOOL]
 
 
 def tool_specs(config: Config, read_only: bool = False) -> list[ToolSpec]:
@@ -56,7 +64,11 @@ def build_server(binding: Binding) -> MCPServer:
         return run_tool(spec, binding, caller, arguments, lambda memory: _identify(memory, meta))
 
     tools = [as_tool(spec, call) for spec in tool_specs(config, binding.read_only)]
-    return MCPServer("mnemark", instructions=protocol(config), version=__version__, tools=tools, log_level="ERROR")
+    # There even when search by meaning is off, since a host may still have the hook.
+    tools.append(_prompt_tool(binding))
+    if is_semantic(config):
+        load_in_background(Home.locate(binding.home), config)
+    return _Server("mnemark", instructions=protocol(config), version=__version__, tools=tools, log_level="ERROR")
 
 
 def run_tool(
@@ -92,11 +104,7 @@ def run_tool(
 
 def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[str, Any]], str]) -> Tool:
     def bound(context: Context, **arguments: Any) -> str:
-        try:
-            meta = context.request_context.meta or {}
-        except ValueError:  # called in process, with no request
-            meta = {}
-        return call(spec, meta, arguments)
+        return call(spec, _meta_of(context), arguments)
 
     signature = inspect.signature(spec.function)
     memory, *parameters = signature.parameters.values()
@@ -117,6 +125,26 @@ def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[st
     return tool
 
 
+def _prompt_tool(binding: Binding) -> Tool:
+    def on_prompt(context: Context, host: str, prompt: str, session_id: str, cwd: str = "") -> str:
+        payload: dict[str, object] = {"prompt": prompt, "session_id": session_id, "cwd": cwd}
+        return answer_prompt(Home.locate(binding.home), binding.folder, host, payload, _is_subagent(_meta_of(context)))
+
+    return Tool.from_function(on_prompt, name=PROMPT_TOOL, context_kwarg="context", structured_output=False)
+
+
+def _meta_of(context: Context) -> Mapping[str, Any]:
+    try:
+        return context.request_context.meta or {}
+    except ValueError:  # called in process, with no request
+        return {}
+
+
+def _is_subagent(meta: Mapping[str, Any]) -> bool:
+    turn = meta.get("x-codex-turn-metadata")
+    return isinstance(turn, dict) and turn.get("thread_source") == "subagent"
+
+
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     """Without the empty defaults and null alternatives, which cost tokens and tell a model nothing."""
     options: Sequence[dict[str, Any]] = schema.get("anyOf", ())
@@ -128,9 +156,8 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
 def _identify(memory: Memory, meta: Mapping[str, Any]) -> None:
     caller = memory.workspace.caller
     if thread := meta.get("threadId"):
-        turn = meta.get("x-codex-turn-metadata")
         caller.host, caller.session = "codex", str(meta.get("sessionId") or thread)
-        caller.subagent = isinstance(turn, dict) and turn.get("thread_source") == "subagent"
+        caller.subagent = _is_subagent(meta)
     elif call_id := meta.get(_CLAUDE_CALL):
         caller.host = "claude-code"
         # The server's own variable goes stale at /clear, so it serves only when no hook saw the call.

@@ -125,11 +125,14 @@ class Indexer:
     def _settle(self) -> None:
         """A note is superseded from the moment its successor is written, even if it has yet to be archived."""
         self._db.execute("UPDATE notes SET status='active', problem='' WHERE status='superseded' AND problem='unmoved'")
+        # Each chain is followed back from its newest note, so notes that supersede each other in a ring all stay.
         self._db.execute(
-            "UPDATE notes SET status='superseded', problem='unmoved' WHERE number IN ("
-            " SELECT old.number FROM links l CROSS JOIN notes old ON old.id=l.target"
-            " CROSS JOIN notes new ON new.number=l.note WHERE l.kind='supersedes' AND +old.status='active'"
-            " AND NOT EXISTS (SELECT 1 FROM links WHERE kind='supersedes' AND target=new.id))"
+            "WITH RECURSIVE replaced (id) AS ("
+            " SELECT target FROM links CROSS JOIN notes new ON new.number=note WHERE kind='supersedes'"
+            " AND NOT EXISTS (SELECT 1 FROM links WHERE kind='supersedes' AND target=new.id)"
+            " UNION SELECT target FROM replaced CROSS JOIN notes USING (id)"
+            " CROSS JOIN links INDEXED BY links_by_note ON note=number WHERE kind='supersedes') "
+            "UPDATE notes SET status='superseded', problem='unmoved' WHERE id IN replaced AND +status='active'"
         )
 
 

@@ -30,6 +30,11 @@ _WEIGHTS = (
 )
 _TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
 _UNAVAILABLE = "semantic-unavailable"
+_UNRELATED = (
+    *("how long should lentils soak", "The invoice was paid in March."),
+    *("who won the cup final", "Glaciers carve deep valleys."),
+    *("my bicycle chain keeps slipping", "The choir rehearses on the second floor."),
+)
 
 
 class Embedder:
@@ -37,7 +42,7 @@ class Embedder:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        weights, tokenizer, pooling = _files_of(name)
+        weights, tokenizer, pooling = files_of(name)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.enable_cpu_mem_arena = False  # a server lives long, and should give memory back
@@ -55,6 +60,9 @@ class Embedder:
         # Vectors of two models do not compare, and a folder's contents can change under one name.
         self.identity = f"{name} {os.path.basename(weights)} {os.path.getsize(weights)}"
         self._is_e5 = "e5" in os.path.basename(name.rstrip("/\\")).lower().split("-")
+        # Models differ in how alike they find texts that have nothing in common: about 0 for some, 0.7 for others.
+        questions, statements = _UNRELATED[::2], _UNRELATED[1::2]
+        self.baseline = max(0.0, float((self.embed(questions, as_query=True) @ self.embed(statements).T).mean()))
 
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Vectors:
         """One unit vector a text. Only the start of a long text counts."""
@@ -88,7 +96,7 @@ def _pools_by_first_token(path: str) -> bool:
         return bool(json.load(file).get("pooling_mode_cls_token"))
 
 
-def _files_of(name: str) -> tuple[str, str, str]:
+def files_of(name: str) -> tuple[str, str, str]:
     """The paths of the weights, the tokenizer and, if there is one, the pooling config."""
     folder = os.path.expanduser(name)
     if os.path.isdir(folder) or name.startswith(("/", "~", ".")) or os.path.isabs(folder):

@@ -6,10 +6,10 @@ from mnemark.clock import stamp
 from mnemark.notes.catalog import IN_FORCE
 from mnemark.notes.kinds import note_types, type_of
 from mnemark.search import matching, tokens, vocabulary
-from mnemark.search.matching import WORD_PART, TextTable
+from mnemark.search.matching import RELATED_WORD, WORD_PART, TextTable
 from mnemark.search.options import is_semantic
 from mnemark.search.query import parse
-from mnemark.search.relevance import HEAD
+from mnemark.search.relevance import HEAD, specificity
 from mnemark.search.results import Found, Hit, tiered
 
 TYPE_CHECKING = False
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # A word in the head outweighs any number in the body, and a whole word in the body any part of one.
 _HEAD_STRENGTH, _BODY_STRENGTH, _BY_FREQUENCY = 1.3, 0.6, 0.3
+_LEAST_WEIGHT = 0.1
 _NAMED, _WHOLE_WORDS, _ALL_WORDS = 3, 2, 1
 
 
@@ -65,6 +66,9 @@ def search_notes(workspace: Workspace, query: str, filters: Filters, limit: int)
 
 
 def _look_up(table: TextTable, terms: list[Term]) -> list[Matches]:
+    # A few dozen notes cannot tell a rare word from one that they happen to lack.
+    for term in terms:
+        term.weight = max(specificity(term), _LEAST_WEIGHT)
     found = [table.look_up(term) for term in terms]
     for matches in found:
         in_head = set(table.rows(f"{HEAD}: {matches.term.expression}")) if matches.count else ()
@@ -79,6 +83,11 @@ def _look_up(table: TextTable, terms: list[Term]) -> list[Matches]:
     # Someone who asks for one word that the notes have wants that word.
     if len(terms) > 1 or not any(matches.strengths for matches in found):
         table.add_related(found, table.size + 1)
+    for matches in found:
+        if RELATED_WORD in matches.weak.values():
+            for number in table.rows(f"{HEAD}: ({tokens.any_of(vocabulary.related(matches.term.text))})"):
+                if matches.weak.get(number) == RELATED_WORD:
+                    matches.strengths[number] *= _HEAD_STRENGTH / _BODY_STRENGTH
     return found
 
 

@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.config import Config
 
+PROMPT_TOOL = "on_prompt"  # the server's tool for recall by meaning
+
 
 def is_semantic(config: Config) -> bool:
     word = os.environ.get("MNEMARK_SEARCH_SEMANTIC", "").strip().lower()

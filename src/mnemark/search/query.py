@@ -9,8 +9,7 @@ from mnemark.search import tokens, vocabulary
 # A term is a word; two words side by side in prose, or joined as in a path; or a piece of a longer word.
 WORD, PHRASE, JOINED, PIECE = "word", "phrase", "joined", "piece"
 _EVERYDAY_WORD = 0.6
-_COMMON_WORD = 1
-_JOINED_WORD = 0.4  # `order-api` names one thing, and must not outweigh two other words
+_JOINED_WORD = 0.25  # `order-api` names one thing, and must not outweigh two other words
 _JOINED_PAIR = 0.3
 _PHRASE = 0.3
 _MOST_WORDS = 64
@@ -40,6 +39,11 @@ class Term:
         return f"({tokens.any_of(self.forms)})"
 
     @property
+    def is_pair(self) -> bool:
+        """Whether it is two characters of a script without spaces."""
+        return len(self.text) == 2 and tokens.is_unspaced(self.text[0])
+
+    @property
     def is_spelled(self) -> bool:
         """Whether it is a word of Latin letters, which can be mistyped or cut short."""
         return self.kind == WORD and self.text.isascii() and self.text.isalpha()
@@ -64,7 +68,7 @@ def parse(query: str) -> list[Term]:
             new = _two_words(*runs[index : index + 3]) if index + 2 < len(runs) else []
             if not (has_content and word in vocabulary.STOP_WORDS) and bases.isdisjoint(vocabulary.base_forms(word)):
                 bases.update(vocabulary.base_forms(word))
-                is_joined = any(0 < at < len(runs) - 1 and runs[at] in _JOINERS for at in (index - 1, index + 1))
+                is_joined = any(0 < at < len(runs) - 1 and runs[at] in ("-", "_") for at in (index - 1, index + 1))
                 new += _word_terms(run, _JOINED_WORD if is_joined else 1)
         for term in new:
             if term.text not in found or (term.kind == WORD and found[term.text].kind != WORD):
@@ -96,7 +100,6 @@ def _runs(query: str) -> list[str]:
 def _word_terms(written: str, weight: float) -> list[Term]:
     word = written.lower()[:_LONGEST_WORD]
     weight *= _EVERYDAY_WORD if vocabulary.is_everyday(word) else 1
-    weight *= _COMMON_WORD if vocabulary.is_common(word) else 1
     term = Term(word, WORD, weight, *vocabulary.other_forms(word), required=True)
     if not tokens.is_camel_case(written):
         return [term]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from math import log
 
-from mnemark.search import vocabulary
+from mnemark.search import tokens, vocabulary
 from mnemark.search.query import JOINED, PHRASE, PIECE, WORD, parse
 
 TYPE_CHECKING = False
@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 
 HEAD = "{name description tags}"
 ENOUGH = 0.8
-_IDENTIFIER, _UNCOMMON, _COMMON, _EVERYDAY, _NUMBER = 1.5, 0.75, 0.4, 0.12, 0.3
+_IDENTIFIER, _UNCOMMON, _COMMON, _EVERYDAY, _NUMBER = 1.5, 0.73, 0.44, 0.12, 0.3
 _TOGETHER = {JOINED: 0.5, PHRASE: 0.3}
 _UNSPACED_PAIR, _PIECE = 0.55, 0.05
 _IN_BODY = 0.7
+_OVERLAP = 0.5  # two pairs that share a character are mostly one word
+_BASE, _BY_SHARE = 0.83, 0.5  # a note that has most of what the prompt says needs less
 _USUAL_WORDS, _USUAL_BODY = 10, 500  # past these, a prompt and a note meet by chance more often
 _PROMPT_CHARACTERS = 1500
 _MOST_ROWS = 1000  # a word that more notes have is no evidence
@@ -46,32 +48,55 @@ def weigh(db: sqlite3.Connection, prompt: str, least: float = ENOUGH) -> list[Ev
         prompt = f"{prompt[-_PROMPT_CHARACTERS // 5 :]}\n{prompt[:_PROMPT_CHARACTERS]}"
     terms = parse(prompt)
     size = db.execute("SELECT count(*) FROM notes").fetchone()[0]
-    if not size or all(_specificity(term) <= _EVERYDAY or term.kind != WORD for term in terms):
+    if not size or not _telling(terms):
         return []
-    dilution = max(1, sum(term.kind == WORD and term.weight > 0.5 for term in terms) / _USUAL_WORDS) ** 0.3
-    in_head: dict[int, float] = {}
-    in_body: dict[int, float] = {}
-    having: dict[str, set[int]] = {}
-    for term in terms:
-        specificity = _specificity(term)
-        rows = _rows(db, term.expression) if specificity else set()
-        if not 0 < len(rows) < _MOST_ROWS:
-            continue
-        worth = specificity * (1 - log(len(rows)) / log(size + 20)) / dilution
-        heads = _rows(db, f"{HEAD}: {term.expression}")
-        for numbers, sums in ((heads, in_head), (rows - heads, in_body)):
-            for number in numbers:
-                sums[number] = sums.get(number, 0) + worth
-        if term.kind == WORD:
-            having[term.text] = rows
-    totals = {n: in_head.get(n, 0) + _IN_BODY * in_body.get(n, 0) for n in in_head.keys() | in_body.keys()}
-    found = []
-    for number in sorted((n for n in totals if totals[n] >= least), key=lambda n: (-totals[n], -n))[:_CONSIDERED]:
+    priors = {term: prior for term in terms if (prior := specificity(term))}
+    asked = sum(prior for term, prior in priors.items() if term.kind == WORD)
+    dilution = max(1, sum(term.kind == WORD and term.weight > 0.5 for term in priors) / _USUAL_WORDS) ** 0.3
+    found = [lookup for term, prior in priors.items() if (lookup := _Lookup(db, term, prior, size)).rows]
+    rough: dict[int, float] = {}
+    for lookup in found:
+        for number in lookup.rows:
+            rough[number] = rough.get(number, 0) + lookup.worth * (1 if number in lookup.heads else _IN_BODY)
+    weighed = []
+    for number in sorted(rough, key=lambda number: (-rough[number], -number))[:_CONSIDERED]:
         (length,) = db.execute("SELECT length(body) FROM notes WHERE number=?", (number,)).fetchone() or (0,)
-        score = in_head.get(number, 0) + _IN_BODY * in_body.get(number, 0) / max(1, length / _USUAL_BODY) ** 0.3
+        in_body = _IN_BODY / max(1, length / _USUAL_BODY) ** 0.3
+        shared = [lookup for lookup in found if number in lookup.rows]
+        words = [lookup.term for lookup in shared if lookup.term.kind == WORD]
+        score = 0.0
+        for before, lookup in zip([None, *shared], shared, strict=False):
+            overlaps = (
+                before and lookup.term.is_pair and before.term.is_pair and before.term.text[1] == lookup.term.text[0]
+            )
+            score += lookup.worth * (1 if number in lookup.heads else in_body) * (_OVERLAP if overlaps else 1)
+        score *= (_BASE + _BY_SHARE * sum(priors[term] for term in words) / asked) / dilution
         if score >= least:
-            found.append(Evidence(number, score, [word for word, rows in having.items() if number in rows]))
-    return sorted(found, key=lambda evidence: -evidence.score)
+            weighed.append(Evidence(number, score, [term.text for term in words]))
+    return sorted(weighed, key=lambda evidence: -evidence.score)
+
+
+def is_substantive(prompt: str) -> bool:
+    """Whether a prompt says enough to be about something, unlike a greeting or a go-ahead."""
+    return sum(map(specificity, _telling(parse(prompt[:_PROMPT_CHARACTERS])))) >= ENOUGH
+
+
+def _telling(terms: list[Term]) -> list[Term]:
+    return [term for term in terms if term.kind == WORD and specificity(term) > _EVERYDAY]
+
+
+class _Lookup:
+    """The notes that have a term, those that have it in the head, and what sharing it is worth."""
+
+    __slots__ = ("heads", "rows", "term", "worth")
+
+    def __init__(self, db: sqlite3.Connection, term: Term, prior: float, size: int) -> None:
+        self.term = term
+        self.rows = _rows(db, term.expression)
+        if len(self.rows) == _MOST_ROWS:
+            self.rows.clear()
+        self.heads = _rows(db, f"{HEAD}: {term.expression}") if self.rows else set()
+        self.worth = prior * (1 - log(len(self.rows) or 1) / log(size + 20))
 
 
 def _rows(db: sqlite3.Connection, expression: str) -> set[int]:
@@ -79,7 +104,7 @@ def _rows(db: sqlite3.Connection, expression: str) -> set[int]:
     return {row for (row,) in db.execute(query, (expression, _MOST_ROWS))}
 
 
-def _specificity(term: Term) -> float:
+def specificity(term: Term) -> float:
     """How much it would mean for a prompt and a note to share this term, whatever else is stored."""
     word = term.text
     if term.kind in _TOGETHER:
@@ -88,7 +113,7 @@ def _specificity(term: Term) -> float:
         return 0 if word.isascii() else _PIECE
     if term.is_identifier:
         return _IDENTIFIER
-    if word >= "\u3040":
+    if tokens.is_unspaced(word[0]):
         return 0 if term.weight < 1 else _UNSPACED_PAIR * (0.45 if vocabulary.is_common(word) else 1)
     if word.isdigit():
         return _NUMBER * min(len(word) - 1, 3) / 2

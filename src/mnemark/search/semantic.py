@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from heapq import nlargest
 from math import fsum, sqrt
 from typing import TYPE_CHECKING
@@ -62,10 +63,7 @@ def embedder(config: Config) -> Embedder | None:
         return None
 
 
-def is_loaded(config: Config, patience: float) -> bool:
-    """Whether the model can be used at once, after waiting a little for another thread that is loading it."""
-    if _loading.acquire(timeout=patience):
-        _loading.release()
+def is_loaded(config: Config) -> bool:
     return model_name(config) in _models
 
 
@@ -80,7 +78,10 @@ def similar_notes(workspace: Workspace, text: str, limit: int) -> list[tuple[Not
 def note_similarities(
     workspace: Workspace, text: str, *, as_query: bool = False, seconds: float = _SECONDS_FOR_EMBEDDING
 ) -> tuple[dict[int, float], list[str]]:
-    """The cosine of `text` and each note by number, and a code if any is lacking."""
+    """The cosine of `text` and each note by number, and a code if any is lacking.
+
+    For a query, 0 is what the model gives unrelated texts, so that one threshold serves any model.
+    """
     return _similarities(workspace, "notes", text, as_query, seconds)
 
 
@@ -96,6 +97,15 @@ def fuse_history(
 ) -> tuple[dict[int, float], list[str]]:
     cosines, codes = _similarities(workspace, "history", query, True, _SECONDS_FOR_EMBEDDING)
     return _fused(scores, cosines, passing, _HISTORY_MEANING), codes
+
+
+def embed_everything(workspace: Workspace, progress: Callable[[str, int, int], None]) -> dict[str, int]:
+    """Make every vector that is lacking, and count those of notes and of history. Raises StoreError."""
+    model = load(workspace.config)
+    from mnemark.search import vectors
+
+    sources = {"notes": vectors.of_notes, "history": vectors.of_history}
+    return {name: len(of(workspace, model, None, partial(progress, name)).rows) for name, of in sources.items()}
 
 
 def standard_scores(values: dict[int, float], count: int) -> dict[int, float]:
@@ -120,7 +130,10 @@ def _similarities(
     embedded = (vectors.of_notes if source == "notes" else vectors.of_history)(
         workspace, model, time.monotonic() + seconds
     )
-    return embedded.similarities(model.embed([text], as_query=as_query)[0]), [INCOMPLETE] * bool(embedded.missing)
+    cosines = embedded.similarities(model.embed([text], as_query=as_query)[0])
+    if as_query:
+        cosines = {row: (cosine - model.baseline) / (1 - model.baseline) for row, cosine in cosines.items()}
+    return cosines, [INCOMPLETE] * bool(embedded.missing)
 
 
 def _fused(

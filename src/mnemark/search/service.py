@@ -1,18 +1,38 @@
 """One search over notes and history."""
 
+from collections.abc import Callable
+from typing import Any
+
 from mnemark.errors import Refused
 from mnemark.hosts import ALIASES
+from mnemark.journal.capture import catch_up
 from mnemark.limits import QUERY_CHARACTERS, RESULTS
 from mnemark.notes.model import LAYERS, PROJECT
 from mnemark.notes.standing import labels
 from mnemark.redact import storable
-from mnemark.search.history import search_history
+from mnemark.search.history import search_history, update_index
 from mnemark.search.notes import search_notes
+from mnemark.search.options import is_semantic
 from mnemark.search.results import Filters, Found, interleaved
+from mnemark.search.semantic import embed_everything
 from mnemark.workspace import Workspace
 
 SOURCES = ("all", "notes", "history")
 _ROLES = {"": "", "user": "user", "agent": "agent", "assistant": "agent", "tool": "tool"}
+
+
+def index(workspace: Workspace, progress: Callable[[str, int, int], None]) -> dict[str, Any]:
+    """Bring every cache that search uses up to date. `progress` hears of vectors: their source, done, and total."""
+    workspace.catalog.refresh()
+    catch_up(workspace)
+    (messages,) = update_index(workspace).execute("SELECT entries FROM progress").fetchone()
+    vectors = embed_everything(workspace, progress) if is_semantic(workspace.config) else None
+    return {
+        "project": workspace.project.key,
+        "notes": workspace.catalog.count("1"),
+        "messages": messages,
+        "vectors": vectors,
+    }
 
 
 def search(workspace: Workspace, query: str, source: str, limit: int, filters: Filters, neighbours: int = 0) -> Found:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from mnemark.search.options import PROMPT_TOOL
+from mnemark.wiring.edits import SERVER
 from mnemark.wiring.model import Launcher
 
 _TIMEOUT_SECONDS = 10
@@ -15,4 +17,9 @@ def hook_groups(launcher: Launcher, host: str, before_tools: str) -> dict[str, l
     groups["PreToolUse"] = [{"matcher": before_tools, "hooks": [hook]}]
     groups["PostToolUse"] = [{"hooks": [{**hook, "async": True}]}]
     groups["SessionEnd"] = [{"hooks": [{**hook, "timeout": 3}]}]
+    if launcher.config["search.semantic"]:
+        # A hook never loads the model: the running server holds it.
+        fields = {"host": host, **{name: f"${{{name}}}" for name in ("prompt", "session_id", "cwd")}}
+        call = {"type": "mcp_tool", "server": SERVER, "tool": PROMPT_TOOL, "input": fields}
+        groups["UserPromptSubmit"].append({"hooks": [{**call, "timeout": _TIMEOUT_SECONDS}]})
     return groups

@@ -1,5 +1,6 @@
 """Searching notes and history."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,8 +8,18 @@ import click
 
 from mnemark import clock
 from mnemark.brief.page import one_line
-from mnemark.cli.common import emit, examples, json_option, moment_option, open_memory
+from mnemark.cli.common import counted, emit, examples, json_option, moment_option, open_memory
 from mnemark.notes.model import LAYERS
+
+_CODE_MEANINGS = {
+    "some-words": "the best match has only some of the words",
+    "word-part": "a word matched only part of a longer one",
+    "spelling": "a word matched only with its spelling changed",
+    "related-word": "a word matched only another of like meaning",
+    "by-meaning": "the best match has none of the words",
+    "semantic-incomplete": "some texts have no vector yet; run `mnemark index`",
+    "semantic-unavailable": "searched by words only; `mnemark index` says why",
+}
 
 
 @click.command(
@@ -21,8 +32,9 @@ from mnemark.notes.model import LAYERS
 @click.option("--layer", type=click.Choice(LAYERS), help="Only notes in this layer.")
 @click.option("--role", type=click.Choice(("user", "agent", "tool")), help="Only history from this side.")
 @click.option("--host", help="Only history from this host.")
-@click.option("--since", metavar="DATE", callback=moment_option)
-@click.option("--until", metavar="DATE", callback=moment_option)
+@click.option("--session", metavar="ID", help="Only history from this session.")
+@click.option("--since", metavar="DATE", callback=moment_option, help="Only what was said or updated from this day.")
+@click.option("--until", metavar="DATE", callback=moment_option, help="Only what was said or updated up to this day.")
 @click.option("--tools", is_flag=True, help="Include commands and tool output.")
 @click.option("--retired", is_flag=True, help="Include expired, superseded and forgotten notes.")
 @click.option("--all-words", "match_all", is_flag=True, help="Only results with every word.")
@@ -46,9 +58,32 @@ def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **opt
                 )
             yield f"  {hit.snippet}"
             yield from (f"    {event.role}: {one_line(event.readable, 200)}" for event in hit.neighbours)
-        yield f"{len(found.hits)} of {found.total} matches" + "".join(f" [{code}]" for code in found.codes)
+        yield f"{len(found.hits)} of {found.total} matches"
+        yield from (f"[{code}] {_CODE_MEANINGS[code]}" for code in found.codes)
 
     emit(as_json, found.as_dict(), lines)
 
 
-COMMANDS = (search,)
+@click.command(epilog=examples("mnemark index", "mnemark index --all-projects"))
+@click.option("--all-projects", is_flag=True, help="Index every project.")
+@json_option
+def index(all_projects: bool, as_json: bool) -> None:
+    """Bring the search index up to date now, with vectors if search by meaning is on."""
+    from mnemark.search import service
+
+    def progress(source: str, done: int, total: int) -> None:
+        on_terminal = sys.stderr.isatty()
+        start = "\r" * on_terminal
+        click.echo(f"{start}Embedding {source}: {done:,} of {total:,}", err=True, nl=done == total or not on_terminal)
+
+    memory = open_memory()
+    rows = [service.index(each.workspace, progress) for each in (memory.every_project() if all_projects else (memory,))]
+    lines = [
+        f"{row['project']}: {counted(row['notes'], 'note')}, {counted(row['messages'], 'message')}"
+        + (f", {counted(sum(row['vectors'].values()), 'vector')}" if row["vectors"] else "")
+        for row in rows
+    ]
+    emit(as_json, rows, lambda: lines)
+
+
+COMMANDS = (search, index)

@@ -1,0 +1,46 @@
+"""Recall by meaning. It runs in the MCP server, which holds the model, while the prompt hook recalls by words."""
+
+from mnemark.brief.offering import Offer, deliver, offerable
+from mnemark.lifecycle.recall import matching_words
+from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.search.options import is_semantic
+from mnemark.search.relevance import is_substantive, weigh
+from mnemark.search.semantic import note_similarities, standard_scores
+from mnemark.workspace import Workspace
+
+_SECONDS_FOR_EMBEDDING = 2
+# A note must be near the prompt, and where there are enough notes to tell, much nearer than the rest.
+_NEAR, _NEAR_AMONG_FEW = 0.5, 0.55
+_STANDS_OUT, _FEW = 3.0, 20
+_BY_WORDS = 0.15  # shared words that were not enough alone add this much
+_MARGIN = 0.04
+
+
+def recall_by_meaning(workspace: Workspace, signal: Signal) -> Reply:
+    if not signal.from_user:
+        return Reply()
+    workspace.catalog.refresh(deadline=signal.deadline)
+    offers = matching_meaning(workspace, signal.text)
+    return Reply(deliver(workspace, signal, "recall", offers) if offers else "")
+
+
+def matching_meaning(workspace: Workspace, prompt: str) -> list[Offer]:
+    """What to show besides `matching_words`. The two hooks run at once, so this one works out the other's choice."""
+    if not is_semantic(workspace.config) or not is_substantive(prompt):
+        return []
+    by_words = matching_words(workspace, prompt)
+    room = workspace.config["recall.limit"] - len(by_words)
+    if room <= 0:
+        return []
+    cosines, _ = note_similarities(workspace, prompt, as_query=True, seconds=_SECONDS_FOR_EMBEDDING)
+    if not cosines:
+        return []
+    for evidence in weigh(workspace.catalog.db, prompt, least=0.3):
+        cosines[evidence.number] = cosines.get(evidence.number, 0) + _BY_WORDS * min(evidence.score, 1)
+    deviations, best = standard_scores(cosines, len(cosines)), max(cosines.values())
+    is_few = len(cosines) < _FEW
+    least = max(best - _MARGIN, _NEAR_AMONG_FEW if is_few else _NEAR)
+    near = [n for n, cosine in cosines.items() if cosine >= least and (is_few or deviations[n] >= _STANDS_OUT)]
+    reasons = dict.fromkeys(sorted(near, key=lambda n: -cosines[n]), "near the prompt in meaning")
+    taken = {offer.note.id for offer in by_words}
+    return [offer for offer in offerable(workspace, reasons, len(reasons)) if offer.note.id not in taken][:room]

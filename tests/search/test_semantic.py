@@ -1,0 +1,110 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from mnemark import Memory
+from mnemark.search import semantic
+from support.embedding_model import model_folder
+from support.sandbox import call_tool, run, run_json, with_client
+
+FACTS = {
+    "erasure": "Erasure requests anonymise a customer's personal data.",
+    "pooler": "PgBouncer runs in transaction mode, so prepared statements fail.",
+    "lunch": "The team eats at the noodle bar on Fridays.",
+}
+PARAPHRASE = "a client wants their private information wiped"
+needs_model = pytest.mark.network
+
+
+@pytest.fixture
+def notes(memory):
+    for name, fact in FACTS.items():
+        memory.save(fact, name=name, force=True)
+
+
+@pytest.fixture
+def meaning(project, notes):
+    run("config", "set", "search.semantic", "true")
+    run("config", "set", "search.model", model_folder())
+    with Memory.open(project) as memory:
+        yield memory
+
+
+def on_prompt(chat, prompt):
+    semantic.embedder(Memory.open(chat.project).workspace.config)
+    text = call_tool(chat.project, "on_prompt", {"host": "claude-code", "prompt": prompt, "session_id": chat.session})
+    return json.loads(text)["hookSpecificOutput"]["additionalContext"] if text else ""
+
+
+def test_off_by_default(memory, notes, chat):
+    assert semantic.embedder(memory.workspace.config) is None
+    assert semantic.similar_notes(memory.workspace, PARAPHRASE, 3) == []
+    assert on_prompt(chat, PARAPHRASE) == ""
+    assert "on_prompt" not in [tool.name for tool in with_client(chat.project, lambda c: c.list_tools()).tools]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "advice"), [("no extra", "mnemark[semantic]"), ("no model", "search.model"), ("damaged", "be loaded")]
+)
+def test_without_a_model_search_goes_by_words_and_says_so(memory, notes, monkeypatch, home, trouble, advice):
+    monkeypatch.setenv("MNEMARK_SEARCH_SEMANTIC", "1")
+    monkeypatch.setenv("MNEMARK_SEARCH_MODEL", str(home))
+    if trouble == "no extra":
+        monkeypatch.setitem(sys.modules, "mnemark.search.embedding", None)
+    for name in ("tokenizer.json", "model.onnx") if trouble == "damaged" else ():
+        (home / name).write_text("not one")
+    found = memory.search("pgbouncer")
+    assert ([hit.name for hit in found.hits], found.codes) == (["pooler"], ["semantic-unavailable"])
+    assert advice in run("index", code=1).output
+    assert advice in run_json("status")["faults"][0]["message"]
+
+
+def test_the_extra_hook_is_wired_last_and_only_when_it_is_on(home, project):
+    def hooks():
+        run("setup", "claude-code")
+        groups = json.loads((home / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"]
+        return [hook["type"] for group in groups for hook in group["hooks"]]
+
+    assert hooks() == ["command"]
+    run("config", "set", "search.semantic", "true")
+    assert hooks() == ["command", "mcp_tool"]
+    run("config", "set", "search.semantic", "false")
+    assert hooks() == ["command"]
+
+
+@needs_model
+def test_notes_and_history_are_found_by_meaning(meaning, chat):
+    chat.exchange("my laptop battery drains overnight", "The sleep setting is wrong.")
+    meaning.ingest(chat.path)
+    found = meaning.search("where do we go for dinner", source="notes")
+    assert (found.hits[0].name, found.codes) == ("lunch", ["by-meaning"])
+    assert meaning.search("computer loses charge", source="history").hits[0].text.startswith("my laptop")
+    assert not any(hit.event.role == "user" for hit in meaning.search("computer loses charge", role="agent").hits)
+    ((note, cosine),) = semantic.similar_notes(meaning.workspace, FACTS["pooler"], 1)
+    assert note.name == "pooler" and cosine == pytest.approx(1, abs=0.03)
+    meaning.forget("lunch")
+    assert "lunch" not in [hit.name for hit in meaning.search("where do we go for dinner").hits]
+
+
+@needs_model
+def test_vectors_are_a_cache_that_is_filled_bit_by_bit(meaning, store):
+    assert "Embedding notes: 3 of 3" in run("index").stderr
+    assert run("index").stderr == ""
+    meaning.update("lunch", "Deploys stop at noon.")
+    assert "Embedding notes: 1 of 1" in run("index").stderr
+    shutil.rmtree(store / "cache")
+    assert run_json("index")[0]["vectors"] == {"notes": 3, "history": 0}
+
+
+@needs_model
+def test_the_server_recalls_by_meaning_and_never_what_the_hook_does(meaning, chat):
+    assert on_prompt(chat, "thanks, go ahead") == on_prompt(chat, "how do I centre a div in css") == ""
+    by_words = "why does pgbouncer reject prepared statements"
+    assert on_prompt(chat, by_words) == ""
+    assert "pooler.md" in chat.prompt(by_words).context
+    assert chat.prompt(PARAPHRASE).raw == ""
+    assert "erasure.md" in on_prompt(chat, PARAPHRASE)
+    assert on_prompt(chat, PARAPHRASE) == ""
+    assert run_json("brief")["deliveries"][-1]["notes"][0]["why"] == "near the prompt in meaning"
