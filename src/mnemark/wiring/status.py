@@ -11,6 +11,7 @@ from mnemark.errors import Excluded, MnemarkError
 from mnemark.home import Home
 from mnemark.journal import events as kinds
 from mnemark.notes.catalog import IN_FORCE
+from mnemark.upkeep.llm.ledger import model_status
 from mnemark.wiring.installer import Installer
 from mnemark.wiring.model import Launcher, Wiring
 from mnemark.workspace import Workspace
@@ -19,9 +20,10 @@ from mnemark.workspace import Workspace
 def status(home: Home, folder: str, wired_home: str = "") -> dict[str, Any]:
     """Never raises: what is wrong is the point. `wired_home` is the store's path as the hosts know it."""
     problems: list[str] = []
-    config, project = Config({}), None
+    config, project, model = Config({}), None, None
     try:
         config = Config.load(home)
+        model = model_status(home, config)
         with Workspace.open(folder, home, patience=2) as workspace:
             project = _project(workspace)
             problems += [f"{note.path} cannot be read ({note.problem})" for note in workspace.catalog.problems()]
@@ -42,6 +44,7 @@ def status(home: Home, folder: str, wired_home: str = "") -> dict[str, Any]:
         "faults": logged,
         "hosts": [state for state in states if state["present"] or state["wired"] or state["fired"]],
         "project": project,
+        "model": model,
     }
 
 

@@ -54,6 +54,11 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             yield "  checkpoint reminders: " + ", ".join(
                 f"{n} {outcome}" for outcome, n in project["reminders"].items()
             )
+    if model := report["model"]:
+        used = f"{model['tokens_today']:,} of {model['daily_tokens']:,} tokens today"
+        yield f"Optional model: {model['provider']} {model['model']}, {used} in {counted(model['calls_today'], 'call')}"
+        if model["problem"]:
+            yield f"  ! {model['problem']}"
     yield from (f"! {problem}" for problem in report["problems"])
     for fault in report["faults"]:
         often = f"{counted(fault['count'], 'time')} since {clock.local(fault['since'])}"

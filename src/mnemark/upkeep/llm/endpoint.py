@@ -1,0 +1,64 @@
+"""Which model to ask, and with what key. Both come from what the user configured, and from nowhere else."""
+
+import os
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from mnemark.config import Config
+from mnemark.errors import Refused
+
+UNAVAILABLE = "model-unavailable"
+OWN_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+# Given no key at all, an SDK would go looking for one.
+_NO_KEY = "no-key"
+
+
+def is_configured(config: Config) -> bool:
+    return bool(config["llm.provider"] != "none")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str
+    model: str
+    url: str
+    key: str = field(repr=False)
+
+    @classmethod
+    def of(cls, config: Config) -> "Endpoint":
+        """Raises Refused, saying what is missing."""
+        provider, model, url, variable = (
+            config[f"llm.{key}"].strip() for key in ("provider", "model", "base_url", "key_variable")
+        )
+        if not is_configured(config):
+            advice = "Set llm.provider and llm.model with `mnemark config set`."
+            raise Refused(UNAVAILABLE, f"No model is configured, and none is used by default. {advice}")
+        if not model:
+            raise Refused(UNAVAILABLE, "No model is named. Run `mnemark config set llm.model NAME`.")
+        if url and not _host_of(url):
+            raise Refused(UNAVAILABLE, "llm.base_url must be an http or https URL, such as http://localhost:11434/v1.")
+        if not variable.isidentifier():
+            raise Refused(UNAVAILABLE, "llm.key_variable must be the name of an environment variable, not the key.")
+        key = os.environ.get(variable, "").strip()
+        if not key and not url:
+            raise Refused(UNAVAILABLE, f"${variable} is not set. Put the key in it; no other key or login is used.")
+        if not (key.isascii() and key.isprintable()):
+            raise Refused(UNAVAILABLE, f"${variable} holds characters that no key has. Set it again.")
+        if find_spec(provider) is None:
+            raise Refused(
+                UNAVAILABLE, f"The {provider} package is missing. Install mnemark with its extra: mnemark[llm]."
+            )
+        return cls(provider, model, url or OWN_URLS[provider], key or _NO_KEY)
+
+    @property
+    def is_local(self) -> bool:
+        return _host_of(self.url) in ("localhost", "127.0.0.1", "::1")
+
+
+def _host_of(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        return (parts.hostname or "") if parts.scheme in ("http", "https") and parts.port != 0 else ""
+    except ValueError:
+        return ""
