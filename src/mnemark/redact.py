@@ -134,7 +134,7 @@ def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:
     """The value's span if it is a secret itself, not a variable, a call, a placeholder or a plain word."""
     start = match.start(1)
     quoted = match[1][0] in "\"'"
-    value = match[1][1:-1] if quoted else match[1].rstrip(".)}]\\")
+    value = match[1][1:-1].removesuffix("\\") if quoted else match[1].rstrip(".)}]\\")
     start += quoted
     lead = match.string[match.start() : start]
     if len(value) < 3 or value[0] in "$<{%*([-" or value.lower() in _PLAIN_WORDS or not value.isascii():

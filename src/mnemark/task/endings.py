@@ -27,6 +27,7 @@ _TAKES_BACK = (
     "当我没说",
     "刚才那条",
 )
+_ONLY_ONCE = ("this once", "this one time", "for this one", "this time only", "one-off", "就这一次", "这次破例")
 _RESTRICTS = frozenset(("ask", "self", "owned", "limited"))
 _CHOOSES = frozenset(("use", "using", "用"))
 
@@ -64,13 +65,15 @@ def endings(rules: list[Rule], said: list[Judged], reply: str, previous: int) ->
         by = max(telling, key=lambda each: each.lift + 0.3 * bool(known & topic(each.sentence.text))).sentence.text
         if found and 2 * len(known & topic(typed)) < max(len(known), 1):
             continue  # one message seldom ends two rules, so a second must be named in full
-        if chances[judge.EXCEPTS] >= max(_UNSURE, chances[judge.LIFTS]):
+        if any(cue in typed.lower() for cue in _ONLY_ONCE) or chances[judge.EXCEPTS] >= max(
+            _UNSURE, chances[judge.LIFTS]
+        ):
             found.append((rule, EXCEPTED, by))
         elif chances[judge.LIFTS] >= _UNSURE:
             found.append((rule, ENDED if chances[judge.LIFTS] >= _SURE else DOUBTFUL, by))
     if found or plainest.lift < _PLAINLY_LIFTS:
         return found
-    return _implied([rule for rule in rules if rule["status"] == "active"], typed, plainest.sentence.text, previous)
+    return _implied([rule for rule in rules if _is_open_to_guesses(rule)], typed, plainest.sentence.text, previous)
 
 
 def holds_back_work(rule: str) -> bool:
@@ -85,6 +88,10 @@ def approves(typed: str) -> bool:
     if at >= 0:
         return not start.rstrip().endswith(("?", "？")) and _WITHHOLDING.isdisjoint(words(start[:at])[-4:])
     return judge.act_of(typed) == judge.GO_AHEAD and not any(cue in start for cue in _ONLY_GOING_ON)
+
+
+def _is_open_to_guesses(rule: Rule) -> bool:
+    return rule["status"] == "active" and rule["source"] != "user"
 
 
 def _core(rule: Rule) -> str:

@@ -60,6 +60,11 @@ _PHRASES = {
     "limited": "until|for now|at the moment|hold off|this week|this sprint|for the time being|de momento|por ahora|"
     "vorerst|erstmal|pour linstant|暂 时|期 间|目 前",
 }
+_COMMANDING = (
+    *("never ", "always ", "don't ", "dont ", "do not ", "from now on", "only use", "avoid "),
+    *("不要", "永远", "禁止", "以后", "绝对不", "千万"),
+)
+_NOT_COMMANDING = ("never mind", "never seen", "don't forget", "dont forget", "don't know", "dont know", "don't worry")
 _spaced: dict[str, list[str]] = {}
 _unspaced: list[tuple[str, str]] = []
 _EDGE_WORDS = 40
@@ -130,6 +135,9 @@ def span_features(span: str, sentence: Sentence, is_whole: bool, reaction: str) 
             f"in a question {sentence.text.endswith(('?', '？'))}",
         )
     )
+    opening = span.lower().removeprefix("and ").removeprefix("also ").removeprefix("please ").removeprefix("请")
+    if opening.startswith(_COMMANDING) and not opening.startswith(_NOT_COMMANDING):
+        features.signals.update(("commands", "commands plainly"))  # twice, so that the penalty holds it back less
     if sentence.lead:
         features.words.update(f"lead {stem(token)}" for token in words(sentence.lead)[-12:])
     if not is_whole:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from mnemark.task import features
 from mnemark.task.classifier import Classifier
 from mnemark.task.sentences import clauses, composed_text, sentences, without_quotations
+from mnemark.task.words import topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ _DOUBT_WHEN_DONE = 10
 _MOST_FOR_A_LEAD = 0.3  # "a few rules:" introduces rules and is none
 _SURE_EMPTY = 0.6
 _LONGEST_EMPTY_BYTES = 70
+_PLEASANTRIES = """yep yup ya sure fine right alright cool great perfect nice awesome brilliant lovely excellent
+    ahead continue carry proceed resume sounds looks works lgtm ship plan approved agreed exactly correct start
+    kk thank thx ty cheers much lot job work hi hello morning bye sí si vale dale ja gut weiter oui gracias danke merci
+    继续 接着 开始 没问题 方案 通过 同意 好滴 谢谢 辛苦 多谢 收到 不错 搞定 动手 开干 这么干"""
 
 
 class Judged:
@@ -48,7 +53,11 @@ def act_of(message: str) -> str:
     if not typed:
         return REQUEST  # a bare paste asks for something to be done about it
     chances = ACTS.chances(features.text_features(typed))
-    if len(message.encode()) > _LONGEST_EMPTY_BYTES or chances[GO_AHEAD] + chances[CHAT] < _SURE_EMPTY:
+    # Only a message that brings up nothing of its own may be passed over.
+    has_substance = len(message.encode()) > _LONGEST_EMPTY_BYTES or bool(topic(typed) - topic(_PLEASANTRIES))
+    if has_substance and chances[GO_AHEAD] + chances[CHAT] > _SURE_EMPTY:
+        return STATEMENT
+    if has_substance or chances[GO_AHEAD] + chances[CHAT] < _SURE_EMPTY:
         chances[GO_AHEAD] = chances[CHAT] = 0
     return max(chances, key=chances.__getitem__)
 

@@ -135,13 +135,11 @@ def _wording(each: Judged) -> str:
 
 
 def _end_earlier(task: Task, message: Said, said: list[Judged], reply: str) -> None:
-    standing = [
-        rule
-        for rule in task.rules
-        if rule["status"] != "lifted" and rule["chance"] > _WORTH_ENDING and "pinned" not in rule
-    ]
+    standing = [rule for rule in task.rules if rule["status"] != "lifted" and rule["chance"] > _WORTH_ENDING]
     for rule, fate, sentence in endings.endings(standing, said, reply, task.previous_message):
         by: Said = {**message, "text": sentence}
+        if "pinned" in rule:
+            continue
         if fate == endings.ENDED:
             _lift(task, rule, by, " ".join(each.sentence.text for each in said))
         elif rule["status"] == "active":

@@ -37,6 +37,8 @@ _REJECTION = "To tell you how to proceed, the user said:"
 
 
 class ClaudeReader(Reader):
+    _tokens = 0  # each block of one reply repeats its usage
+
     def skips(self, line: bytes) -> bool:
         return line.startswith(_BULKY_BOOKKEEPING)
 
@@ -80,8 +82,8 @@ class ClaudeReader(Reader):
                 events.append(Event(kinds.THINKING, str(block["thinking"])))
         if usage := message.get("usage"):
             tokens = sum([usage.get(field) or 0 for field in _USAGE_FIELDS])
-            if tokens and tokens != self.facts.get("tokens"):
-                self.facts["tokens"] = tokens
+            if tokens and tokens != self._tokens:
+                self._tokens = tokens
                 events.append(Event(kinds.USAGE, "", {"tokens": int(tokens)}))
         return events
 

@@ -1,0 +1,241 @@
+import json
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mnemark import Memory, hosts
+from support.sandbox import Chat, run, run_json
+
+
+def said(memory, chat):
+    journal = memory.workspace.journal
+    return [(event.kind, event.readable) for event in journal.events(journal.session(chat.session))]
+
+
+def user_record(chat, content, **fields):
+    chat.append(type="user", message={"role": "user", "content": content}, **fields)
+
+
+def test_only_what_a_person_typed_is_the_users(memory, chat):
+    user_record(chat, "typed long ago, with no source")
+    user_record(chat, [{"type": "image"}, {"type": "text", "text": "with a picture"}], promptSource="sdk")
+    user_record(chat, "<system-reminder>never do x</system-reminder>\nafter a reminder")
+    user_record(chat, "before <mnemark>\nRules in force: x\n</mnemark>")
+    user_record(chat, "<command-name>/review</command-name><command-args>the parser</command-args>")
+    queued = {"type": "queued_command", "prompt": "typed in mid-turn", "origin": {"kind": "human"}}
+    chat.append(type="attachment", attachment=queued)
+    refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nuse uv"
+    chat.tool("Bash", {"command": "pip install x"}, refusal, failed=True)
+
+    for text in ("<task-notification>x", "<local-command-stdout>x", "<bash-input>ls", "[Request interrupted by user]"):
+        user_record(chat, text)
+    user_record(chat, "<command-name>/model</command-name><command-args>opus</command-args>")
+    for flag in ({"isMeta": True}, {"isSidechain": True}, {"promptSource": "system"}, {"origin": {"kind": "peer"}}):
+        user_record(chat, "not a person", **flag)
+    chat.append(type="attachment", attachment={**queued, "origin": {"kind": "task"}})
+    chat.append(type="attachment", attachment={"type": "hook_additional_context", "content": ["injected"]})
+    chat.append(type="api-request-blob", message={"role": "user", "content": "a repeat"})
+    chat.compacted()
+    memory.ingest(chat.path)
+    assert [text for kind, text in said(memory, chat) if kind == "user"] == [
+        *("typed long ago, with no source", "with a picture", "after a reminder", "before"),
+        *("/review the parser", "typed in mid-turn", "use uv"),
+    ]
+
+
+def test_our_own_output_is_not_history(memory, chat):
+    chat.tool("mcp__mnemark__memory_search", {"query": "x"}, "an old pelican")
+    chat.tool("mcp__plugin_mnemark_mnemark__memory_get", {}, "an old pelican")
+    chat.bash("cd x && uv run mnemark search bird", "an old pelican")
+    chat.bash("grep mnemark README.md", "a real heron")
+    memory.ingest(chat.path)
+    assert "pelican" not in str(said(memory, chat))
+    assert "heron" in str(said(memory, chat))
+
+
+def test_words_are_kept_whole_and_output_by_its_ends(memory, chat):
+    speech = "word " * 20_000 + "end"
+    chat.exchange(speech, speech)
+    chat.bash("make", "FIRST\n" + "noise\n" * 20_000 + "LAST", code=2)
+    memory.ingest(chat.path)
+    user, agent, (_, output) = said(memory, chat)
+    assert (user, agent) == (("user", speech), ("agent", speech))
+    assert output.startswith("$ make\nFIRST")
+    assert output.endswith("LAST")
+    assert len(output) < 4000
+
+
+@given(st.lists(st.integers(0, 4000), max_size=5))
+def test_reading_in_any_pieces_equals_reading_at_once(project, cuts):
+    chat = Chat(project)
+    chat.user("fix 登录 please")
+    chat.bash("pytest", "1 failed", code=1)
+    chat.edit("a.py")
+    chat.assistant("Fixed.")
+    whole = chat.path.read_bytes()
+    with Memory.open(project) as memory:
+        for cut in (*sorted(cuts), len(whole)):
+            chat.path.write_bytes(whole[:cut])
+            assert memory.ingest(chat.path).skipped == 0
+        expected = ["fix 登录 please", "$ pytest\n1 failed", "edited a.py", "Fixed."]
+        assert [text for _, text in said(memory, chat)] == expected
+        assert memory.ingest(chat.path).added == 0
+
+
+def test_a_rewritten_transcript_adds_only_what_is_new_and_keeps_what_it_lost(memory, chat):
+    chat.exchange("first", "one")
+    chat.exchange("second", "two")
+    memory.ingest(chat.path)
+    chat.path.write_text("".join(chat.path.read_text().splitlines(keepends=True)[2:]))
+    chat.exchange("third, and longer than what was cut" * 20, "three")
+    assert memory.ingest(chat.path).added == 2
+    assert [text[:5] for _, text in said(memory, chat)] == ["first", "one", "secon", "two", "third", "three"]
+
+
+def test_a_fork_has_the_task_but_its_repeats_are_found_once(memory, chat, project):
+    chat.exchange("rename the pelican module", "I'll start with the imports.")
+    fork = Chat(project)
+    fork.path.write_text(chat.path.read_text().replace(chat.session, fork.session))
+    for each in (chat, fork):
+        memory.ingest(each.path)
+    assert memory.tasks.get(fork.session).request["text"] == "rename the pelican module"
+    assert memory.search("pelican").total == 1
+
+
+def test_bad_lines_cost_only_themselves_and_are_counted_once(memory, chat):
+    chat.user("before \ud83d a lone surrogate")
+    with chat.path.open("ab") as file:
+        file.write(b'not json\n[1]\n\n{"type":"user","message":7}\n' + b"[" * 100_000 + b"\n")
+    chat.user("after")
+    assert memory.ingest(chat.path).skipped == 4
+    assert memory.ingest(chat.path).skipped == 0
+    assert [text for _, text in said(memory, chat)] == ["before ? a lone surrogate", "after"]
+
+
+def test_out_of_time_the_newest_part_is_read_and_the_rest_later_in_order(memory, chat):
+    chat.exchange("Never edit the vendored code.", "Understood.")
+    for number in range(260):
+        chat.bash(f"job {number}", "x" * 50_000)
+    chat.user("now fix the newest thing")
+    first = hosts.transcripts("claude-code").ingest(memory.workspace, str(chat.path), deadline=time.monotonic())
+    texts = [text for _, text in said(memory, chat)]
+    assert not first.complete
+    assert texts[-1] == "now fix the newest thing"
+    assert "Never edit the vendored code." not in texts
+    memory.search("vendored")  # any reader of history finishes the job
+    assert [text.partition("\n")[0] for _, text in said(memory, chat)][2:-1] == [f"$ job {n}" for n in range(260)]
+    assert [rule["text"] for rule in memory.tasks.get().rules_with("active")] == ["Never edit the vendored code."]
+
+
+def test_keep_days_bounds_the_journal(project):
+    old, new = Chat(project, days_ago=40), Chat(project)
+    old.user("an ancient pelican")
+    new.user("a recent pelican")
+    run("ingest")
+    assert run_json("search", "pelican")["total"] == 2
+    run("config", "set", "journal.keep_days", "30")
+    new.start()
+    run("ingest")
+    assert [hit["text"] for hit in run_json("search", "pelican")["hits"]] == ["a recent pelican"]
+
+
+def test_trace_finds_exact_text_and_replays(chat):
+    chat.exchange("what about PGPORT here?", "Set pgport to 55432.")
+    chat.bash("PGPORT=55432 psql")
+    chat.stop()
+
+    def totals(*options):
+        return [traced["total"] for traced in run_json("trace", *options)]
+
+    assert totals("pgport") == [2]
+    assert totals("pgport", "--tools") == [3]
+    assert totals("PGPORT", "-s") == totals("pgport", "--role", "assistant") == totals(r"\d{5}", "--regex") == [1]
+    run("trace", "pgport", "--until", "2020-01-01", code=1)
+    assert "not a regular expression" in run("trace", "(", "--regex", code=1).output
+    assert [event["role"] for event in run_json("trace", "--show", chat.session[:8])] == ["user", "agent"]
+    assert run_json("trace", "--list-projects")[0]["sessions"] == 1
+
+
+@pytest.fixture
+def rollout(project, home, memory):
+    """Write Codex records, read them, and return the events."""
+
+    def read(*records, **meta):
+        header = ("session_meta", {"id": "thread-1", "cwd": str(project), **meta})
+        lines = [
+            json.dumps({"timestamp": f"2026-11-02T10:00:{n:02}.000Z", "type": kind, "payload": payload}) + "\n"
+            for n, (kind, payload) in enumerate((header, *records))
+        ]
+        (home / "rollout.jsonl").write_text("".join(lines))
+        memory.ingest(home / "rollout.jsonl", "codex")
+        return [(event.kind, event.readable) for event in memory.workspace.journal.select("1 ORDER BY e.seq")]
+
+    return read
+
+
+def item(kind, **fields):
+    return "event_msg", {"type": "item_completed", "item": {"type": kind, **fields}}
+
+
+def call(kind, name, source, output):
+    key = "input" if kind == "custom_tool_call" else "arguments"
+    made = {"type": kind, "name": name, key: source, "call_id": name}
+    return ("response_item", made), ("response_item", {"type": f"{kind}_output", "call_id": name, "output": output})
+
+
+def test_codex_items_and_code_mode(rollout, project):
+    script = (
+        "await tools.update_plan({plan: [{step: 'Say \\'hi\\'', status: \"in_progress\",},]}); tools.create_goal(g)"
+    )
+    assert rollout(
+        ("response_item", {"type": "message", "role": "user", "content": [{"text": "# AGENTS.md instructions"}]}),
+        item("UserMessage", id="1", content=[{"type": "text", "text": "do it"}]),
+        item("HookPrompt", id="2", fragments=[{"text": "a hook"}]),
+        item("CommandExecution", id="3", command=["bash", "-lc", "make"], aggregated_output="no", exit_code=2),
+        item("FileChange", id="4", changes={str(project / "a.py"): {}}, status="completed"),
+        item("McpToolCall", id="5", server="mnemark", tool="memory_search", result={"content": [{"text": "ours"}]}),
+        *call("custom_tool_call", "exec", script, "ok"),
+        ("compacted", {"message": "", "replacement_history": [{"role": "user", "content": "do it"}]}),
+    ) == [
+        ("user", "do it"),
+        ("command", "$ make\nno"),
+        ("edit", "edited a.py"),
+        ("todos", "[in_progress] Say 'hi'"),
+        ("compaction", "context compacted (trigger unknown)"),
+    ]
+
+
+def test_codex_older_rollouts_store_a_call_once(rollout):
+    shell = call(
+        "function_call", "shell", '{"command": ["bash", "-lc", "ls"]}', '{"output": "a", "metadata": {"exit_code": 0}}'
+    )
+    ended = {
+        "type": "exec_command_end",
+        "call_id": "shell",
+        "command": ["ls"],
+        "aggregated_output": "a",
+        "exit_code": 0,
+    }
+    patch = "*** Begin Patch\n*** Update File: b.py\n*** End Patch"
+    assert rollout(
+        ("event_msg", {"type": "user_message", "message": "<environment_context>x"}),
+        ("event_msg", {"type": "user_message", "message": "list it"}),
+        shell[0],
+        ("event_msg", ended),
+        shell[1],
+        *call("custom_tool_call", "apply_patch", patch, "apply_patch verification failed"),
+        ("event_msg", {"type": "thread_goal_updated", "goal": {"objective": "Ship it", "status": "active"}}),
+        ("event_msg", {"type": "agent_message", "message": "Listed."}),
+    ) == [
+        ("user", "list it"),
+        ("command", "$ ls\na"),
+        ("edit", "failed to edit b.py\napply_patch verification failed"),
+        ("goal", "Ship it"),
+        ("agent", "Listed."),
+    ]
+
+
+def test_a_codex_subagents_prompt_is_not_the_users(rollout):
+    assert rollout(item("UserMessage", content=[{"text": "Never use tabs."}]), thread_source="subagent") == []
