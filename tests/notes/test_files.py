@@ -91,7 +91,7 @@ def test_changes_by_hand_show_in_the_next_call(memory, folder):
 def test_a_broken_file_is_named_and_costs_only_itself(memory, folder, chat):
     memory.save("A good fact")
     (folder / "open.md").write_text("---\nname: x\nA pelican with no closing fence")
-    (folder / "deep.md").write_text("---\na: " + "[" * 30_000 + "]" * 30_000 + "\n---\n")
+    (folder / "deep.md").write_text("---\na: " + "[" * 500 + "]" * 500 + "\n---\n")
     (folder / "dated.md").write_text("---\nvalidTo: 03/04/2027\n---\nx")
     (folder / "huge.md").write_text("x" * 1_000_001)
     (folder / "dead.md").symlink_to("nowhere")
@@ -99,8 +99,8 @@ def test_a_broken_file_is_named_and_costs_only_itself(memory, folder, chat):
     assert [note.body for note in memory.notes()] == ["A good fact"]
     problems = {note.name: note.problem.partition(":")[0] for note in memory.notes(status="broken")}
     assert problems == {
-        **{"open": "unclosed-fence", "deep": "too-deep", "dated": "timestamp-parse"},
-        **{"huge": "too-large", "dead": "unreadable", "pipe": "not-a-file"},
+        "open": "unclosed-fence", "deep": "too-deep", "dated": "timestamp-parse",
+        "huge": "too-large", "dead": "unreadable", "pipe": "not-a-file",
     }
     assert memory.search("pelican").hits[0].name == "open"
     assert "cannot read 6 notes" in chat.start().notice

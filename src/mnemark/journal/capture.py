@@ -17,8 +17,13 @@ def catch_up(workspace: Workspace, session: str = "", deadline: float | None = N
     """Read what one session has added since its last hook, or finish every transcript that a hook left part of."""
     query = "SELECT path, host, session FROM transcripts WHERE " + ("session=?" if session else "unfinished AND ?=''")
     for path, host, owner in workspace.journal.db.execute(query, (session,)).fetchall():
-        if os.path.exists(path):
+        if transcript_exists(path):
             hosts.transcripts(host).ingest(workspace, path, session=owner, deadline=deadline)
+
+
+def transcript_exists(path: str) -> bool:
+    """A conversation in a host's database has the path DATABASE/SESSION."""
+    return os.path.exists(path) or os.path.isfile(os.path.dirname(path))
 
 
 def expect_transcript(workspace: Workspace, path: str, host: str, session: str) -> None:

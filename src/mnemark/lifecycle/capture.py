@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 
 from mnemark import hosts
 from mnemark.database import is_damage
 from mnemark.errors import MnemarkError
+from mnemark.journal.capture import transcript_exists
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.current import current_task
 
@@ -33,7 +33,7 @@ def capture(workspace: Workspace, signal: Signal) -> Session | None:
     """Read what is new, and return the session if anything is known of it. A fault here still allows a reply."""
     if not signal.session:
         return None
-    if signal.transcript and not signal.subagent and not signal.read_only and os.path.exists(signal.transcript):
+    if signal.transcript and not signal.subagent and not signal.read_only and transcript_exists(signal.transcript):
         try:
             reader = hosts.transcripts(signal.host)
             read = reader.ingest(workspace, signal.transcript, session=signal.session, deadline=signal.deadline)

@@ -27,8 +27,11 @@ _HANDLERS = {
     signals.BEFORE_COMPACTION: ("compaction", "on_before_compaction"),
     signals.AFTER_COMPACTION: ("compaction", "on_after_compaction"),
     signals.STOP: ("capture", "on_stop"),
+    signals.REOPENED: ("unannounced", "on_reopened"),
+    signals.TURN: ("unannounced", "on_turn"),
+    signals.TOOL_RESULT: ("unannounced", "on_tool_result"),
 }
-_CAN_SHOW_NOTICE = (signals.START, signals.PROMPT, signals.STOP)
+_CAN_SHOW_NOTICE = (signals.START, signals.PROMPT, signals.TURN, signals.STOP)
 
 
 def handle(home: Home, signal: Signal) -> Reply:

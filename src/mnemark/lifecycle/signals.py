@@ -14,6 +14,13 @@ AFTER_TOOL = "after_tool"
 BEFORE_COMPACTION = "before_compaction"
 AFTER_COMPACTION = "after_compaction"
 STOP = "stop"
+# For a host that does not say when a context window opens; see unannounced.py.
+REOPENED = "reopened"
+TURN = "turn"
+TOOL_RESULT = "tool_result"
+
+# Where a host sends no call id to the MCP server, the before-tool hook adds one to the call as this argument.
+CALL_ARGUMENT = "mnemark_call"
 
 
 class Signal:

@@ -21,6 +21,7 @@ from mnemark.config import Config
 from mnemark.errors import MnemarkError, StoreError
 from mnemark.home import Home
 from mnemark.lifecycle.dispatch import log_fault
+from mnemark.lifecycle.signals import CALL_ARGUMENT
 from mnemark.mcp import health_tools, note_tools, task_tools, upkeep_tools
 from mnemark.mcp.prompt_hook import answer_prompt, load_in_background
 from mnemark.mcp.spec import ToolSpec
@@ -135,9 +136,11 @@ def _prompt_tool(binding: Binding) -> Tool:
 
 def _meta_of(context: Context) -> Mapping[str, Any]:
     try:
-        return context.request_context.meta or {}
+        request = context.request_context
     except ValueError:  # called in process, with no request
         return {}
+    arguments = (request.params or {}).get("arguments") or {}
+    return {**(request.meta or {}), CALL_ARGUMENT: arguments.get(CALL_ARGUMENT)}
 
 
 def _is_subagent(meta: Mapping[str, Any]) -> bool:
@@ -158,6 +161,8 @@ def _identify(memory: Memory, meta: Mapping[str, Any]) -> None:
     if thread := meta.get("threadId"):
         caller.host, caller.session = "codex", str(meta.get("sessionId") or thread)
         caller.subagent = _is_subagent(meta)
+    elif call_id := meta.get(CALL_ARGUMENT):
+        caller.session, caller.subagent = memory.workspace.journal.deliveries.maker_of(str(call_id)) or ("", False)
     elif call_id := meta.get(_CLAUDE_CALL):
         caller.host = "claude-code"
         # The server's own variable goes stale at /clear, so it serves only when no hook saw the call.

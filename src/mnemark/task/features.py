@@ -64,6 +64,16 @@ _COMMANDING = (
     *("never ", "always ", "don't ", "dont ", "do not ", "from now on", "only use", "avoid "),
     *("不要", "永远", "禁止", "以后", "绝对不", "千万"),
 )
+_GENERALISING = (
+    " are always ",
+    " everywhere",
+    " throughout",
+    " at all times",
+    " must ",
+    " is off limits",
+    "一律",
+    "统一",
+)
 _NOT_COMMANDING = ("never mind", "never seen", "don't forget", "dont forget", "don't know", "dont know", "don't worry")
 _spaced: dict[str, list[str]] = {}
 _unspaced: list[tuple[str, str]] = []
@@ -136,6 +146,8 @@ def span_features(span: str, sentence: Sentence, is_whole: bool, reaction: str) 
         )
     )
     opening = span.lower().removeprefix("and ").removeprefix("also ").removeprefix("please ").removeprefix("请")
+    if any(phrase in opening for phrase in _GENERALISING):
+        features.signals.add(f"generalises {reaction.endswith('acknowledged')}")
     if opening.startswith(_COMMANDING) and not opening.startswith(_NOT_COMMANDING):
         features.signals.update(("commands", "commands plainly"))  # twice, so that the penalty holds it back less
     if sentence.lead:

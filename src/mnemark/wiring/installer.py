@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ class Installer:
         plan = Plan(record=self.record())
         for wiring in wirings:
             plan.record["hosts"][wiring.name] = {"read_only": launcher.read_only, **launcher.options}
-            for edit in wiring.edits(launcher):
+            for edit in _edits(wiring, launcher, plan):
                 self._plan(plan, wiring, edit, undo=False)
         return plan
 
@@ -63,7 +63,7 @@ class Installer:
         plan = Plan(record=self.record())
         for wiring in wirings:
             plan.record["hosts"].pop(wiring.name, None)
-            for edit in reversed(wiring.edits(launcher)):
+            for edit in reversed(_edits(wiring, launcher, plan)):
                 self._plan(plan, wiring, edit, undo=True)
         return plan
 
@@ -114,6 +114,12 @@ class Installer:
             plan.changes.append(
                 Change(wiring.name, edit.path, f"undo: {edit.summary}" if undo else edit.summary, before, after)
             )
+
+
+def _edits(wiring: Wiring, launcher: Launcher, plan: Plan) -> list[Edit]:
+    keys = (key.split(":", 2) for key in plan.record["files"])
+    edited = tuple(Path(path) for host, _, path in keys if host == wiring.name)
+    return list(wiring.edits(replace(launcher, edited=edited)))
 
 
 def _bytes_of(path: Path) -> bytes | None:

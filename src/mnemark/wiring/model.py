@@ -21,6 +21,7 @@ class Launcher:
     home: str = ""  # empty for the default
     read_only: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # answers to a host's own questions
+    edited: tuple[Path, ...] = ()  # the files that earlier setups of this host changed
 
     @classmethod
     def here(cls, config: Config, home: str, *, read_only: bool = False, **options: Any) -> "Launcher":
@@ -70,7 +71,7 @@ class Edit(Protocol):
     @property
     def summary(self) -> str: ...
 
-    def apply(self, text: str | None, memo: dict[str, Any]) -> str: ...
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None: ...
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None: ...
 
