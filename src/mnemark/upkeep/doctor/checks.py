@@ -72,7 +72,7 @@ CHECKS = {
     "code-changed": Check(ADVICE, 5, 20, "Notes whose cited code has changed or gone", _RESAVE),
     "conflict": Check(ADVICE, 10, 40, "Conflicts that wait for a ruling", "Rule on each with `mnemark review`."),
     "index-near-cap": Check(ADVICE, 3, 3, "Indexes near the cap", HOW_TO_SHRINK),
-    "expired": Check(ADVICE, 1, 5, "Expired notes", "Archive them (`mnemark prune`), or move `validTo` on."),
+    "expired": Check(ADVICE, 1, 5, "Expired notes", "Archive each (`mnemark forget NAME`), or move its `validTo` on."),
     "stale": Check(ADVICE, 1, 15, "Stale notes", "Check that each still holds, then confirm, update or forget it."),
     "large-note": Check(ADVICE, 1, 5, "Large notes", "Keep one fact a note, and move its history to archive/."),
     "long-line": Check(ADVICE, 1, 5, "Long index lines", "Keep a short hook, and move the detail into the note."),
