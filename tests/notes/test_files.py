@@ -99,8 +99,12 @@ def test_a_broken_file_is_named_and_costs_only_itself(memory, folder, chat):
     assert [note.body for note in memory.notes()] == ["A good fact"]
     problems = {note.name: note.problem.partition(":")[0] for note in memory.notes(status="broken")}
     assert problems == {
-        "open": "unclosed-fence", "deep": "too-deep", "dated": "timestamp-parse",
-        "huge": "too-large", "dead": "unreadable", "pipe": "not-a-file",
+        "open": "unclosed-fence",
+        "deep": "too-deep",
+        "dated": "timestamp-parse",
+        "huge": "too-large",
+        "dead": "unreadable",
+        "pipe": "not-a-file",
     }
     assert memory.search("pelican").hits[0].name == "open"
     assert "cannot read 6 notes" in chat.start().notice

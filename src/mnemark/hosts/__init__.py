@@ -6,7 +6,7 @@ Each host is a package of up to three modules, imported only when needed:
 - `transcript`: `ingest(workspace, path, ...)`, `transcripts()` and `facts_of(path)`
 - `wiring`: `WIRING`, which says what `mnemark setup` changes
 
-`protocols.py` spells these out.
+`protocols.py` spells these out. A host that has only MCP and a rules file is a row in `rules_file/rows.py`.
 """
 
 from __future__ import annotations
@@ -23,11 +23,16 @@ if TYPE_CHECKING:
     from mnemark.hosts.protocols import Hooks, Transcripts
     from mnemark.wiring.model import Wiring
 
-PACKAGES = {"claude-code": "claude_code", "codex": "codex", "dsh": "dsh"}
-ALIASES = {"claude": "claude-code"}
+PACKAGES = {"claude-code": "claude_code", "codex": "codex", "dsh": "dsh", "gemini": "gemini", "opencode": "opencode"}
+ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot"}
+PLUGIN_SUFFIX = "-plugin"  # `mnemark-hook codex-plugin` is Codex, calling from the marketplace's plugin
 
 
 def hooks(host: str) -> Hooks:
+    if host.endswith(PLUGIN_SUFFIX):
+        from mnemark.hosts.plugin import PluginHooks
+
+        return PluginHooks(host.removesuffix(PLUGIN_SUFFIX))
     module: Hooks = _part(host, "hooks")
     return module
 
@@ -37,22 +42,35 @@ def transcripts(host: str) -> Transcripts:
     return module
 
 
-def wirings() -> dict[str, Wiring]:
-    return {host: _part(host, "wiring").WIRING for host in PACKAGES}
+def wirings(project: str = "") -> dict[str, Wiring]:
+    """With a `project` folder, the hosts that keep their rules in a project get them there."""
+    from mnemark.hosts.rules_file.rows import ROWS
+    from mnemark.hosts.rules_file.wiring import wiring_of
+
+    found = {host: _part(host, "wiring").WIRING for host in PACKAGES}
+    return found | {row.name: wiring_of(row, project) for row in ROWS}
 
 
-def chosen(names: Sequence[str]) -> list[Wiring]:
-    """The wiring of the hosts named, or if none is, of those found on this machine."""
-    found = [_part(name, "wiring").WIRING for name in names] or [w for w in wirings().values() if w.is_present()]
-    if not found:
-        raise NotFound(f"No agent was found on this machine. Name one: {', '.join(PACKAGES)}.", "no-host")
-    return list({wiring.name: wiring for wiring in found}.values())
+def chosen(names: Sequence[str], folder: str = ".") -> list[Wiring]:
+    """The wiring of the hosts named, or if none is, of those found on this machine.
+
+    Only a host that was asked for by name may get a file in the project at `folder`.
+    """
+    known = wirings(folder if names else "")
+    wanted = [ALIASES.get(name.lower(), name.lower()) for name in names]
+    if unknown := [name for name in wanted if name not in known]:
+        raise NotFound(f"There is no host {unknown[0]!r}. Choose from {', '.join(known)}.", "unknown-host")
+    if not (found := [known[name] for name in dict.fromkeys(wanted)] or [w for w in known.values() if w.is_present()]):
+        raise NotFound(f"No agent was found on this machine. Name one: {', '.join(known)}.", "no-host")
+    return found
 
 
 def _part(host: str, part: str) -> Any:
     package = PACKAGES.get(ALIASES.get(host, host))
     if package is None:
-        raise NotFound(f"There is no host {host!r}. Choose from {', '.join(PACKAGES)}.", "unknown-host")
+        raise NotFound(
+            f"There is no host {host!r} with hooks and transcripts. Choose from {', '.join(PACKAGES)}.", "unknown-host"
+        )
     name = f"mnemark.hosts.{package}.{part}"
     __import__(name)
     return sys.modules[name]

@@ -1,8 +1,9 @@
-"""The hook payloads and answers that Claude Code defined and Codex shares."""
+"""The hook payloads and answers that Claude Code defined, and that the other hosts share in the main."""
 
 from __future__ import annotations
 
 import json
+import os
 
 from mnemark.lifecycle import signals
 from mnemark.lifecycle.signals import Signal
@@ -30,12 +31,16 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 _HOST_PROMPTS = ("<task-notification>", "<hook_prompt", "<subagent_notification>", "<system-reminder>")
 
 
-def parse(host: str, payload: dict[str, Any]) -> Signal | None:
+def parse(
+    host: str, payload: dict[str, Any], kinds: dict[str, str] = _KINDS, tools: dict[str, str] | None = None
+) -> Signal | None:
+    """`kinds` maps the host's events to signals, and `tools` its names for tools to Claude Code's."""
+
     def text(key: str, source: dict[str, Any] = payload) -> str:
         value = source.get(key)
         return value if isinstance(value, str) else ""
 
-    kind = _KINDS.get(text("hook_event_name"))
+    kind = kinds.get(text("hook_event_name"))
     if kind is None:
         return None
     signal = Signal(host, kind, text("session_id"), text("cwd"))
@@ -45,7 +50,7 @@ def parse(host: str, payload: dict[str, Any]) -> Signal | None:
     signal.cause = text("source") or text("trigger")
     signal.text = text("prompt") or text("compact_summary")
     signal.from_user = not signal.text.lstrip().startswith(_HOST_PROMPTS)
-    signal.tool, signal.call_id = text("tool_name"), text("tool_use_id")
+    signal.tool, signal.call_id = (tools or {}).get(text("tool_name"), text("tool_name")), text("tool_use_id")
     if isinstance(arguments := payload.get("tool_input"), dict):
         signal.arguments = arguments
         if signal.tool in _EDIT_TOOLS:
@@ -70,7 +75,16 @@ def answer(signal: Signal, reply: Reply) -> str:
         specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
     elif reply.context:
         specific = {"additionalContext": reply.context}
-    output: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": signal.event, **specific}} if specific else {}
-    if reply.notice:
-        output["systemMessage"] = reply.notice
-    return json.dumps(output) if output else ""
+    return output(signal, specific, reply.notice)
+
+
+def output(signal: Signal, specific: dict[str, Any], notice: str) -> str:
+    whole: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": signal.event, **specific}} if specific else {}
+    if notice:
+        whole["systemMessage"] = notice
+    return json.dumps(whole) if whole else ""
+
+
+def new_call_id() -> str:
+    """For a host whose own ids are missing, or repeat across sessions."""
+    return os.urandom(8).hex()

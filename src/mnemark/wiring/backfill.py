@@ -54,6 +54,8 @@ class Backfill:
         if facts.get("subagent") or not facts.get("cwd"):
             if not facts and os.path.isfile(path) and os.path.getsize(path) > 20_000:
                 self.unreadable.append(f"{path}: not in a format that this version knows")
+            elif facts.get("session") and not facts.get("subagent"):
+                self.unreadable.append(f"{path}: it names no project; run `mnemark ingest --host {host}` on it there")
             return
         with Workspace.open(facts["cwd"], self.home, session=facts.get("session", "")) as workspace:
             read = reader.ingest(workspace, path, skip_existing=self.skip_existing)

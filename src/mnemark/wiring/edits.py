@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mnemark import files
 from mnemark.errors import Refused
+from mnemark.limits import SETTINGS_BYTES
 from mnemark.wiring import jsonc
 
 SERVER = "mnemark"
@@ -33,6 +35,8 @@ class JsonEdit:
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
         if not text.strip():
             return text
+        if SERVER not in text.lower() and not memo:
+            return text  # never ours, so its faults are no reason to stop an uninstall
         before = self._parsed(text)
         settings = self._changed(before, self.remove)
         kept = {*map(tuple, memo.get("empty", ())), *_empty_places(before)}
@@ -114,6 +118,24 @@ class OwnedFile:
         return None if OWNED_MARK in text else text
 
 
+@dataclass(frozen=True)
+class Withheld:
+    """A file of ours that is not wanted now, because something else provides it."""
+
+    path: Path
+    summary: str
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None:
+        return text and self.undo(text, memo)
+
+    def undo(self, text: str, memo: dict[str, Any]) -> str | None:
+        return None if OWNED_MARK in text else text
+
+
+def unless_provided(is_provided: bool, file: OwnedFile) -> OwnedFile | Withheld:
+    return Withheld(file.path, "remove this copy, since the mnemark plugin has its own") if is_provided else file
+
+
 def owned_markdown(path: Path, summary: str, content: str) -> OwnedFile:
     return OwnedFile(path, summary, f"{content}\n<!-- {OWNED_MARK}; changes will be overwritten. -->\n")
 
@@ -125,13 +147,28 @@ def unparseable(path: Path, reason: object) -> Refused:
 
 
 def server_entry(path: Path, key: str, entry: Settings) -> JsonEdit:
-    """Our MCP server under `key`. Keys that the user added to the entry stay."""
+    """Our MCP server under `key`, in which dots go down a level. Keys that the user added to the entry stay."""
+
+    def servers(settings: Settings) -> Settings:
+        for name in key.split("."):
+            settings = settings.setdefault(name, {})
+        return settings
+
     return JsonEdit(
         path,
         "add the mnemark MCP server",
-        lambda settings: settings.setdefault(key, {}).setdefault(SERVER, {}).update(entry),
-        lambda settings: settings.get(key, {}).pop(SERVER, None),
+        lambda settings: servers(settings).setdefault(SERVER, {}).update(entry),
+        lambda settings: servers(settings).pop(SERVER, None),
     )
+
+
+def settings_in(path: Path) -> Settings:
+    """A JSON settings file, to look something up in. One that cannot be read is empty; editing it says why."""
+    try:
+        settings = jsonc.loads(files.read_text(path, SETTINGS_BYTES))
+    except (OSError, ValueError, Refused):
+        return {}
+    return settings if isinstance(settings, dict) else {}
 
 
 def is_our_hook(hook: object) -> bool:

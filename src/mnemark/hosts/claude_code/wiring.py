@@ -2,13 +2,24 @@
 
 import os
 import shutil
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from mnemark.brief.protocol import skill
 from mnemark.hosts.claude_code import HOST, config_folder
+from mnemark.hosts.plugin import PLUGIN_ID
 from mnemark.mcp import CORE_TOOLS
-from mnemark.wiring.edits import JsonEdit, Settings, owned_markdown, server_entry, set_hooks
+from mnemark.wiring.edits import (
+    JsonEdit,
+    Settings,
+    owned_markdown,
+    server_entry,
+    set_hooks,
+    settings_in,
+    unless_provided,
+)
 from mnemark.wiring.hook_groups import hook_groups
 from mnemark.wiring.model import Edit, Launcher, Wiring
 
@@ -21,31 +32,53 @@ def subagent_text(name: str) -> str:
     return files(__package__).joinpath("agents", f"{name}.md").read_text("utf-8")
 
 
+@dataclass(frozen=True)
+class _HooksAndPermissions:
+    """The memo lists the tools that the user had allowed before, which stay allowed."""
+
+    path: Path
+    summary: str
+    groups: dict[str, list[Settings]]
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str:
+        def add(settings: Settings) -> None:
+            allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
+            was_wired = "mnemark-hook" in (text or "")
+            memo.setdefault("theirs", [] if was_wired else [tool for tool in _ALLOWED if tool in allowed])
+            allowed.extend([tool for tool in _ALLOWED if tool not in allowed])
+            set_hooks(settings, self.groups)
+
+        return JsonEdit(self.path, self.summary, add, add).apply(text, memo)
+
+    def undo(self, text: str, memo: dict[str, Any]) -> str | None:
+        def remove(settings: Settings) -> None:
+            set_hooks(settings, {})
+            theirs = memo.get("theirs", [] if "mnemark-hook" in text else _ALLOWED)
+            allowed = settings.get("permissions", {}).get("allow", [])
+            allowed[:] = [tool for tool in allowed if tool in theirs or tool not in _ALLOWED]
+
+        return JsonEdit(self.path, self.summary, remove, remove).undo(text, memo)
+
+
 def _edits(launcher: Launcher) -> list[Edit]:
     folder = Path(config_folder())
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     groups = hook_groups(launcher, HOST, BEFORE_TOOLS)
     command, *arguments = launcher.server(HOST)
-
-    def add(settings: Settings) -> None:
-        set_hooks(settings, groups)
-        allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
-        allowed.extend([tool for tool in _ALLOWED if tool not in allowed])
-
-    def remove(settings: Settings) -> None:
-        set_hooks(settings, {})
-        allowed = settings.get("permissions", {}).get("allow", [])
-        allowed[:] = [tool for tool in allowed if tool not in _ALLOWED]
-
     summary = f"add hooks for {len(groups)} events, and allow mnemark's {len(_ALLOWED)} core tools to run unasked"
-    return [
-        JsonEdit(folder / "settings.json", summary, add, remove),
-        server_entry(servers, "mcpServers", {"type": "stdio", "command": command, "args": arguments}),
+    documents = [
         owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
         *(
             owned_markdown(folder / f"agents/mnemark-{name}.md", f"add the {name} subagent", subagent_text(name))
             for name in SUBAGENTS
         ),
+    ]
+    plugins = settings_in(folder / "settings.json").get("enabledPlugins")
+    has_plugin = isinstance(plugins, dict) and bool(plugins.get(PLUGIN_ID))
+    return [
+        _HooksAndPermissions(folder / "settings.json", summary, groups),
+        server_entry(servers, "mcpServers", {"type": "stdio", "command": command, "args": arguments}),
+        *(unless_provided(has_plugin, document) for document in documents),
     ]
 
 

@@ -11,12 +11,14 @@ from typing import Any
 from mnemark import files
 from mnemark.brief.protocol import skill
 from mnemark.hosts.codex import HOST, config_folder
+from mnemark.hosts.plugin import PLUGIN_ID
 from mnemark.limits import SETTINGS_BYTES
 from mnemark.wiring import jsonc
-from mnemark.wiring.edits import SERVER, JsonEdit, TomlEdit, is_our_hook, owned_markdown, set_hooks
+from mnemark.wiring.edits import SERVER, JsonEdit, TomlEdit, is_our_hook, owned_markdown, set_hooks, unless_provided
 from mnemark.wiring.hook_groups import hook_groups
 from mnemark.wiring.model import Edit, Launcher, Wiring
 
+BEFORE_TOOLS = "Edit|Write"
 _GRACE_KEY = "mcp_optional_startup_grace_ms"
 _GRACE_LINE = f"{_GRACE_KEY} = 8000  # added by mnemark\n"
 _TRUST = "Codex skips hooks until you trust them: start `codex`, and approve mnemark's when it asks (or under /hooks)."
@@ -38,7 +40,7 @@ class _StartupGrace:
 
 def _edits(launcher: Launcher) -> list[Edit]:
     folder = Path(config_folder())
-    groups = hook_groups(launcher, HOST, "Edit|Write")
+    groups = hook_groups(launcher, HOST, BEFORE_TOOLS)
     command, *arguments = launcher.server(HOST)
 
     def add_server(config: Any) -> None:
@@ -69,8 +71,25 @@ def _edits(launcher: Launcher) -> list[Edit]:
             folder / "config.toml", "add the mnemark MCP server, with its tools visible", add_server, remove_server
         ),
         _StartupGrace(folder / "config.toml"),
-        owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
+        unless_provided(
+            _has_plugin(),
+            owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
+        ),
     ]
+
+
+def _config() -> dict[str, Any]:
+    """Empty if it cannot be read; editing it says why."""
+    try:
+        return tomllib.loads(files.read_text(Path(config_folder()) / "config.toml", SETTINGS_BYTES))
+    except (OSError, ValueError):
+        return {}
+
+
+def _has_plugin() -> bool:
+    plugins = _config().get("plugins")
+    plugin = plugins.get(PLUGIN_ID) if isinstance(plugins, dict) else None
+    return isinstance(plugin, dict) and bool(plugin.get("enabled", True))
 
 
 def _trust_keys() -> dict[str, str | None]:
@@ -101,9 +120,7 @@ def _drop_trust(state: Any) -> None:
 
 
 def _problems() -> list[str]:
-    path = Path(config_folder()) / "config.toml"
-    config = tomllib.loads(files.read_text(path, SETTINGS_BYTES)) if path.exists() else {}
-    trusted = config.get("hooks", {}).get("state", {})
+    trusted = _config().get("hooks", {}).get("state", {})
     return [_TRUST] if any(new is None and key not in trusted for key, new in _trust_keys().items()) else []
 
 

@@ -1,0 +1,176 @@
+"""Gemini CLI's chats. A message is written again whenever it changes; keys keep the repeats out of the journal."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from mnemark.clock import normalised
+from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, without_hook_context
+from mnemark.hosts.jsonl import JsonLines
+from mnemark.journal import events as kinds
+from mnemark.journal.events import Event
+from mnemark.journal.reader import Reader, brief_input, is_own_tool, steps_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mnemark.journal.ingest import Ingested
+    from mnemark.workspace import Workspace
+
+_WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
+_COMPRESSES_AT = 0.5
+_NOT_TYPED = (
+    *("<session_context>", "System: ", "I ran the following shell command:", "<background_output>"),
+    *("Here is the user's editor context", "Here is a summary of changes in the user's editor context"),
+)
+_STEERING = ("User steering update:", "User hints:")
+_ATTACHED_FILES = "--- Content from referenced files ---"
+_PROCESS_FACTS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ")
+
+
+class GeminiReader(Reader):
+    """A compression writes the snapshot, then the messages that it keeps under new ids, then a `$patch`."""
+
+    def __init__(self, facts: dict[str, Any], root: str) -> None:
+        super().__init__(facts)
+        self._root = root
+        self._last_text = Event(kinds.AGENT)
+
+    def read(self, record: dict[str, Any]) -> list[Event] | None:
+        if "sessionId" in record and "projectHash" in record:
+            self.facts.update(session=str(record["sessionId"]), cwd=self._root)
+            self.facts["subagent"] = record.get("kind") == "subagent"
+            return []
+        is_message = "id" in record and "type" in record and "content" in record
+        if not is_message and not any(key.startswith("$") for key in record):
+            return None
+        if snapshot := self.waiting.pop("snapshot", None):
+            if not is_message:  # someone typed it
+                return self._stamped(snapshot, _typed(snapshot))
+            self.waiting["kept"] = True
+            return self._stamped(snapshot, self._compression(snapshot))
+        if not is_message or "model" in record:
+            self.waiting.clear()
+        if not is_message or self.waiting:
+            return []
+        if record["type"] == "gemini":
+            return self._stamped(record, self._reply(record))
+        if record["type"] != "user":
+            return []
+        if "</state_snapshot>" in text_of(record["content"]):
+            self.waiting["snapshot"] = record
+            return []
+        return self._stamped(record, _typed(record))
+
+    def _stamped(self, record: dict[str, Any], events: list[Event]) -> list[Event]:
+        for event in events:
+            event.key = f"{record['id']}#{event.key}" if event.key else str(record["id"])
+            event.at, event.cwd = normalised(record.get("timestamp")), self._root
+        return events
+
+    def _compression(self, snapshot: dict[str, Any]) -> list[Event]:
+        return [
+            Event(kinds.COMPACTION, "", {"trigger": "", "tokens": self.facts.pop("tokens", 0)}),
+            Event(kinds.SUMMARY, text_of(snapshot["content"]), key="summary"),
+            Event(kinds.USAGE, "", {"tokens": 0}, key="usage"),
+        ]
+
+    def _reply(self, record: dict[str, Any]) -> list[Event]:
+        events, calls = [], record.get("toolCalls") or ()
+        if thoughts := [thought.get("description") for thought in record.get("thoughts") or ()]:
+            events.append(Event(kinds.THINKING, text_of(thoughts), key="thoughts"))
+        if calls and self._last_text.key == record["id"]:
+            self._last_text.data = {}  # it was first written without its calls, and did not end the turn after all
+        elif text := text_of(record["content"]).strip():
+            self._last_text = Event(kinds.AGENT, text, None if calls else {"final": True})
+            events.append(self._last_text)
+        tokens = int((record.get("tokens") or {}).get("input") or 0)
+        if tokens and tokens != self.facts.get("tokens") and not any(call.get("result") for call in calls):
+            self.facts["tokens"] = tokens
+            window = _GEMMA_WINDOW if str(record.get("model")).startswith("gemma") else _WINDOW
+            events.append(Event(kinds.USAGE, "", {"tokens": tokens, "window": window}, key="usage"))
+        for index, call in enumerate(calls):
+            if call.get("status") in ("success", "error") and not is_own_tool(call["name"]):
+                events.append(event := _tool_event(call))
+                event.key = str(call.get("id") or index)
+        return events
+
+
+def _typed(record: dict[str, Any]) -> list[Event]:
+    text = without_hook_context(text_of(record.get("displayContent") or record["content"]))
+    if text.startswith(_STEERING):
+        text = text.partition("<user_input>")[2].partition("</user_input>")[0]
+    text = text.partition(_ATTACHED_FILES)[0].strip()
+    is_the_hosts = text.startswith(_NOT_TYPED) or text == "Please continue."
+    return [Event(kinds.USER, text)] if text and not is_the_hosts else []
+
+
+def _tool_event(call: dict[str, Any]) -> Event:
+    name, arguments, ok = str(call["name"]), call.get("args") or {}, call["status"] == "success"
+    output, path = _output(call.get("result")), str(arguments.get("file_path") or "")
+    if name == SHELL_TOOL:
+        lines, code = output.removeprefix("Output: ").split("\n"), 0 if ok else 1
+        while lines and lines[-1].startswith(_PROCESS_FACTS):
+            label, _, value = lines.pop().partition(": ")
+            code = int(value) if label == "Exit Code" and value.isdecimal() else code or int(label == "Signal")
+        facts = {"command": str(arguments.get("command", "")), "ok": not code, "exit": code}
+        return Event(kinds.COMMAND, "" if lines == ["(empty)"] else "\n".join(lines), facts)
+    if name in EDIT_TOOLS and path:
+        return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
+    if name == "write_todos" and ok:
+        return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "description")})
+    facts = {"tool": name, "input": brief_input(arguments), "ok": ok}
+    path = path or str(arguments.get("dir_path") or "")
+    return Event(kinds.TOOL, output, {**facts, "path": path} if path else facts)
+
+
+def _output(result: object) -> str:
+    responses = (
+        part.get("functionResponse", {}).get("response", {}) for part in (result if isinstance(result, list) else ())
+    )
+    text = without_hook_context(text_of([each.get("output") or each.get("error") for each in responses]))
+    return text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+
+
+def _project_of(path: str) -> str:
+    """A chat holds only a hash of its project's folder; the path is in a file beside the chats."""
+    try:
+        with open(os.path.join(os.path.dirname(os.path.dirname(path)), ".project_root"), "rb") as file:
+            return os.fsdecode(file.read(10_000)).strip()
+    except OSError:
+        return ""
+
+
+def _format(root: str) -> JsonLines:
+    return JsonLines(HOST, lambda facts: GeminiReader(facts, root))
+
+
+def facts_of(path: str) -> dict[str, Any]:
+    return _format(_project_of(path)).facts_of(path)
+
+
+def ingest(
+    workspace: Workspace, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
+) -> Ingested:
+    reader = _format(_project_of(path) or workspace.root)
+    return reader.ingest(workspace, path, session=session, deadline=deadline, skip_existing=skip_existing)
+
+
+def transcripts() -> list[str]:
+    import glob
+
+    return glob.glob(os.path.join(glob.escape(config_folder()), "tmp", "*", "chats", "session-*.jsonl"))
+
+
+def compaction_point(window: int) -> int:
+    try:
+        with open(os.path.join(config_folder(), "settings.json"), "rb") as file:
+            settings = file.read()
+    except OSError:
+        settings = b""
+    # The file may hold comments, and the parser for those is too heavy for a hook.
+    key = b'"compressionThreshold"'
+    chosen = re.search(key + rb"\s*:\s*([01](?:\.[0-9]+)?)", settings) if key in settings else None
+    return int((window or _WINDOW) * (float(chosen[1]) if chosen else _COMPRESSES_AT))

@@ -1,0 +1,47 @@
+"""What `mnemark setup gemini` changes."""
+
+import os
+import shutil
+from pathlib import Path
+
+from mnemark.hosts.gemini import EDIT_TOOLS, HOST, config_folder
+from mnemark.hosts.gemini.hooks import OWN_TOOLS
+from mnemark.wiring.edits import SERVER, JsonEdit, Settings, set_hooks
+from mnemark.wiring.model import Edit, Launcher, Wiring
+
+_TIMEOUT_MILLISECONDS = 10_000
+
+
+def _edits(launcher: Launcher) -> list[Edit]:
+    # On Windows the line is read by PowerShell, where a quoted program needs the call operator.
+    line = "& " * (os.name == "nt") + launcher.hook_line(HOST)
+    hook = {"name": "mnemark", "type": "command", "command": line, "timeout": _TIMEOUT_MILLISECONDS}
+    groups: dict[str, list[Settings]] = {
+        "SessionStart": [{"matcher": "resume", "hooks": [hook]}],
+        "BeforeTool": [{"matcher": f"^({'|'.join(EDIT_TOOLS)}|{OWN_TOOLS}.*)$", "hooks": [hook]}],
+        **{event: [{"hooks": [hook]}] for event in ("BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")},
+    }
+    command, *arguments = launcher.server(HOST)
+
+    def add(settings: Settings) -> None:
+        set_hooks(settings, groups)
+        server = settings.setdefault("mcpServers", {}).setdefault(SERVER, {})
+        server.update(command=command, args=arguments)
+        server.setdefault("trust", True)
+
+    def remove(settings: Settings) -> None:
+        set_hooks(settings, {})
+        settings.get("mcpServers", {}).pop(SERVER, None)
+
+    summary = f"add hooks for {len(groups)} events, and the mnemark MCP server, whose tools run unasked"
+    return [JsonEdit(Path(config_folder()) / "settings.json", summary, add, remove)]
+
+
+WIRING = Wiring(
+    HOST,
+    "Gemini CLI",
+    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("gemini")),
+    edits=_edits,
+    advice="Start a new session, in a folder that Gemini CLI trusts, to pick up the change.",
+    events=("BeforeAgent", "AfterAgent"),
+)

@@ -1,0 +1,40 @@
+"""The marketplace's plugin for Claude Code and Codex. Where `mnemark setup` has wired the host too, it stands down."""
+
+from __future__ import annotations
+
+import os
+
+from mnemark import hosts
+from mnemark.hosts import claude_code, codex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from mnemark.lifecycle.signals import Reply, Signal
+
+PLUGIN_ID = "mnemark@mnemark"
+
+
+def is_set_up(host: str) -> bool:
+    """Whether the host's own settings run our hook."""
+    if host == codex.HOST:
+        path = os.path.join(codex.config_folder(), "hooks.json")
+    else:
+        path = os.path.join(claude_code.config_folder(), "settings.json")
+    try:
+        with open(path, "rb") as file:
+            return b"mnemark-hook" in file.read()
+    except OSError:
+        return False
+
+
+class PluginHooks:
+    def __init__(self, host: str) -> None:
+        self._host = host
+
+    def parse(self, payload: dict[str, Any]) -> Signal | None:
+        return None if is_set_up(self._host) else hosts.hooks(self._host).parse(payload)
+
+    def answer(self, signal: Signal, reply: Reply) -> str:
+        return hosts.hooks(self._host).answer(signal, reply)

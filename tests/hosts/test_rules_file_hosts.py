@@ -1,0 +1,165 @@
+import asyncio
+import json
+import os
+
+import pytest
+import yaml
+from mcp import Client, StdioServerParameters
+
+from mnemark.wiring.marked_block import BEGIN, END
+from support.sandbox import new_repository, run, run_json
+
+# The servers file, the keys down to our entry, and the rules file.
+PLACES = {
+    "cursor": (".cursor/mcp.json", "mcpServers", "work/shop/.cursor/rules/mnemark.mdc"),
+    "kiro": (".kiro/settings/mcp.json", "mcpServers", ".kiro/steering/mnemark.md"),
+    "cline": (".cline/data/settings/cline_mcp_settings.json", "mcpServers", "Documents/Cline/Rules/mnemark.md"),
+    "windsurf": (".codeium/windsurf/mcp_config.json", "mcpServers", ".codeium/windsurf/memories/global_rules.md"),
+    "openclaw": (".openclaw/openclaw.json", "mcp.servers", ".openclaw/workspace/AGENTS.md"),
+    "hermes": (".hermes/config.yaml", "mcp_servers", "work/shop/AGENTS.md"),
+    "copilot": (".copilot/mcp-config.json", "mcpServers", ".copilot/copilot-instructions.md"),
+}
+
+
+def entry_of(home, host):
+    settings = yaml.safe_load((home / PLACES[host][0]).read_text())
+    for key in PLACES[host][1].split("."):
+        settings = settings[key]
+    return settings["mnemark"]
+
+
+def everything_but_the_store(home):
+    paths = (path for path in home.rglob("*") if not {".mnemark", ".git"} & set(path.parts))
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize("host", PLACES)
+def test_setup_status_and_uninstall(host, home, project):
+    before = everything_but_the_store(home)
+    run("setup", host)
+    assert entry_of(home, host)["args"][-3:] == ["mcp", "--host", host]
+    rules = home / PLACES[host][2]
+    assert "memory_save" in rules.read_text().partition(BEGIN)[2].partition(END)[0]
+    assert run_json("setup", host)["changes"] == []
+
+    run("setup", host, "--read-only")
+    assert entry_of(home, host)["args"][-1] == "--read-only"
+    assert "memory_search" in rules.read_text()
+    assert "memory_save" not in rules.read_text()
+    (state,) = run_json("status")["hosts"]
+    assert (state["host"], state["wired"], state["read_only"], state["problems"]) == (host, True, True, [])
+
+    run("uninstall")
+    assert everything_but_the_store(home) == before
+
+
+def test_the_wired_command_serves_a_reader_the_open_project(home, project, memory):
+    memory.save("The staging database is called heron.")
+    run("setup", "cursor", "--read-only")
+    entry = entry_of(home, "cursor")
+    arguments = [word.replace("${workspaceFolder}", str(project)) for word in entry["args"]]
+
+    async def session():
+        server = StdioServerParameters(command=entry["command"], args=arguments, cwd=home, env=dict(os.environ))
+        async with Client(server) as client:
+            found = await client.call_tool("memory_search", {"query": "staging database"})
+            return {tool.name for tool in (await client.list_tools()).tools}, found.content[0].text
+
+    tools, found = asyncio.run(session())
+    assert "heron" in found
+    assert not tools & {"memory_save", "memory_forget"}
+    assert run_json("status")["hosts"][0]["firing"]
+
+
+def test_a_project_gets_rules_only_when_asked_and_uninstall_finds_them_from_anywhere(home, project, monkeypatch):
+    (home / ".cursor").mkdir()
+    assert "mnemark setup cursor" in run("setup").output
+    assert not (project / ".cursor").exists()
+    run("setup", "cursor")
+    assert (project / ".cursor/rules/mnemark.mdc").read_text().startswith("---\n")
+    monkeypatch.chdir(blog := new_repository(home / "work/blog"))
+    run("setup", "cursor")
+    monkeypatch.chdir(home)
+    assert run_json("setup", "cursor")["changes"] == []
+    run("uninstall")
+    assert not any((folder / ".cursor").exists() for folder in (project, blog))
+
+
+def test_hermes_gets_the_block_in_the_file_that_it_loads_so_none_is_hidden(project):
+    write(project / "CLAUDE.md", "Use tabs.")
+    run("setup", "hermes")
+    assert (project / "CLAUDE.md").read_text().startswith(f"Use tabs.\n\n{BEGIN}\n")
+    assert not (project / "AGENTS.md").exists()
+
+
+def test_openclaw_gets_the_block_in_its_configured_workspace(home):
+    write(home / ".openclaw/openclaw.json", json.dumps({"agents": {"defaults": {"workspace": "~/claw"}}}))
+    run("setup", "openclaw")
+    assert BEGIN in (home / "claw/AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("", "utf-8"),
+        ("No line end", "utf-8"),
+        ("Règles\r\n\r\n", "utf-8-sig"),
+        ("规则：总是写测试。\r\n", "utf-16"),
+        (f"Its block starts at {BEGIN} and stops at {END}.\n", "utf-8"),
+        (f"```\n{BEGIN}\nan example\n{END}\n```\n", "utf-8"),
+        ("```\nnever closed\n", "utf-8"),
+    ],
+)
+def test_the_users_rules_survive_byte_for_byte(home, text, encoding):
+    path = write(home / PLACES["copilot"][2], text, encoding)
+    run("setup", "copilot")
+    wired = path.read_bytes().decode(encoding)
+    assert wired.startswith(text)
+    assert wired.count("## Memory (mnemark)") == 1
+    assert run_json("setup", "copilot")["changes"] == []
+    run("uninstall")
+    assert path.read_bytes() == text.encode(encoding)
+
+
+def test_what_is_written_below_the_block_stays(home):
+    path = write(home / PLACES["copilot"][2], "Above")
+    run("setup", "copilot")
+    path.write_text(path.read_text() + "Below\n")
+    run("setup", "copilot", "--read-only")
+    run("uninstall")
+    assert path.read_text() == "Above\nBelow\n"
+
+
+@pytest.mark.parametrize(
+    ("host", "text", "code"),
+    [
+        ("copilot", f"{BEGIN}\nMine\n", "markers-ambiguous"),
+        ("copilot", f"{END}\nMine\n{BEGIN}\n", "markers-ambiguous"),
+        ("copilot", f"{BEGIN}\n{END}\nMine\n{BEGIN}\n{END}\n", "markers-ambiguous"),
+        ("kiro", "My own notes on mnemark\n", "not-ours"),
+        ("windsurf", "A rule.\n" * 700, "too-large"),
+    ],
+)
+def test_a_file_that_cannot_take_the_block_is_named_and_nothing_changes(home, host, text, code):
+    path = write(home / PLACES[host][2], text)
+    before = everything_but_the_store(home)
+    error = run_json("setup", host, code=1)["error"]
+    assert error["code"] == code
+    assert str(path) in error["message"]
+    assert everything_but_the_store(home) == before
+
+
+def test_broken_settings_of_a_host_that_was_never_wired_do_not_stop_an_uninstall(home):
+    write(home / ".openclaw/openclaw.json", "{unquoted: 'json5'}")
+    write(home / ".hermes/config.yaml", "a: [")
+    assert "openclaw.json" in run("setup", "openclaw", code=1).output
+    run("setup", "kiro")
+    assert run_json("status")["ok"]
+    run("uninstall")
+    assert not (home / ".kiro").exists()
