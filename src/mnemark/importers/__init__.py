@@ -1,0 +1,1 @@
+"""Bringing in other tools' memory: one module a format, behind `formats.Format`, and one runner."""
