@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _FULL_BYTES = 1500
 _LINE_BYTES = 200
 _MOST_CONSIDERED = 200
+_MOST_TOO_LARGE = 5  # after this many that did not fit, the page is full
 
 
 def entry(workspace: Workspace, note: Note, form: str) -> str:
@@ -43,23 +44,25 @@ def add_notes(page: Page, workspace: Workspace, budget: int) -> list[dict[str, A
     """Preferences in full, then an index of the rest, in `budget` more bytes. Returns what was shown."""
     catalog, types = workspace.catalog, note_types(workspace.config)
     own = [layer.folder for layer in catalog.layers if layer.host and layer.host == workspace.caller.host]
-    values: dict[str, object] = {"own": own[0] if own else ""}
-    condition = f"{LISTED} AND +n.folder != :own"
+    values: dict[str, object] = {f"own{n}": folder for n, folder in enumerate(own)}
+    condition = f"{LISTED} AND n.folder NOT IN ({', '.join(':' + key for key in values)})"
     page.budget = page.used + budget
-    written = [word for (word,) in catalog.db.execute("SELECT DISTINCT type FROM notes WHERE status='active'")]
+    written = catalog.types()
     added: list[dict[str, Any]] = []
     for forms in (("full",), ("line", "name")):
         wanted = {f"type{n}": word for n, word in enumerate(written) if type_of(word, types).inject in forms}
-        of_type = f"{condition} AND +n.type IN ({', '.join(':' + key for key in wanted)})"
-        count = 0
-        for note in catalog.select(f"{of_type} ORDER BY {BY_RANK} LIMIT {_MOST_CONSIDERED}", values | wanted):
+        of_type = f"n.type IN ({', '.join(':' + key for key in wanted)})"
+        section = "preferences" if "full" in forms else "index"
+        total = catalog.count(f"{condition} AND {of_type}", values | wanted) if wanted else 0
+        # The plus keeps SQLite on the index that is already in order.
+        in_order = f"{condition} AND +{of_type} ORDER BY {BY_RANK} LIMIT {min(total, _MOST_CONSIDERED)}"
+        for note in catalog.each(in_order, values | wanted):
             form = type_of(note.type, types).inject
             text = entry(workspace, note, form)
-            vital = form == "full" and workspace.config["brief.overflow"] == "relax"
-            if page.add("preferences" if form == "full" else "index", text, vital=vital):
+            if page.add(section, text, vital=form == "full" and workspace.config["brief.overflow"] == "relax"):
                 added.append(shown(note, form, text))
-            count += 1
-            if page.left_out.get("preferences" if form == "full" else "index", 0) > 5:
+            total -= 1
+            if page.left_out.get(section, 0) > _MOST_TOO_LARGE:
                 break
-        page.leave_out("preferences" if "full" in forms else "index", catalog.count(of_type, values | wanted) - count)
+        page.leave_out(section, total)
     return added

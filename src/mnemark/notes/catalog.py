@@ -12,12 +12,12 @@ from mnemark.notes.model import ARCHIVE, INDEX_FILE, LAYERS, TEAM, Note, folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from mnemark.notes.model import Layer
     from mnemark.workspace import Workspace
 
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,
@@ -27,7 +27,7 @@ _SCHEMA = """
     CREATE INDEX notes_by_id ON notes (id);
     CREATE INDEX notes_by_name ON notes (folded_name);
     CREATE INDEX notes_by_title ON notes (folded_title);
-    CREATE INDEX notes_by_status ON notes (status, folder, withheld, type);
+    CREATE INDEX notes_by_status ON notes (status, type, withheld, folder, valid_from, valid_to, id);
     CREATE INDEX notes_by_rank ON notes (status, importance DESC, updated DESC, modified DESC);
     CREATE TABLE links (note INTEGER, kind TEXT, target TEXT);
     CREATE INDEX links_by_note ON links (note);
@@ -94,8 +94,20 @@ class Catalog:
 
     def select(self, condition: str, values: dict[str, object] | None = None) -> list[Note]:
         """Notes that meet an SQL condition over `notes n`, in which `:now` is the present."""
+        return list(self.each(condition, values))
+
+    def each(self, condition: str, values: dict[str, object] | None = None) -> Iterator[Note]:
+        """Like `select`, but reads only as many as are taken."""
         rows = self.db.execute(f"SELECT {COLUMNS} FROM notes n WHERE {condition}", {"now": stamp(), **(values or {})})
-        return [note_from(row) for row in rows]
+        return map(note_from, rows)
+
+    def types(self) -> list[str]:
+        """The types that active notes claim. It hops along the index, where DISTINCT would read all of it."""
+        query = "SELECT min(type) FROM notes WHERE status='active' AND type >= ?"
+        found: list[str] = []
+        while (word := self.db.execute(query, (found[-1] + "\x01" if found else "",)).fetchone()[0]) is not None:
+            found.append(word)
+        return found
 
     def count(self, condition: str, values: dict[str, object] | None = None) -> int:
         query = f"SELECT count(*) FROM notes n WHERE {condition}"
@@ -150,7 +162,8 @@ def checksum(data: bytes) -> str:
 
 
 def signature_of(found: dict[str, int]) -> str:
-    return f"{len(found)}:{sum(found.values())}:{zlib.crc32(os.fsencode(''.join(sorted(found))))}"
+    # Not sorted: a folder lists its files in the same order until it changes, and a false alarm costs only time.
+    return f"{len(found)}:{sum(found.values())}:{zlib.crc32(os.fsencode(''.join(found)))}"
 
 
 def _note_files(folder: str, follow: bool, depth: int = 0) -> dict[str, int]:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _SCORED_ROWS = 12_000  # the rarest terms are read in full, up to this many rows in all
 _RELATED_ROWS = 500
 _FINALISTS = 400
+_REPLIES = 10
 # What a word counts for when it is this many turns away. Only short messages lean on each other like this.
 _NEIGHBOURS = {-1: 0.6, 1: 0.4, -2: 0.4, 2: 0.3}
 _SHORT_WORDS = 100
@@ -67,13 +68,13 @@ class _Search:
         found, places, total = self._look_up(terms)
         is_key_words = len(query.split()) <= _KEY_WORDS and sum(term.required for term in terms) <= 2 * _KEY_WORDS
         complete = matching.with_all_words(found) & places if is_key_words else set()
-        scores = self._scores(found, places, complete)
+        scores = self._scores(found, places, complete, is_question=not is_key_words and not self.filters.match_all)
         codes: list[str] = []
         if is_semantic(self.workspace.config) and not self.tools and not self.filters.match_all:
             from mnemark.search.semantic import fuse_history
 
             scores, codes = fuse_history(self.workspace, query, scores, self._passing)
-            total += sum(not any(place in matches.strengths for matches in found) for place in scores)
+        total += sum(not any(place in matches.strengths for matches in found) for place in scores)
         entries = self._entries(scores)
         for place, score in scores.items():
             is_whole = place in complete and not matching.codes_of(place, found)
@@ -160,7 +161,9 @@ class _Search:
             return "FROM history WHERE history MATCH ?"
         return f"FROM history CROSS JOIN entries ON place=history.rowid WHERE history MATCH ? AND {self.condition}"
 
-    def _scores(self, found: list[Matches], places: set[int], complete: set[int]) -> dict[int, float]:
+    def _scores(
+        self, found: list[Matches], places: set[int], complete: set[int], *, is_question: bool
+    ) -> dict[int, float]:
         weighted = [(m.worth(self.table.size), m.strengths) for m in found if m.strengths]
         own = dict.fromkeys(places, 0.0)
         for worth, strengths in weighted:
@@ -169,6 +172,9 @@ class _Search:
         finalists = nlargest(_FINALISTS, own, key=lambda place: (place in complete, own[place], place))
         entries = self._entries({place + step for place in finalists for step in (0, *_NEIGHBOURS)})
         short = {place for place, entry in entries.items() if entry[2] <= _SHORT_WORDS}
+        if is_question:  # a reply such as "27036, over UDP" has none of the words that it answers
+            replies = {place + 1 for place in finalists[:_REPLIES] if {place, place + 1} <= short}
+            finalists += self._passing(replies.difference(finalists))
         scores = {}
         for place in finalists:
             near = [(place + step, share) for step, share in _NEIGHBOURS.items() if {place, place + step} <= short]

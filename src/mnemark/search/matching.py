@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # The codes of a search whose best result is a weaker kind of match.
 SOME_WORDS, WORD_PART, SPELLING, RELATED_WORD = "some-words", "word-part", "spelling", "related-word"
-BY_MEANING = "by-meaning"
+NO_WORDS = "no-words"  # found by meaning, or as the reply to a match
 _WEAK_STRENGTH = {WORD_PART: 0.35, SPELLING: 0.6, RELATED_WORD: 0.5}
 _MOST_TYPOS = 3
 
@@ -120,7 +120,7 @@ def codes_of(row: int, found: list[Matches]) -> list[str]:
     """How a row falls short of having every word, whole and as written."""
     required = [matches for matches in found if matches.term.required]
     if not any(row in matches.strengths for matches in found):
-        return [BY_MEANING]
+        return [NO_WORDS]
     return sorted({m.weak.get(row, "" if row in m.strengths else SOME_WORDS) for m in required} - {""})
 
 

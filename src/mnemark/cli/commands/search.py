@@ -16,7 +16,7 @@ _CODE_MEANINGS = {
     "word-part": "a word matched only part of a longer one",
     "spelling": "a word matched only with its spelling changed",
     "related-word": "a word matched only another of like meaning",
-    "by-meaning": "the best match has none of the words",
+    "no-words": "the best match has none of the words, but is near in meaning or replies to a match",
     "semantic-incomplete": "some texts have no vector yet; run `mnemark index`",
     "semantic-unavailable": "searched by words only; `mnemark index` says why",
 }

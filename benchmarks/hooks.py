@@ -1,0 +1,65 @@
+"""The CPU time of each hook, as a multiple of that of `python -c pass`."""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+from itertools import cycle
+from statistics import median
+
+from common import DATA, fire, repository, rows, throwaway_home, transcript
+
+from mnemark import Memory
+
+
+def cpu_seconds(function, argument):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    function(argument)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(notes, megabytes, rounds, keep):
+    facts, prompts = rows(DATA / "notes.jsonl"), cycle(row["prompt"] for row in rows(DATA / "prompts.jsonl")[::5])
+    with throwaway_home(keep) as home:
+        project = repository(home)
+        session = transcript(project)
+
+        def work():
+            session.user(next(prompts))
+            session.bash("make test", "".join(f"test_{n} passed\n" for n in range(1200)))
+            session.assistant("That is done, and the tests pass.")
+
+        work()
+        while session.path.stat().st_size < megabytes * 1e6:
+            work()
+        with Memory.open(project) as memory:
+            for number, fact in zip(range(notes), cycle(facts)):
+                memory.save(fact["body"], f"{fact['name']}-{number}", fact["type"], fact["description"], force=True)
+            memory.ingest(session.path)
+        samples = []
+        for _ in range(rounds):
+            work()
+            edit = {"tool_name": "Edit", "tool_input": {"file_path": str(project / "src/game.cs")}}
+            payloads = {
+                "prompt": session.payload("UserPromptSubmit", prompt=next(prompts)),
+                "edit": session.payload("PreToolUse", **edit),
+                "stop": session.payload("Stop"),
+                "compact": session.payload("SessionStart", source="compact"),
+                "startup": transcript(project).payload("SessionStart", source="startup"),
+            }
+            bare = cpu_seconds(subprocess.run, [sys.executable, "-c", "pass"])
+            samples.append({"bare": bare, **{name: cpu_seconds(fire, sent) for name, sent in payloads.items()}})
+        (home / "payloads.json").write_text(json.dumps(payloads))
+    bare, *medians = (median(sample[name] for sample in samples) for name in ("bare", *payloads))
+    return {"bare_ms": round(bare * 1000, 1)} | {n: round(m / bare, 2) for n, m in zip(payloads, medians, strict=True)}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--notes", type=int, default=1000)
+    parser.add_argument("--megabytes", type=int, default=20, help="of transcript already read")
+    parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--keep", metavar="FOLDER", help="leave the store and the payloads here, for profiling")
+    print(json.dumps(measure(**vars(parser.parse_args()))))
