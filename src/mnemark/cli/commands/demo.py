@@ -4,13 +4,39 @@ from collections.abc import Iterator
 
 import click
 
+from mnemark.cli.commands.ui import announce, no_open_option, port_option
 from mnemark.cli.common import emit, examples, json_option
 
 
-@click.command(epilog=examples("mnemark demo"))
+@click.command(epilog=examples("mnemark demo", "mnemark demo --ui"))
+@click.option("--ui", is_flag=True, help="Open the memory page on a made-up project instead.")
+@port_option
+@no_open_option
 @json_option
-def demo(as_json: bool) -> None:
+def demo(ui: bool, port: int | None, no_open: bool, as_json: bool) -> None:
     """Run a made-up session through the real pipeline, in a temporary store."""
+    if (ui and as_json) or (not ui and (no_open or port is not None)):
+        raise click.UsageError("--port and --no-open go with --ui, and --json without it.")
+    if ui:
+        _serve(port, no_open)
+    else:
+        _tell(as_json)
+
+
+def _serve(port: int | None, no_open: bool) -> None:
+    from mnemark.demo import as_only_user
+    from mnemark.demo import demo as run_demo
+    from mnemark.web.server import PageServer
+    from mnemark.web.site import Site
+
+    with run_demo(tour=True) as result:
+        server = PageServer(Site(result.home, str(result.project), is_demo=True), port)
+        announce(server, no_open)  # first, since the browser needs the real HOME
+        with as_only_user(result):
+            server.run()
+
+
+def _tell(as_json: bool) -> None:
     from mnemark.demo import QUESTION
     from mnemark.demo import demo as run_demo
 

@@ -1,0 +1,1 @@
+"""The memory page: a local web app over the `Memory` facade."""

@@ -1,0 +1,1 @@
+"""One module a page. Each has `ROUTES`, of (method, path, handler); a handler takes a `Visit`."""

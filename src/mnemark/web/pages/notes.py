@@ -1,0 +1,84 @@
+"""Notes: the list, and one note with its versions and its source."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from mnemark.notes.kinds import note_types
+from mnemark.notes.model import LAYERS, Note
+from mnemark.web import markdown, survey
+from mnemark.web.shelf import Shelf
+from mnemark.web.visit import Visit
+
+_PAGE_SIZE = 40
+_VERSIONS_SHOWN = 10
+_QUERY_CHARACTERS = 300
+_SOURCE_EVENTS = 9
+
+
+def show(visit: Visit) -> Response:
+    return visit.page("notes.html", **_listing(visit), **_opened(visit))
+
+
+def _listing(visit: Visit) -> dict[str, Any]:
+    memory = visit.memory
+    workspace = memory.workspace
+    survey.catch_up(memory)
+    for _ in range(2):
+        shelf = Shelf(workspace, visit["layer"], visit["q"].strip()[:_QUERY_CHARACTERS])
+        paging = visit.paging(shelf.count(visit["tab"]), _PAGE_SIZE)
+        notes = shelf.notes(visit["tab"], paging.offset, paging.size)
+        if not survey.were_edited(memory, [*notes, *workspace.catalog.matching(visit["note"] or "\n")[:1]]):
+            break
+    present = {layer.name for layer in workspace.catalog.layers}
+    return {
+        "shelf": shelf,
+        "notes": notes,
+        "paging": paging,
+        "types": note_types(workspace.config),
+        "layers": [name for name in LAYERS if name in present],
+        "reference": lambda note: reference(visit, note),
+        "live": survey.notes_version(memory),
+    }
+
+
+def reference(visit: Visit, note: Note) -> str:
+    """What names a note in an address: its id, unless a copied file has the same one."""
+    return note.id if visit.memory.workspace.catalog.count("n.id=:id", {"id": note.id}) == 1 else note.path
+
+
+def _opened(visit: Visit) -> dict[str, Any]:
+    if not visit["note"]:
+        return {"note": None}
+    memory = visit.memory
+    catalog = memory.workspace.catalog
+    note = catalog.find(visit["note"])
+
+    def link_to(name: str) -> tuple[str, bool]:
+        if found := catalog.matching(name):
+            return visit.url("/notes", note=reference(visit, found[0])), True
+        return visit.url("/notes/new", name=name), False
+
+    opened: dict[str, Any] = {"note": note, "is_writable": catalog.layer_of(note).writable}
+    if visit["view"] == "versions":
+        return opened | _versions(visit, note)
+    if visit["view"] == "source":
+        return opened | {"source": memory.upkeep.source(note.path, _SOURCE_EVENTS)}
+    return opened | {
+        "body": markdown.render(note.body, link_to),
+        "citations": memory.upkeep.citations(note),
+        "successors": catalog.matching(note.text_of("superseded_by"))[:1] if note.text_of("superseded_by") else [],
+    }
+
+
+def _versions(visit: Visit, note: Note) -> dict[str, Any]:
+    """Each earlier version, paired with the text that replaced it."""
+    upkeep = visit.memory.upkeep
+    versions = upkeep.versions(note.path)
+    texts = [upkeep.notes.store.masked_text(note) if versions else "", *(version.text for version in versions)]
+    start = min(visit.number("from"), len(versions))
+    end = start + _VERSIONS_SHOWN
+    return {"versions": list(zip(versions, texts, strict=False))[start:end], "older": end * (end < len(versions))}
+
+
+ROUTES = (("GET", "/notes", show),)

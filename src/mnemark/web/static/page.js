@@ -1,0 +1,174 @@
+// Keys, the theme, copying, and keeping an open page current. The server draws everything.
+const one = selector => document.querySelector(selector)
+const all = selector => [...document.querySelectorAll(selector)]
+const PULSE_MS = 4000
+const TOAST_MS = 8000
+
+// The token is in a cookie by now, and need not stay in the address bar or the history.
+const address = new URL(location.href)
+for (const name of ['token', 'done']) address.searchParams.delete(name)
+history.replaceState(history.state, '', address)
+
+// Drawing
+
+let before = null
+
+function remember() {
+  const rows = all('[data-row]')
+  before = {
+    rows: one('#rows'),
+    scroll: one('#rows')?.scrollTop,
+    place: location.pathname,
+    title: one('#detail h2')?.textContent,
+    opened: all('details[id]').map(details => [details.id, details.open]),
+    row: rows.indexOf(document.activeElement.closest('[data-row]')),
+    focus: document.activeElement,
+  }
+}
+
+function restore(source) {
+  const app = one('#app')
+  document.documentElement.lang = app.dataset.language
+  if (!source.matches?.('[role=search]') && one('#rows') && one('#rows') !== before.rows) one('#rows').scrollTop = before.scroll
+  for (const [id, open] of before.opened) document.getElementById(id)?.toggleAttribute('open', open)
+  if (before.place !== location.pathname || before.title !== one('#detail h2')?.textContent) scrollTo(0, 0)
+  if (source.matches?.('a[data-row]')) {
+    for (const row of all('a[data-row]')) row.ariaCurrent = row === source ? 'true' : null
+  }
+  if (source.matches?.('a') || before.place !== location.pathname) one('.conversation .focus')?.scrollIntoView({ block: 'nearest' })
+  if (!before.focus.isConnected && document.activeElement === document.body) {
+    const rows = all('[data-row]')
+    const next = before.row < 0 ? one('#main') : rows[Math.min(before.row, rows.length - 1)]
+    next?.focus({ preventScroll: true })
+  }
+  one('#main [role=alert]')?.scrollIntoView({ block: 'center' })
+  fadeToast()
+}
+
+function fadeToast() {
+  const toast = one('.toast:not(.error)')
+  const fade = () => (toast.matches(':hover, :focus-within') ? setTimeout(fade, TOAST_MS) : toast.remove())
+  if (toast) setTimeout(fade, TOAST_MS)
+}
+
+let lastAction = 0
+document.addEventListener('htmx:before:request', ({ detail: { ctx } }) => {
+  ctx.source = ctx.sourceElement
+  if (ctx.source !== document.body) lastAction += 1
+  else ctx.redrawAfter = lastAction
+})
+document.addEventListener('htmx:before:response', event => {
+  const { ctx } = event.detail
+  // A redraw never undoes what the user did while it was on its way.
+  if ('redrawAfter' in ctx && (ctx.redrawAfter !== lastAction || isBusy() || ctx.response.status !== 200)) event.preventDefault()
+  if (!ctx.response.headers.get('content-type')?.startsWith('text/html')) {
+    one('#offline').hidden = false
+    event.preventDefault()
+  }
+})
+document.addEventListener('htmx:before:swap', remember)
+document.addEventListener('htmx:after:swap', ({ detail: { ctx } }) => {
+  restore(ctx.source)
+  if (ctx.request.method === 'POST') pulse()
+})
+document.addEventListener('htmx:error', ({ detail }) => {
+  if (detail.error instanceof TypeError) one('#offline').hidden = false
+})
+
+// The pulse
+
+let timer = 0
+const isBusy = () =>
+  one('form.htmx-request, a.htmx-request, .switcher[open], #keys:popover-open') ||
+  document.activeElement.matches('input, textarea, select') ||
+  String(getSelection())
+
+async function pulse() {
+  clearTimeout(timer)
+  if (document.hidden || !one('#app').dataset.pulse) return
+  const [started, action] = [performance.now(), lastAction]
+  try {
+    const response = await fetch(one('#app').dataset.pulse)
+    one('#offline').hidden = response.status !== 401
+    if (response.ok && action === lastAction) show(await response.json())
+  } catch {
+    one('#offline').hidden = false
+  }
+  clearTimeout(timer)
+  // A large store is looked at less often, so that an open page stays cheap.
+  timer = setTimeout(pulse, Math.max(PULSE_MS, 20 * (performance.now() - started)))
+}
+
+function show({ waiting, versions }) {
+  const { section, version } = one('#app').dataset
+  Object.assign(one('#badge'), { textContent: waiting, hidden: !waiting })
+  if (version && version !== versions[section] && !isBusy()) {
+    htmx.ajax('GET', location.pathname + location.search, { source: document.body, target: '#app', select: '#app', swap: 'outerHTML' })
+  }
+}
+
+document.addEventListener('visibilitychange', pulse)
+
+// Clicks and keys
+
+document.addEventListener('click', async ({ target }) => {
+  if (!target.closest('.switcher')) one('.switcher')?.removeAttribute('open')
+  target.closest('[data-dismiss]')?.closest('.toast').remove()
+  if (target.closest('[data-discard]')) delete one('[data-editor]').dataset.unsaved
+  if (target.closest('[data-theme-switch]')) switchTheme()
+  document.getElementById(target.closest('[data-follow]')?.dataset.follow)?.click()
+  const button = target.closest('[data-copy]')
+  if (button) {
+    await navigator.clipboard.writeText(button.dataset.copy)
+    button.dataset.label ??= button.textContent
+    button.textContent = button.dataset.done
+    setTimeout(() => (button.textContent = button.dataset.label), 1500)
+  }
+})
+
+function switchTheme() {
+  const { dataset } = document.documentElement
+  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light'
+  const next = (dataset.theme || system) === 'dark' ? 'light' : 'dark'
+  dataset.theme = next === system ? '' : next
+  document.cookie = `mnemark-theme=${dataset.theme}; path=/; max-age=31536000; samesite=lax`
+}
+
+function step(by) {
+  const rows = all('[data-row]')
+  const from = rows.indexOf(document.activeElement.closest('[data-row]') ?? one('[data-row][aria-current]'))
+  const row = rows[Math.max(0, Math.min(rows.length - 1, from + by))]
+  row?.focus()
+  if (row?.matches('a') && matchMedia('(min-width: 981px)').matches) row.click()
+}
+
+document.addEventListener('keydown', event => {
+  const { key, target } = event
+  if (event.isComposing) return
+  if (key === 'Enter' && (event.ctrlKey || event.metaKey)) return target.closest('form')?.requestSubmit()
+  if (key === 'Escape') one('.switcher')?.removeAttribute('open')
+  if (target.matches('input, textarea, select')) {
+    if (target.id === 'q' && key === 'ArrowDown') one('[data-row]')?.focus()
+    return
+  }
+  if (event.ctrlKey || event.metaKey || event.altKey) return
+  const actions = {
+    j: () => step(1),
+    k: () => step(-1),
+    u: () => one('[data-undo] button')?.click(),
+    '/': () => one('#q')?.focus(),
+  }
+  const control = all('[data-key]').find(element => element.dataset.key === key)
+  if (actions[key] || control) {
+    event.preventDefault()
+    control ? control.click() : actions[key]()
+  }
+})
+
+document.addEventListener('input', ({ target }) => target.closest('[data-editor]')?.setAttribute('data-unsaved', ''))
+addEventListener('beforeunload', event => one('[data-unsaved]') && event.preventDefault())
+
+one('[data-row][aria-current]')?.scrollIntoView({ block: 'nearest' })
+one('.conversation .focus')?.scrollIntoView({ block: 'nearest' })
+fadeToast()
+pulse()
