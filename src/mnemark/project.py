@@ -133,11 +133,17 @@ class Projects:
 
     def expect(self, project: Project, identity: Identity) -> None:
         """Make a repository of this identity belong to `project`, if it is ever cloned here."""
-        marks = [(remote, "") for remote in identity.remotes] + [("", commit) for commit in identity.root_commits]
+        marks = [("", ""), *((remote, "") for remote in identity.remotes)]
+        marks += [("", commit) for commit in identity.root_commits]
         self._db.executemany(
             "INSERT OR IGNORE INTO checkouts VALUES (?, '', ?, ?, '', ?, ?)",
             [(f"{_ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, _ELSEWHERE, *mark) for mark in marks],
         )
+
+    def is_expected(self, project: Project) -> bool:
+        """Whether it came from another machine, and has yet to have a checkout here."""
+        kinds = self._db.execute("SELECT DISTINCT kind FROM checkouts WHERE project=?", (project.id,)).fetchall()
+        return kinds == [(_ELSEWHERE,)]
 
     def checkouts(self, project: Project) -> list[dict[str, str]]:
         """The project's checkouts on this machine, as `restore_checkout` takes them."""
@@ -173,6 +179,11 @@ class Projects:
         return row
 
     def _record(self, checkout: Checkout, project: Project, root_commit: str) -> None:
+        # Otherwise a project that this checkout leaves would be expected again, and draw it back.
+        self._db.execute(
+            "DELETE FROM checkouts WHERE kind=? AND project=(SELECT project FROM checkouts WHERE path=?)",
+            (_ELSEWHERE, comparable(checkout.main)),
+        )
         self._db.execute(
             "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?, ?, ?, ?)",
             (
@@ -211,7 +222,7 @@ class Projects:
         expected = self._db.execute("SELECT DISTINCT project FROM checkouts WHERE kind=?", (_ELSEWHERE,)).fetchall()
         for (project,) in expected:
             candidate = self.get(project)
-            if not any(self.folders(candidate)) and here.is_same_repository(self.identity(candidate)):
+            if self.is_expected(candidate) and here.is_same_repository(self.identity(candidate)):
                 return candidate.id
         return ""
 

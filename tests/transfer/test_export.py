@@ -7,7 +7,9 @@ import pytest
 from mnemark import Memory
 from mnemark.errors import Refused
 from mnemark.home import Home
+from mnemark.notes.store import NoteStore
 from mnemark.transfer.exporting import import_export
+from mnemark.upkeep.purging import purge_note, purge_text
 from support.sandbox import Chat, commit, git, new_repository, run, run_json, stored_bytes
 
 KEY = "ghp_" + "a1B2" * 9
@@ -101,9 +103,6 @@ def test_this_project_without_its_journal(filled, home):
 
 
 def test_what_was_purged_stays_purged_on_both_sides(filled, project, home):
-    from mnemark.notes.store import NoteStore
-    from mnemark.upkeep.purging import purge_note, purge_text
-
     run("export", home / "before")
     with Memory.open(project) as memory:
         purge_note(NoteStore(memory.workspace), "deploys")

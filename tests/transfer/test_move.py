@@ -10,7 +10,6 @@ from mnemark import Memory
 from mnemark.errors import Refused, StoreError
 from mnemark.home import Home
 from mnemark.transfer import copying, moving
-from mnemark.transfer.service import Transfer
 from support.sandbox import run, run_json
 
 # Moves the store, and dies without cleaning up at the given call of a function.
@@ -144,7 +143,7 @@ def test_a_store_that_stays_open_is_not_moved(filled, memory, project, home, sto
         moving.move(Home.locate(), home / "vault", wait=0)
     memory.save("Still here.", name="still")
     assert not (home / "vault").exists()
-    Transfer(memory.workspace).move(home / "vault")
+    memory.transfer.move(home / "vault")
     assert list((home / "vault/notes").rglob("still.md"))
 
 

@@ -10,7 +10,6 @@ from mnemark import Memory
 from mnemark.errors import MnemarkError
 from mnemark.notes.store import NoteStore
 from mnemark.transfer.git_remote import GitRemote
-from mnemark.transfer.service import Transfer
 from mnemark.upkeep.purging import purge_note, purge_text
 from mnemark.upkeep.service import Upkeep
 from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes
@@ -20,7 +19,6 @@ KEY = "ghp_" + "a1B2" * 9
 KILLED = """
 import os, pydoc, sys
 from mnemark import Memory
-from mnemark.transfer.service import Transfer
 owner, name, count = pydoc.locate("mnemark.transfer." + sys.argv[1]), sys.argv[2], [int(sys.argv[3])]
 real = getattr(owner, name)
 def dying(*arguments):
@@ -28,7 +26,7 @@ def dying(*arguments):
     count[0] -= 1
     return result if count[0] else os._exit(9)
 setattr(owner, name, dying)
-Transfer(Memory.open(sys.argv[4], home=sys.argv[5]).workspace).sync()
+Memory.open(sys.argv[4], home=sys.argv[5]).transfer.sync()
 """
 
 
@@ -45,7 +43,7 @@ class Machine:
         self.memory = Memory.open(self.checkout, home=self.store)
 
     def sync(self, **options):
-        return Transfer(self.memory.workspace).sync(str(self.remote), **options)
+        return self.memory.transfer.sync(str(self.remote), **options)
 
     def save(self, name, text, **details):
         return self.memory.save(text, name=name, force=True, **details).note
@@ -139,6 +137,29 @@ def test_two_repositories_from_one_template_stay_apart(pair, home):
     assert run_json("-C", home / "blog", "list") == []
 
 
+def test_a_project_that_was_split_off_on_purpose_stays_apart(pair, home):
+    git(home, "clone", "-q", "origin", "later")
+    run("sync", home / "memory.git")
+    assert len(run_json("-C", home / "later", "list")) == 1
+    run("-C", home / "later", "project", "link", "--new")
+    run("sync")
+    assert run_json("-C", home / "later", "list") == []
+
+
+def test_folders_outside_git_are_joined_by_merging(home):
+    git(home, "init", "-q", "--bare", "memory.git")
+    machines = [("--home", home / f"store-{name}", "-C", home / name) for name in ("thesis", "paper")]
+    for options, text in zip(machines, ("Cite in APA style.", "Figures are 300 dpi."), strict=True):
+        options[-1].mkdir()
+        run(*options, "save", text, "--name", "style")
+        run(*options, "sync", home / "memory.git")
+    run(*machines[1], "project", "merge", "thesis")
+    run(*machines[1], "save", "The deadline is in May.")
+    for options in (*reversed(machines), *reversed(machines)):
+        run(*options, "sync")
+    assert [len(run_json(*options, "list")) for options in machines] == [3, 3]
+
+
 def test_both_edits_survive_and_go_to_the_inbox(pair):
     laptop, desktop = pair
     laptop.memory.update("timeout", "The timeout is 60 s.")
@@ -160,6 +181,18 @@ def test_an_edit_outlives_a_forget_elsewhere(pair, forgetter_first):
     desktop.memory.update("timeout", "The timeout is 90 s.")
     settle(*(pair if forgetter_first else reversed(pair)))
     assert (laptop.bodies(), laptop.bodies("retired")) == (["The timeout is 90 s."], ["The timeout is 30 s."])
+
+
+def test_a_revived_successor_does_not_hide_what_was_restored_elsewhere(pair):
+    laptop, desktop = pair
+    laptop.save("newer", "The timeout is 60 s.", supersedes=["timeout"])
+    settle(laptop, desktop)
+    laptop.memory.forget("newer")
+    laptop.memory.restore("timeout")
+    desktop.memory.update("newer", "The timeout is 90 s.")
+    settle(laptop, desktop)
+    assert laptop.bodies() == ["The timeout is 30 s.", "The timeout is 90 s."]
+    assert "conflict" in [item.kind for item in laptop.inbox()]
 
 
 def test_changes_that_do_not_disagree_make_no_conflict(pair):
@@ -324,7 +357,7 @@ def test_a_restore_after_a_push_of_unknown_fate_holds(pair):
     assert desktop.bodies() == ["The timeout is 30 s."]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 15])
 def test_three_homes_converge(machine, seed):
     """Every text survives unless someone who could see it replaced it, and is live unless someone forgot it."""
     chance, machines = random.Random(seed), [machine(name) for name in "abc"]
@@ -332,13 +365,19 @@ def test_three_homes_converge(machine, seed):
     for step in range(70):
         one, text = chance.choice(machines), f"Fact number {step}."
         live, retired = (sorted(one.memory.notes(status=s), key=lambda n: n.body) for s in ("active", "retired"))
-        action = chance.choice(["save", "edit", "edit", "edit", "tag", "forget", "forget", "restore", *["sync"] * 4])
+        action = chance.choice(["save", "edit", "edit", "edit", "tag", "forget", "restore", "other", *["sync"] * 4])
         if action == "sync":
             one.sync()
         elif action == "restore" and retired:
             one.memory.restore(chance.choice(retired).id)
         elif action == "forget" and live:
             forgotten.add(one.memory.forget(chance.choice(live).id).body)
+        elif action == "other" and live:
+            forgotten.add((note := chance.choice(live)).body)
+            if chance.random() < 0.5:
+                Path(note.path).rename(Path(note.path).with_name(f"renamed-{step}.md"))
+            else:
+                written.add(one.save("x", text, layer=note.layer, supersedes=[note.id]).body)
         elif action == "tag" and live:
             one.memory.update(chance.choice(live).id, tags=[f"tag{step}"])
         elif action == "edit" and live:

@@ -79,6 +79,7 @@ class Mirror:
         has_log = is_database(name) and os.path.exists(original + "-wal")
         if self.copied.get(name) == seen and not has_log and name not in self._unsure:
             return
+        self._unsure.discard(name)
         if has_log or time.time_ns() - seen[0] < _SAME_TICK_NS:
             self._unsure.add(name)  # it may change again and keep this version
         os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)

@@ -103,9 +103,10 @@ class GitRemote:
         script = [f"commit {_OUTGOING}\ncommitter mnemark <mnemark@localhost> {int(time.time())} +0000\n".encode()]
         script += [_data(message.encode()), f"from {parent}\n".encode() * bool(parent)]
         for path, content in sorted(changes.items(), key=lambda change: change[1] is not None):
-            quoted = '"' + path.replace("\\", "\\\\").replace('"', '\\"') + '"'
-            script += [f"D {quoted}\n".encode()] if content is None else [f"M 100644 inline {quoted}\n".encode()]
-            script += [] if content is None else [_data(content)]
+            if content is None:
+                script.append(b"D %b\n" % _quoted(path))
+            else:
+                script += [b"M 100644 inline %b\n" % _quoted(path), _data(content)]
         self._git("fast-import", "--quiet", "--force", "--done", given=b"".join([*script, b"done\n"]))
         return self._git("rev-parse", _OUTGOING).decode().strip()
 
@@ -140,3 +141,8 @@ class GitRemote:
 
 def _data(content: bytes) -> bytes:
     return b"data %d\n%b\n" % (len(content), content)
+
+
+def _quoted(path: str) -> bytes:
+    """Every byte as an escape, so that no file name can end its line of the script."""
+    return b'"%b"' % b"".join(b"\\%03o" % byte for byte in path.encode(errors="surrogateescape"))

@@ -13,7 +13,7 @@ GLOBAL_FOLDER = "global"
 PROJECT_FILE = "project.json"
 NOTES = "notes/"
 
-_PROJECT_FOLDER = re.compile(r"projects/[^/\\.][^/\\]{0,200}-(\w{1,40})")
+_PROJECT_FOLDER = re.compile(r"projects/(?!\.)[^/\\\x00-\x1f\ud800-\udfff]{1,200}-(\w{1,40})")
 
 
 def folder_of(project: Project) -> str:

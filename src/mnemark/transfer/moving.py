@@ -85,6 +85,7 @@ def _copy_and_switch(home: Home, mirror: Mirror, wait: float) -> None:
         os.chmod(target, 0o700)
     _record(target, FORWARDS, source)  # so that nobody takes half a copy for a store
     mirror.update({})
+    mirror.update({})  # what changed during that long pass, so that little is left for when others must wait
     with _alone_with(state_path(home), wait) as state:
         mirror.update({os.path.join("state", "state.db"): state})
         files.write_atomically(os.path.join(source, _VERSIONS), json.dumps(mirror.copied))

@@ -131,7 +131,8 @@ class _Restore:
         if not self._dry_run:
             project = project or self._projects.mint(identity.name, layout.minted_id(folder))
             if not any(self._projects.folders(project)):
-                self._projects.expect(project, identity)
+                if not checkouts:
+                    self._projects.expect(project, identity)
                 for checkout in checkouts:
                     self._projects.restore_checkout(project, checkout)
         with ExitStack() as stack:

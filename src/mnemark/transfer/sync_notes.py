@@ -62,6 +62,7 @@ class LayerSync:
     def outcome(self) -> Outcome:
         result, frozen = Outcome(), self._frozen()
         wanted = self._merged(frozen, result)
+        self._dispute_supersessions(wanted, result)
         self._assign_paths(wanted, frozen)
         for conflict in result.conflicts:
             conflict |= {side: wanted[conflict[side]].name for side in ("note", "copy")}
@@ -103,7 +104,7 @@ class LayerSync:
         """Notes that are left as they are on both sides. A held file must not pass for a deleted one."""
         for key, ours in list(self._ours.notes.items()):
             if _tombstone(ours.id) in self._tombstones and ours != self._base.notes.get(key):
-                self._ours.held[ours.path] = (ours.id, "it was purged on another machine")
+                self._ours.held[ours.path] = (ours.id, "a note with its id was purged")
                 del self._ours.notes[key]
         frozen = set()
         for side in (self._ours, self._theirs):
@@ -132,6 +133,29 @@ class LayerSync:
                 wanted[merged.rival.id] = merged.rival
                 result.conflicts.append({"note": key, "copy": merged.rival.id})
         return wanted
+
+    def _dispute_supersessions(self, wanted: dict[str, NoteFile], result: Outcome) -> None:
+        """A successor from one side must not silently retire a note that the other side restored or rewrote."""
+        for key, file in wanted.items():
+            if file.is_archived or b"supersedes" not in file.data:
+                continue
+            note = note_files.parsed(self._layer, file.path, file.data)
+            disputed = [
+                old
+                for old in note.list_of("supersedes")
+                if old in wanted and not wanted[old].is_archived and not self._had_both(key, old, wanted)
+            ]
+            if disputed:
+                changes = {
+                    "supersedes": [old for old in note.list_of("supersedes") if old not in disputed] or None,
+                    "conflicts_with": list(dict.fromkeys([*note.list_of("conflicts_with"), *disputed])),
+                }
+                wanted[key] = file.changed(changes)
+                result.conflicts += [{"note": old, "copy": key} for old in disputed]
+
+    def _had_both(self, first: str, second: str, wanted: dict[str, NoteFile]) -> bool:
+        sides = (self._ours.notes, self._theirs.notes)
+        return any(notes.get(first) == wanted[first] and notes.get(second) == wanted[second] for notes in sides)
 
     def _scrubbed(self, file: NoteFile | None) -> NoteFile | None:
         return file and NoteFile(file.id, self._purged.scrub(file.path), note_files.scrubbed(file.data, self._purged))

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mnemark import clock, files
+from mnemark.database import Transaction
 from mnemark.errors import Excluded, NotFound, Refused, StoreError
 from mnemark.home import Home
 from mnemark.limits import SETTINGS_BYTES
@@ -186,12 +187,14 @@ class _Run:
                 state.agreed = {path: v for path, v in state.agreed.items() if layout.split(path)[0] != folder}
                 project = layout.local_project(projects, folder, identity)
             if project is None and not self._workspace.config["projects.allow"]:
-                project = projects.mint(identity.name, layout.minted_id(folder))
+                with Transaction(self._workspace.state):
+                    project = projects.mint(identity.name, layout.minted_id(folder))
+                    projects.expect(project, identity)
             if project is None:
                 state.projects.pop(folder, None)
                 continue
             state.projects[folder] = project.id
-            if not any(projects.folders(project)):
+            if projects.is_expected(project):
                 projects.expect(project, identity)
                 self._join_with_checkout(project)
         bound: dict[str, list[str]] = defaultdict(list)

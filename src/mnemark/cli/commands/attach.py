@@ -13,9 +13,7 @@ from mnemark.cli.common import counted, emit, examples, json_option, open_memory
 @json_option
 def attach(folder: str | None, writable: bool, as_json: bool) -> None:
     """Make a folder of Markdown notes a layer of this project, without copying it. With no FOLDER, list them."""
-    from mnemark.transfer.service import Transfer
-
-    transfer = Transfer(open_memory().workspace)
+    transfer = open_memory().transfer
     if folder is None:
         rows = transfer.attachments()
         emit(as_json, rows, lambda: map(_line, rows) if rows else ["Nothing is attached to this project."])
@@ -29,9 +27,7 @@ def attach(folder: str | None, writable: bool, as_json: bool) -> None:
 @json_option
 def detach(folder: str, as_json: bool) -> None:
     """Stop reading an attached folder. Its files stay as they are."""
-    from mnemark.transfer.service import Transfer
-
-    detached = Transfer(open_memory().workspace).detach(folder)
+    detached = open_memory().transfer.detach(folder)
     emit(as_json, {"folder": detached}, f"Detached {detached}. Its files are untouched.")
 
 

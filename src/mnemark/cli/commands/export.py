@@ -18,9 +18,7 @@ from mnemark.cli.common import counted, emit, examples, json_option, open_memory
 @json_option
 def export(path: str, this_project: bool, journal: bool, masked: bool, as_json: bool) -> None:
     """Write notes, tasks and journal to a new folder or .zip, which `mnemark import mnemark PATH` reads back."""
-    from mnemark.transfer.service import Transfer
-
-    transfer = Transfer(open_memory().workspace)
+    transfer = open_memory().transfer
     report = transfer.export(path, all_projects=not this_project, journal=journal, masked=masked)
     emit(as_json, report, lambda: _lines(report))
 

@@ -13,9 +13,7 @@ from mnemark.cli.common import emit, examples, json_option, open_memory
 @json_option
 def share(name: str, as_json: bool) -> None:
     """Move a note into the repository's .mnemark/ folder, to be committed and reviewed like code."""
-    from mnemark.transfer.service import Transfer
-
-    shared = Transfer(open_memory().workspace).share(name)
+    shared = open_memory().transfer.share(name)
     emit(as_json, shared, lambda: _lines(shared))
 
 

@@ -19,11 +19,9 @@ from mnemark.cli.common import counted, emit, examples, json_option, open_memory
 @json_option
 def sync(remote: str | None, tasks: bool | None, status: bool, disconnect: bool, as_json: bool) -> None:
     """Merge every project's notes with a git REMOTE, which is remembered. The journal stays here."""
-    from mnemark.transfer.service import Transfer
-
     if (remote is not None or tasks is not None) + status + disconnect > 1:
         raise click.UsageError("--status and --disconnect each go alone.")
-    transfer = Transfer(open_memory().workspace)
+    transfer = open_memory().transfer
     if status:
         facts = transfer.sync_status()
         when = f"last synced {clock.age(facts['synced'])}" if facts["synced"] else "never synced"
