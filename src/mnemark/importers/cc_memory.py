@@ -103,6 +103,8 @@ class _Store:
         is_store = self.database.name == _FILE
         files = reading.read_folder(self.source, self.folder, self._file) if is_store else []
         records = [*self._memories(), *self._history(), *self._tasks(), *files]
+        for record in records if self.folder.name in _FOLDERS else ():
+            record.anchor = self.folder.parent  # an upgrade turns memory/ into .ccm/
         return records + [self.source.skip(f"{table}/*", reading.WORKING_STATE) for table in self.tables.others]
 
     def _origin(self, project: Row, roots: list[str]) -> Origin:
@@ -134,13 +136,23 @@ class _Store:
             category = as_text(row.get("category"))
             fields = {
                 "type": "project",
+                "category": category,
                 "importance": row.get("importance"),
                 "tags": list(dict.fromkeys([*as_words(row.get("tags")), *filter(None, [category])])),
                 "topic": as_text(row.get("topic")),
                 "created": day(row.get("created_at"), at),
                 "updated": day(row.get("updated_at"), row.get("created_at"), at),
             }
-            used = ("project_id", "session_id", "content", "content_hash", "is_active", "created_at", "updated_at")
+            used = (
+                "category",
+                "project_id",
+                "session_id",
+                "content",
+                "content_hash",
+                "is_active",
+                "created_at",
+                "updated_at",
+            )
             record.note = Draft("", as_text(row.get("content")), fields, without(row, *fields, *used), "agent")
             record.note.retired = "" if _is_active(row) else "forgotten"
             records[own] = record

@@ -33,9 +33,9 @@ class Drafter:
     def __init__(self, config: Config, purged: PurgeMarkers) -> None:
         self._types = note_types(config)
         self._purged = purged
-        self._names: Counter[tuple[str, bool]] = Counter()
+        self._names: Counter[tuple[str, bool, str]] = Counter()
 
-    def finish(self, draft: Draft, ours: dict[str, Any]) -> tuple[str, dict[str, Any], str]:
+    def finish(self, draft: Draft, ours: dict[str, Any], folder: str) -> tuple[str, dict[str, Any], str]:
         """Redacted before anything is cut or turned into a name, so that no part of a secret survives."""
         body, fields = self.clean(draft.body).strip("\n"), self._cleaned("", draft.fields)
         description = " ".join(as_text(fields.get("description")).split())
@@ -45,7 +45,7 @@ class Drafter:
         body = body if body.strip() else description or as_text(fields.get("title"))
         fields["description"] = description or summary_of(_without_heading(body))
         fields["type"] = self._type(written := as_text(fields.get("type")))
-        fields["source_type"] = written if written.lower() != fields["type"] else ""
+        fields["original_type"] = written if written.lower() != fields["type"] else ""
         wanted = self.clean(draft.name)
         name = slug(wanted) or "-".join(slug(fields["description"], 40).split("-")[:_NAME_WORDS]) or "note"
         if draft.name and not fields.get("title") and folded(wanted) != folded(name):
@@ -56,7 +56,7 @@ class Drafter:
         ]
         header = {key: value for key, value in (fields | self._cleaned("", ours)).items() if value}
         overflow = _add_extras(header, self._cleaned("", draft.extras))
-        return self._numbered(name, bool(draft.retired)), header, "\n\n".join((body, *overflow))
+        return self._numbered(folder, bool(draft.retired), name), header, "\n\n".join((body, *overflow))
 
     def clean(self, text: str) -> str:
         return clean_text(text.replace("\0", ""), self._purged)
@@ -77,10 +77,10 @@ class Drafter:
         known = type_named(word, self._types)
         return known.name if known else word.lower() if word.lower() in COMPANION_TYPES else DEFAULT_TYPE
 
-    def _numbered(self, name: str, is_retired: bool) -> str:
+    def _numbered(self, folder: str, is_retired: bool, name: str) -> str:
         """The store would find a free name itself, but by trying every number each time."""
-        self._names[name, is_retired] += 1
-        count = self._names[name, is_retired]
+        self._names[folder, is_retired, name] += 1
+        count = self._names[folder, is_retired, name]
         return f"{name[:50]}-{count}" if count > 1 else name
 
 
@@ -100,5 +100,5 @@ def _add_extras(header: dict[str, Any], extras: dict[str, Any]) -> list[str]:
         room -= len(key) + len(text) + 10
         is_unreadable_date = key in _VALIDITY and not moment(value)
         is_taken = key in header or key.lower() in _OURS or is_unreadable_date
-        header[f"source_{key}" if is_taken else key] = value
+        header[f"original_{key}" if is_taken else key] = value
     return overflow

@@ -15,7 +15,7 @@ def session_of(record: Record) -> str:
     """An imported session is kept apart from the host's own, whose transcript may be in the journal too."""
     if record.host:
         return record.host_session if record.host_session.isascii() else slug(record.host_session)
-    return f"imp-{digest(str(record.store), record.thread, record.is_task)[:9]}"
+    return f"imp-{digest(str(record.anchor or record.store), record.thread, record.is_task)[:9]}"
 
 
 def holds_users_words(record: Record) -> bool:

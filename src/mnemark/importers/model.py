@@ -69,6 +69,7 @@ class Record:
     host_session: str = ""
     skipped: str = ""
     remark: str = ""
+    anchor: Path | None = None  # what stays put, if the store's own folder may be renamed
 
     @property
     def version(self) -> str:
@@ -76,7 +77,7 @@ class Record:
 
     @property
     def lineage(self) -> str:
-        return digest(str(self.store), self.identity)
+        return digest(str(self.anchor or self.store), self.identity)
 
 
 @dataclass

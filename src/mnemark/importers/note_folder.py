@@ -149,7 +149,7 @@ def _index_facts(source: Source, index: Path, section: str, lines: list[str]) ->
         "updated": updated,
     }
     draft = Draft(f"index {section or 'facts'}", "\n".join(lines), fields)
-    return source.record(f"{INDEX_FILE}#{section}", lines, note=draft)
+    return source.record(f"{INDEX_FILE}#{section or 'top'}", lines, note=draft)
 
 
 def _type_of_section(section: str) -> str:

@@ -193,12 +193,12 @@ class _Run:
             entry.outcome, entry.note = ALREADY_THERE, present.name
             return ""
         draft.retired = draft.retired or ("forgotten" if _is_retired(draft) else "")
-        name, fields, body = self.drafter.finish(draft, self._own_fields(job, draft))
+        layer = catalog.layer(GLOBAL if _is_global(job.record) and not self.is_agent else PROJECT)
+        name, fields, body = self.drafter.finish(draft, self._own_fields(job, draft), layer.folder)
         entry.note = name
         entry.redacted = f"{fields}{body}".count("[redacted:") > f"{draft}".count("[redacted:")
         if self.report.dry_run:
             return ""
-        layer = catalog.layer(GLOBAL if _is_global(job.record) and not self.is_agent else PROJECT)
         if present:
             note = store.update(present, _dropped_keys(present, fields) | fields, body)
             note = store.move(note, layer, {}, archived=bool(draft.retired))
