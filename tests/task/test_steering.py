@@ -236,7 +236,8 @@ def test_exports_are_short_masked_valid_and_never_replace_anothers_file(project)
     assert "[not-ours]" in run("task", "export", "plan", code=1).output
 
 
-SIX_SECTIONS = "# 任务接力\n## 目标\n- 上线（灰度）\n## 状态\n- 好\n## 里程碑\n- a\n## 阻塞\n- （无）\n## 下一步\n- 发布\n## 文件\n- a.py\n"
+SIX_SECTIONS = "# 任务接力\n## 目标\n- 上线（灰度）\n## 状态\n- 好\n## 里程碑\n- a\n"
+SIX_SECTIONS += "## 阻塞\n- （无）\n## 下一步\n- 发布\n## 文件\n- a.py\n"
 ONE_TASK = "# Handoff\n## Task: x\n- Background: b\n- **Verified state:** s\n- Next step: n\n"
 
 

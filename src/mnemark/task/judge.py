@@ -5,7 +5,7 @@ from __future__ import annotations
 from mnemark.task import features
 from mnemark.task.classifier import Classifier
 from mnemark.task.sentences import clauses, composed_text, sentences, without_quotations
-from mnemark.task.words import topic
+from mnemark.task.words import topic, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ RELATIONS = Classifier("relation", (UNRELATED, LIFTS, RESTATES, EXCEPTS))
 # Losing a live request costs more than keeping a finished one, and losing a message more than quoting a "thanks".
 _SURE_DONE = 0.6
 _DOUBT_IN_REQUESTS = 1.5
+_LEAST_FOR_AN_ORDER = 0.85
+_NOT_VERBS = frozenset("mind seen heard had been knew thought got saw did done the a on in at when after with".split())
 _DOUBT_WHEN_DONE = 10
 _MOST_FOR_A_LEAD = 0.3  # "a few rules:" introduces rules and is none
 _SURE_EMPTY = 0.6
@@ -99,6 +101,8 @@ def judged(message: str, reply: str) -> list[Judged]:
         # An agent answers a withdrawal with "okay", not with the answer to a question or a finished job.
         rule, lift = _doubted(rule, doubt), _doubted(lift, doubt * (_DOUBT_WHEN_DONE if reaction.endswith(DONE) else 1))
         lift = 0 if sentence.text.endswith(("?", "？")) else _doubted(lift, 1 + _DOUBT_WHEN_DONE * asking[QUESTION])
+        if lift < 0.5 and _is_plain_order(sentence.text):
+            rule = max(rule, _LEAST_FOR_AN_ORDER)
         rule = min(rule, _MOST_FOR_A_LEAD) if sentence.text in leads and len(sentence.text) < 40 else rule
         found.append(Judged(sentence, rule, lift, [(start, end, chances["rule"]) for start, end, chances in parts]))
     return found
@@ -112,6 +116,19 @@ def relation(rule: str, message: str, said: list[Judged]) -> dict[str, float]:
 def relation_features(rule: str, message: str, said: list[Judged]) -> Features:
     lifting, ruling = max((s.lift for s in said), default=0), max((s.rule for s in said), default=0)
     return features.pair_features(rule, message, lifting, ruling)
+
+
+def _is_plain_order(sentence: str) -> bool:
+    """ "Never push to main" needs no classifier. "Never works on Safari" and "never seen that" are reports."""
+    opening = words(sentence[:60])
+    while opening and opening[0] in ("and", "also", "please", "oh", "btw", "remember", "请"):
+        del opening[0]
+    if sentence.endswith(("?", "？")) or len(opening) < 3:
+        return False
+    if opening[0] in ("never", "always"):
+        is_inflected = opening[1].endswith(("s", "ed", "ing")) and not opening[1].endswith(("ss", "eed", "bring"))
+        return not is_inflected and opening[1] not in _NOT_VERBS
+    return "".join(opening).startswith(("fromnowon", "永远不", "永远别", "禁止", "严禁", "绝对不"))
 
 
 def _doubted(chance: float, doubt: float) -> float:

@@ -1,0 +1,120 @@
+"""What users of other tools lost at a compaction."""
+
+from itertools import takewhile
+
+import pytest
+
+from support.sandbox import run
+
+CHORES = [
+    ("what does this regex do", "It matches a date."),
+    ("the spinner never stops on an empty result", "The loading flag was not cleared. Fixed."),
+    ("rename getUsr to getUser", "Renamed it and its call sites."),
+    ("why do we always flush here?", "So that a crash loses no lines."),
+]
+
+
+def section(handoff, heading):
+    lines = handoff.partition(f"\n{heading}")[2].split("\n")
+    return "\n".join([lines[0], *takewhile(lambda line: line.startswith("- "), lines[1:])])
+
+
+def test_a_finished_task_is_not_resumed(chat):
+    chat.user("add a --json flag")
+    chat.edit("cli.py")
+    chat.bash("pytest", "4 passed")
+    chat.assistant("Added the --json flag. All tests pass.")
+    chat.exchange("now rename Config to Settings", "Let me find every use of Config.")
+    handoff = chat.compact()
+    assert section(handoff, "Request").endswith('"now rename Config to Settings"')
+    assert 'finished: "add a --json flag"' in handoff
+    assert chat.task()["request"]["text"] == "now rename Config to Settings"
+
+
+def test_a_plans_progress_survives(chat):
+    chat.user("audit and fix the logging")
+    chat.todos(("Audit", "completed"), ("List gaps", "completed"), ("Fix gaps", "in_progress"), ("Verify", "pending"))
+    assert section(chat.compact(), "Steps") == ": 2 done\n- done: Audit; List gaps\n- now: Fix gaps\n- to do: Verify"
+
+
+def test_a_lifted_restriction_is_not_revived(chat):
+    chat.exchange("Plan only, do not touch any files.", "Understood.")
+    chat.exchange("how would you add caching to the price lookup", "I'd wrap it in an LRU cache. Shall I go ahead?")
+    chat.exchange("would that survive a restart?", "No, it is in memory.")
+    chat.user("Approved, go ahead and implement.")
+    chat.edit("prices.py")
+    chat.edit("cache.py")
+    handoff = chat.compact()
+    assert "Rules in force" not in handoff
+    assert "Approved, go ahead and implement." in section(handoff, "No longer applies")
+    assert "add caching to the price lookup" in section(handoff, "Request")
+    assert "LRU cache" in handoff
+
+
+def test_nothing_drifts_over_six_compactions(chat):
+    rule = "Never change the public API."
+    chat.exchange(rule, "Understood.")
+    chat.user("work through the checklist")
+    for closed in range(1, 7):
+        chat.todos(*((f"Item {n}", "completed" if n < closed else "pending") for n in range(10)))
+        handoff = chat.compact()
+    assert [line for line in handoff.splitlines() if "to do" in line] == [f"- to do: Item {n}" for n in range(6, 10)]
+    assert section(handoff, "Rules in force").endswith(f'\n- "{rule}"')
+    assert len(handoff.encode()) <= 4500
+
+
+@pytest.mark.parametrize("rule", ["Never add a co-author trailer to commits.", "提交信息里永远不要加共同作者。"])
+def test_a_rule_outlasts_eighty_turns_and_two_compactions(chat, rule):
+    chat.exchange("hello", "Hello.")
+    chat.exchange(rule, "Understood.")
+    for _ in range(2):
+        for chore in CHORES * 10:
+            chat.exchange(*chore)
+        assert section(chat.compact(), "Rules in force (the user's words)") == f':\n- "{rule}"'
+
+
+ROUTINE = "When you change deploy/*.conf, always do this in order:\n1. back it up\n2. pull\n3. edit\n4. push"
+
+
+@pytest.mark.parametrize("stored_as", ["message", "note"])
+def test_a_routine_returns_whole_and_once_more_at_the_matching_edit(chat, stored_as):
+    if stored_as == "note":
+        run("save", ROUTINE, "--type", "feedback")
+    else:
+        chat.exchange(ROUTINE, "Understood.")
+    chat.user("raise the worker count")
+    assert ROUTINE in chat.compact()
+    assert chat.before_edit("app/main.conf").context == ""
+    assert ROUTINE in chat.before_edit("deploy/app.conf").context
+    assert chat.before_edit("deploy/app.conf").context == ""
+
+
+def test_dead_ends_and_what_worked_survive(chat):
+    chat.user("find the orphaned orders")
+    chat.bash("pytest", "ModuleNotFoundError: No module named 'shop'", code=1)
+    chat.bash("uv run pytest -q", "12 passed")
+    chat.bash('psql -c "select user_id from orders"', 'ERROR: column "user_id" does not exist', code=1)
+    chat.bash('psql -c "select account_uid from orders"', "(3 rows)")
+    worked = section(chat.compact(), "Worked")
+    assert "`uv run pytest -q` → 12 passed (`pytest` had failed with: ModuleNotFoundError" in worked
+    assert '`psql -c "select account_uid from orders"`' in worked
+
+
+def test_the_agents_own_actions_survive(chat):
+    chat.user("set up the migration")
+    chat.tool("Write", {"file_path": str(chat.project / "a.py")}, "Created.")
+    chat.bash("cp db.sqlite db.bak")
+    chat.bash("git add -A && git commit -m 'Add a'", "[main 1a2b3c4] Add a\n 1 file changed")
+    chat.edit("b.py", ok=False)
+    handoff = chat.compact()
+    assert (section(handoff, "Changed"), section(handoff, "Edit failed")) == (": a.py", ": b.py")
+    assert section(handoff, "Already done") == ":\n- commit [main 1a2b3c4] Add a\n- `cp db.sqlite db.bak`"
+
+
+def test_the_handoff_needs_no_earlier_hook(chat, store):
+    chat.exchange("Never touch legacy/ at all.", "Understood.")
+    chat.user("fix the export")
+    assert not store.exists()
+    handoff = chat.compact()
+    assert "fix the export" in section(handoff, "Request")
+    assert "Never touch legacy/" in section(handoff, "Rules in force")
