@@ -1,13 +1,15 @@
 """The public API, and what the CLI, the tools and the page all call."""
 
 import os
+import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from mnemark import hosts
 from mnemark.caller import Caller
+from mnemark.database import is_damage
 from mnemark.errors import Excluded, NotFound, Refused
 from mnemark.home import Home
 from mnemark.journal.capture import catch_up
@@ -19,6 +21,7 @@ from mnemark.notes.model import LAYERS, PROJECT, Note
 from mnemark.notes.service import Details, Notes, Saved
 from mnemark.notes.standing import labels
 from mnemark.project import Project
+from mnemark.recovery import recover, refill_journal
 from mnemark.search import trace as tracing
 from mnemark.search.results import Filters, Found
 from mnemark.search.service import search
@@ -27,11 +30,34 @@ from mnemark.task.service import Tasks
 from mnemark.workspace import Workspace
 
 if TYPE_CHECKING:
+    from mnemark.importers.service import Imports
+    from mnemark.upkeep.doctor import Report
     from mnemark.transfer.service import Transfer
     from mnemark.upkeep.service import Upkeep
 
 _CATCH_UP_SECONDS = 20
 StrPath = str | os.PathLike[str]
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def _mending(method: Callable[Concatenate["Memory", _P], _T]) -> Callable[Concatenate["Memory", _P], _T]:
+    """If a database turns out to be damaged, deal with that and try once more."""
+
+    @wraps(method)
+    def attempt(memory: "Memory", /, *arguments: _P.args, **options: _P.kwargs) -> _T:
+        try:
+            return method(memory, *arguments, **options)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            workspace = memory.workspace
+            workspace.close()
+            recover(workspace.home, workspace.root, "", error, workspace.project.id)
+            workspace.reopen()
+        return method(memory, *arguments, **options)
+
+    return attempt
 
 
 class Memory:
@@ -48,7 +74,13 @@ class Memory:
         """The memory of the project that `folder` is in, or of a `project` given by id or name."""
         if not project and not os.path.isdir(folder):
             raise NotFound(f"There is no folder {os.fspath(folder)}.")
-        return cls(Workspace.open(folder, Home.locate(home), caller or Caller.from_environment(), project=project))
+        store, caller = Home.locate(home), caller or Caller.from_environment()
+        try:
+            return cls(Workspace.open(folder, store, caller, project=project))
+        except sqlite3.DatabaseError as error:
+            if not recover(store, os.fspath(folder), "", error, project):
+                raise
+        return cls(Workspace.open(folder, store, caller, project=project))
 
     def close(self) -> None:
         self.workspace.close()
@@ -81,6 +113,25 @@ class Memory:
 
         return Transfer(self.workspace)
 
+    @cached_property
+    def imports(self) -> "Imports":
+        """Bringing in other tools' stores."""
+        from mnemark.importers.service import Imports
+
+        return Imports(self.workspace)
+
+    @_mending
+    def doctor(self, *, schema: bool = True) -> "Report":
+        from mnemark.upkeep.doctor import examine
+
+        return examine(self.workspace, schema=schema)
+
+    @_mending
+    def stats(self) -> dict[str, Any]:
+        from mnemark.upkeep.stats import stats
+
+        return stats(self.workspace)
+
     def every_project(self) -> Iterator["Memory"]:
         """Each project that memory is on for, this one first. Each is closed when the next is yielded."""
         yield self
@@ -93,6 +144,7 @@ class Memory:
                 with other:
                     yield other
 
+    @_mending
     def save(
         self,
         text: str,
@@ -107,6 +159,7 @@ class Memory:
         """Keep one fact. `force` skips the similarity check and nothing else. `details` are those of `Details`."""
         return self._notes.save(text, name, layer, Details(type, description, **details), force=force)
 
+    @_mending
     def update(self, name: str, text: str | None = None, *, expected: str = "", **details: Any) -> Saved:
         """Change a note in place. With `expected`, a note's `checksum`, refuse if the file has changed since."""
         return self._notes.update(name, text, Details(**details), expected=expected)
@@ -120,13 +173,16 @@ class Memory:
         """Replace a note's whole file, frontmatter included."""
         return self._notes.store.replace_text(self.get(name), file_text, expected=expected)
 
+    @_mending
     def forget(self, name: str, reason: str = "") -> Note:
         """Move a note to the archive."""
         return self._notes.forget(name, reason)
 
+    @_mending
     def restore(self, name: str) -> Note:
         return self._notes.restore(name)
 
+    @_mending
     def get(self, name: str) -> Note:
         """A note by name or id, even a retired one."""
         self._notes.store.refresh()
@@ -139,6 +195,7 @@ class Memory:
     def type_of(self, note: Note) -> NoteType:
         return type_of(note.type, note_types(self.workspace.config))
 
+    @_mending
     def notes(self, *, types: Sequence[str] = (), layer: str = "", status: str = "active") -> list[Note]:
         """The notes in force, or those whose `status` is retired, expired or broken, or all."""
         conditions = {
@@ -159,10 +216,12 @@ class Memory:
         )
         return [note for note in found if not types or note.type in types or type_of(note.type, known).name in types]
 
+    @_mending
     def ingest(self, transcript: StrPath, host: str = "claude-code") -> Ingested:
         """Read what is new in a host's transcript into this project's journal."""
         return hosts.transcripts(host).ingest(self.workspace, os.fspath(transcript))
 
+    @_mending
     def search(
         self,
         query: str,
@@ -183,6 +242,7 @@ class Memory:
             results.append(search(memory.workspace, query, source, limit, Filters(**filters), neighbours))
         return Found.combined(results, limit)
 
+    @_mending
     def trace(self, term: str, filters: TraceFilters | None = None, *, all_projects: bool = False) -> list[Traced]:
         """The sessions in which some exact text came up."""
         found: list[Traced] = []
@@ -191,10 +251,12 @@ class Memory:
             found += tracing.trace(memory.workspace.journal, memory.project.key, term, filters or TraceFilters())
         return sorted(found, key=lambda traced: traced.session.updated, reverse=True)
 
+    @_mending
     def replay(self, session: str, filters: TraceFilters | None = None) -> list[Event]:
         return list(tracing.replay(self.workspace.journal, self.tasks.session(session), filters or TraceFilters()))
 
     def _catch_up(self) -> None:
+        refill_journal(self.workspace)
         catch_up(self.workspace, deadline=time.monotonic() + _CATCH_UP_SECONDS)
         if self.workspace.caller.session:
             catch_up(self.workspace, self.workspace.caller.session)

@@ -1,34 +1,97 @@
-"""Getting over a damaged database: a cache is rebuilt, and a journal is set aside, never deleted."""
+"""Getting over a damaged database. A cache is rebuilt; a durable file is set aside, never deleted, and rebuilt."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
 
-from mnemark import faults
+from mnemark import faults, files, hosts
 from mnemark.database import is_damage, set_aside
+from mnemark.errors import Excluded
+from mnemark.paths import canonical, slug
+from mnemark.project import Project, Projects
+from mnemark.state import open_state
 from mnemark.workspace import Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.home import Home
 
+_REBUILD = ".rebuild"  # beside a journal that has yet to be refilled
+
 
 def recover(home: Home, folder: str, session: str, error: BaseException, project: str = "") -> bool:
     """Mend what `error` points to. Returns whether trying again may now succeed."""
     if not is_damage(error):
         return False
-    with Workspace.open(folder, home, session=session, project=project) as workspace:
-        workspace.discard_caches()
-        path = workspace.journal_path
-    if os.path.exists(path) and not _is_sound(path):
-        aside = set_aside(path)
-        advice = "`mnemark ingest` rebuilds it from the transcripts that remain."
-        faults.record(home, "journal", "journal-damaged", f"A damaged journal was set aside as {aside}. {advice}")
+    with files.locked(os.path.join(home.ensure(home.state), "recovery.lock")):
+        if not _is_sound(state := os.path.join(home.state, "state.db")):
+            aside = set_aside(state)
+            _rebuild_registry(home, folder)
+            advice = "Attach folders and purge again; if a project lacks its memory, use `mnemark project link`."
+            faults.record(home, "state", "state-damaged", f"The damaged registry was set aside as {aside}. {advice}")
+        with Workspace.open(folder, home, session=session, project=project) as workspace:
+            workspace.discard_caches()
+            path = workspace.journal_path
+        if not _is_sound(path):
+            files.write_atomically(path + _REBUILD, b"")
+            advice = "The next search rebuilds it from the transcripts that remain."
+            faults.record(home, "journal", "journal-damaged", f"A damaged journal was set aside as {set_aside(path)}. {advice}")
     return True
 
 
+def refill_journal(workspace: Workspace) -> None:
+    """After a journal was set aside, read again the sessions that it held. A hook has no time for this."""
+    marker = workspace.journal_path + _REBUILD
+    if not os.path.exists(marker):
+        return
+    for host, wiring in hosts.wirings().items():
+        for path in hosts.transcripts(host).transcripts() if wiring.has_transcripts else ():
+            reader = hosts.transcripts(host)
+            try:
+                bound = workspace.projects.of_session(reader.facts_of(path).get("session", ""))
+                if bound and bound[0].id == workspace.project.id:
+                    reader.ingest(workspace, path)
+            except (OSError, Excluded):
+                continue
+    files.remove(marker)
+
+
+def _rebuild_registry(home: Home, folder: str) -> None:
+    """Projects are named by their folders and journals, and a journal knows where its sessions ran."""
+    listed = (os.listdir(place) for place in (os.path.join(home.notes, "projects"), home.journals) if os.path.isdir(place))
+    keys = sorted({name.removesuffix(".db") for names in listed for name in names if "." not in name.removesuffix(".db")})
+    state = open_state(home, 5)
+    try:
+        projects = Projects(state)
+        known = [projects.mint(*key.rsplit("-", 1)) for key in keys if "-" in key]
+        here = projects.checkout_of(canonical(folder))
+        namesakes = [project for project in known if project.name == slug(os.path.basename(here.main), 40)]
+        if len(namesakes) == 1:
+            projects.link(here, namesakes[0])
+        for project in known:
+            _rebind_sessions(projects, project, os.path.join(home.journals, f"{project.key}.db"))
+    finally:
+        state.close()
+
+
+def _rebind_sessions(projects: Projects, project: Project, journal: str) -> None:
+    if not os.path.exists(journal) or not _is_sound(journal):
+        return
+    db = sqlite3.connect(journal)
+    try:
+        sessions = db.execute("SELECT id, root FROM sessions").fetchall()
+    finally:
+        db.close()
+    for session, root in sessions:
+        projects.bind_session(session, project, root)
+    for root in {root for _, root in sessions if os.path.isdir(root)}:
+        projects.link(projects.checkout_of(root), project)
+
+
 def _is_sound(path: str) -> bool:
+    if not os.path.exists(path):
+        return True
     db = sqlite3.connect(path)
     try:
         return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")

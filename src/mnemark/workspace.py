@@ -32,6 +32,11 @@ class Workspace:
         self.home = home
         self.caller = caller
         self.patience = patience
+        self.reopen()
+
+    def reopen(self) -> None:
+        """Connect afresh, after `close`."""
+        home, patience = self.home, self.patience
         # An open state is what holds back a move of the store, so nothing is read before it.
         self.state = open_state(home, patience)
         try:

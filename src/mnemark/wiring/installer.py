@@ -48,7 +48,7 @@ class Installer:
         blank: dict[str, Any] = {"format": 1, "hosts": {}, "files": {}, "folders": []}
         try:
             return blank | dict(json.loads(Path(self._record_path).read_bytes()))
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return blank  # entries are also known by their content, so uninstall still works
 
     def plan_setup(self, wirings: Iterable[Wiring], launcher: Launcher) -> Plan:
