@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from mnemark import hosts
 from mnemark.caller import Caller
@@ -31,21 +31,20 @@ from mnemark.workspace import Workspace
 
 if TYPE_CHECKING:
     from mnemark.importers.service import Imports
-    from mnemark.upkeep.doctor import Report
     from mnemark.transfer.service import Transfer
+    from mnemark.upkeep.doctor import Report
     from mnemark.upkeep.service import Upkeep
 
 _CATCH_UP_SECONDS = 20
 StrPath = str | os.PathLike[str]
-_P = ParamSpec("_P")
-_T = TypeVar("_T")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-def _mending(method: Callable[Concatenate["Memory", _P], _T]) -> Callable[Concatenate["Memory", _P], _T]:
+def _mending(method: _Method) -> _Method:
     """If a database turns out to be damaged, deal with that and try once more."""
 
     @wraps(method)
-    def attempt(memory: "Memory", /, *arguments: _P.args, **options: _P.kwargs) -> _T:
+    def attempt(memory: "Memory", /, *arguments: Any, **options: Any) -> Any:
         try:
             return method(memory, *arguments, **options)
         except sqlite3.DatabaseError as error:
@@ -57,7 +56,7 @@ def _mending(method: Callable[Concatenate["Memory", _P], _T]) -> Callable[Concat
             workspace.reopen()
         return method(memory, *arguments, **options)
 
-    return attempt
+    return cast("_Method", attempt)
 
 
 class Memory:

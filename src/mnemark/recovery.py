@@ -36,7 +36,9 @@ def recover(home: Home, folder: str, session: str, error: BaseException, project
         if not _is_sound(path):
             files.write_atomically(path + _REBUILD, b"")
             advice = "The next search rebuilds it from the transcripts that remain."
-            faults.record(home, "journal", "journal-damaged", f"A damaged journal was set aside as {set_aside(path)}. {advice}")
+            faults.record(
+                home, "journal", "journal-damaged", f"A damaged journal was set aside as {set_aside(path)}. {advice}"
+            )
     return True
 
 
@@ -59,8 +61,12 @@ def refill_journal(workspace: Workspace) -> None:
 
 def _rebuild_registry(home: Home, folder: str) -> None:
     """Projects are named by their folders and journals, and a journal knows where its sessions ran."""
-    listed = (os.listdir(place) for place in (os.path.join(home.notes, "projects"), home.journals) if os.path.isdir(place))
-    keys = sorted({name.removesuffix(".db") for names in listed for name in names if "." not in name.removesuffix(".db")})
+    listed = (
+        os.listdir(place) for place in (os.path.join(home.notes, "projects"), home.journals) if os.path.isdir(place)
+    )
+    keys = sorted(
+        {name.removesuffix(".db") for names in listed for name in names if "." not in name.removesuffix(".db")}
+    )
     state = open_state(home, 5)
     try:
         projects = Projects(state)

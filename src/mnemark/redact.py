@@ -45,7 +45,7 @@ _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("password", ("--pass", "token ", "key ", "secret "), r"--[a-z-]{0,20}(?:password|token|api-key|secret) " + _VALUE),
     (
         "secret",
-        ("pass", "pwd", "secret", "token", "key"),
+        ("passw", "passphrase", "_pass", "_pwd", "secret", "token", "key"),
         _SECRET_NAME + r"""\\?["']?[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}(?:\\(?="))?""" + _VALUE,
     ),
     (
@@ -55,6 +55,8 @@ _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
         r"[\"'`]?([!#-&(-+\--_a-~]{6,200}+)",
     ),
 )
+_KEY_CHARACTERS = bytes(97 if (c < 128 and chr(c).isalnum()) or chr(c) in "_-./" else 32 for c in range(256))
+_LONG_RUN = b"a" * 15  # every vendor's key is at least this long
 _PLAIN_WORDS = frozenset(
     """true false none null nil undefined required optional string str int bytes yes no password token secret
     redacted example changeme placeholder""".split()
@@ -76,18 +78,21 @@ class Secret:
 def find_secrets(text: str) -> list[Secret]:
     """In order, and not overlapping."""
     found = []
-    for kind, words, pattern in _VENDOR_KEYS:
+    runs = _long_runs(text)
+    for kind, words, pattern in _VENDOR_KEYS if runs or "PRIVATE KEY" in text else ():
         for word in words:
-            if word in text:
+            if word in (text if kind == "private-key" else runs):
                 found += [Secret(kind, *m.span(m.lastindex or 0), True) for m in re.finditer(pattern, text)]
                 break
-    lowered = text.lower()
+    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case
     for kind, words, pattern in _SUSPECTS:
+        lines: dict[int, int] = {}
         for word in words:
             if word in lowered:
-                matches = re.finditer(pattern, text, re.IGNORECASE | re.ASCII)
-                found += [Secret(kind, *span, False) for m in matches if (span := _literal_span(m))]
-                break
+                lines.update(_lines_with(word, lowered))
+        for start, end in lines.items():
+            matches = re.compile(pattern, re.IGNORECASE | re.ASCII).finditer(text, start, end)
+            found += [Secret(kind, *span, False) for m in matches if (span := _literal_span(m))]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda s: (s.start, not s.certain)):
         if merged and secret.start < merged[-1].end:
@@ -111,7 +116,7 @@ def redact(text: str, *, suspects: bool = True) -> str:
 
 def without_private(text: str) -> str:
     """Remove `<private>` spans. They nest, and one left open hides the rest."""
-    if "rivate" not in text and "RIVATE" not in text:
+    if "<" not in text or ("rivate" not in text and "RIVATE" not in text):
         return text
     pieces, depth, done = [], 0, 0
     for tag in re.finditer(r"<(/?)private\s{0,8}>", text, re.IGNORECASE):
@@ -128,6 +133,25 @@ def without_private(text: str) -> str:
 def storable(text: str) -> str:
     """Transcripts hold lone surrogates, which neither SQLite nor UTF-8 accepts."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _long_runs(text: str) -> str:
+    """The few stretches that could hold a vendor's key, so that thirty prefixes are not sought in all of the text."""
+    data = text.encode("ascii", "replace")
+    shape, runs, end = data.translate(_KEY_CHARACTERS) + b" ", [], 0
+    while (start := shape.find(_LONG_RUN, end)) >= 0:
+        end = shape.find(b" ", start)
+        runs.append(text[start:end])
+    return " ".join(runs)
+
+
+def _lines_with(word: str, text: str) -> list[tuple[int, int]]:
+    """No suspect spans lines, and matching without regard to case is slow, so only these are looked at."""
+    lines, end = [], 0
+    while (at := text.find(word, end)) >= 0:
+        end = text.find("\n", at) + 1 or len(text)
+        lines.append((text.rfind("\n", 0, at) + 1, end))
+    return lines
 
 
 def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:

@@ -16,11 +16,18 @@ pytestmark = pytest.mark.network
 def test_an_installed_copy_runs_the_demo_and_the_hooks(home, chat, source):
     uv = OUTSIDE.get("UV") or shutil.which("uv", path=OUTSIDE["PATH"]) or pytest.skip("uv is not installed")
     copy = new_repository(home / "source")
-    for name in git(ROOT, "-c", "safe.directory=*", "ls-files", "src", "pyproject.toml", "README.md", "LICENSE").splitlines():
+    for name in git(
+        ROOT, "-c", "safe.directory=*", "ls-files", "src", "pyproject.toml", "README.md", "LICENSE"
+    ).splitlines():
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, copy / name)
     commit(copy)
-    variables = {**os.environ, **network_variables(), "UV_PYTHON": shutil.which("python"), "UV_TOOL_BIN_DIR": str(home / "my bin")}
+    variables = {
+        **os.environ,
+        **network_variables(),
+        "UV_PYTHON": shutil.which("python"),
+        "UV_TOOL_BIN_DIR": str(home / "my bin"),
+    }
 
     def call(*command, **options):
         done = subprocess.run(command, env=variables, capture_output=True, text=True, **options)
@@ -35,7 +42,11 @@ def test_an_installed_copy_runs_the_demo_and_the_hooks(home, chat, source):
     shutil.rmtree(copy)
     assert "Rules in force" in call(home / "my bin/mnemark", "demo")
     call(home / "my bin/mnemark", "setup", "claude-code")
-    command = json.loads((home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    command = json.loads((home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0][
+        "command"
+    ]
     chat.user("fix the export")
     assert str(home) in command
-    assert "fix the export" in call("sh", "-c", command, input=json.dumps(chat.payload("SessionStart", source="compact")))
+    assert "fix the export" in call(
+        "sh", "-c", command, input=json.dumps(chat.payload("SessionStart", source="compact"))
+    )

@@ -51,7 +51,9 @@ def fault_codes():
 
 def damage(path, how):
     data = path.read_bytes()
-    path.write_bytes({"header": b"junk" * 2000, "pages": data[:4096] + b"\xa5" * len(data[4096:]), "cut": data[:5000]}[how])
+    path.write_bytes(
+        {"header": b"junk" * 2000, "pages": data[:4096] + b"\xa5" * len(data[4096:]), "cut": data[:5000]}[how]
+    )
 
 
 @pytest.mark.parametrize("data", [b"", b"{", b"[]", b"\xff\xfe", b"[" * 100_000])
@@ -66,14 +68,34 @@ def test_an_unknown_host_or_event_says_nothing(chat):
 
 
 ANYTHING = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.sampled_from(["", "x", "\0", "\ud800", "/", "/dev/null", "a" * 5000, "compact"]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["file_path", "command", "context_window_size"]), inner),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.sampled_from(["", "x", "\0", "\ud800", "/", "/dev/null", "a" * 5000, "compact"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["file_path", "command", "context_window_size"]), inner)
+    ),
     max_leaves=3,
 )
-FIELDS = ["session_id", "transcript_path", "cwd", "prompt", "tool_input", "tool_name", "tool_use_id", "source", "context_window"]
+FIELDS = [
+    "session_id",
+    "transcript_path",
+    "cwd",
+    "prompt",
+    "tool_input",
+    "tool_name",
+    "tool_use_id",
+    "source",
+    "context_window",
+]
 
 
-@given(st.sampled_from(["claude-code", "codex"]), st.sampled_from(list(EVENTS)), st.dictionaries(st.sampled_from(FIELDS), ANYTHING))
+@given(
+    st.sampled_from(["claude-code", "codex"]),
+    st.sampled_from(list(EVENTS)),
+    st.dictionaries(st.sampled_from(FIELDS), ANYTHING),
+)
 def test_any_payload_gets_an_answer_that_the_host_can_read(chat, host, event, fields):
     adapter = hosts.hooks(host)
     if signal := adapter.parse({**chat.payload(event, **EVENTS[event]), **fields}):

@@ -86,6 +86,7 @@ class Claude(Host):
             ANTHROPIC_BASE_URL=model.url,
             ANTHROPIC_API_KEY="made-up",
             CLAUDE_CODE_MAX_RETRIES="0",
+            CLAUDE_CODE_MCP_STARTUP_WAIT_MS="30000",
             **dict.fromkeys(quiet, "1"),
         )
 

@@ -25,7 +25,11 @@ def test_a_monorepo_shares_memory_and_same_named_folders_do_not(home, project):
     first, second = new_repository(home / "a/api"), new_repository(home / "b/api")
     for folder in (web, first, second):
         run("-C", folder, "save", f"Saved in {folder.parent.name}")
-    assert [bodies(folder) for folder in (project, first, second)] == [["Saved in packages"], ["Saved in a"], ["Saved in b"]]
+    assert [bodies(folder) for folder in (project, first, second)] == [
+        ["Saved in packages"],
+        ["Saved in a"],
+        ["Saved in b"],
+    ]
 
 
 def test_a_worktrees_decision_outlives_it_with_its_branch(project, store):
@@ -117,7 +121,9 @@ def test_the_hook_command_runs_from_a_path_with_a_space(home, chat, monkeypatch)
     shutil.copy(shutil.which("mnemark-hook"), scripts)
     monkeypatch.setattr(sys, "executable", str(scripts / "python"))
     run("setup", "claude-code")
-    command = json.loads((home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    command = json.loads((home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0][
+        "command"
+    ]
     chat.user("fix the export")
     payload = json.dumps(chat.payload("SessionStart", source="compact"))
     assert "my tools" in command

@@ -83,10 +83,11 @@ class Journal:
         row = self.db.execute(f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE id=?", (session_id,)).fetchone()
         return Session(row) if row else None
 
-    def sessions(self, since: str = "", limit: int = -1, offset: int = 0) -> list[Session]:
-        """Sessions with events, the most recently active first."""
+    def sessions(self, since: str = "", limit: int = -1, offset: int = 0, *, tasks: bool = False) -> list[Session]:
+        """Sessions with events, the most recently active first. `tasks` passes over those of only imported text."""
+        is_task = "AND EXISTS (SELECT 1 FROM events WHERE session=number AND kind NOT IN ('document', 'tool')) "
         rows = self.db.execute(
-            f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE last_seq AND updated >= ? "
+            f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE last_seq AND updated >= ? {is_task * tasks}"
             "ORDER BY updated DESC, last_seq DESC LIMIT ? OFFSET ?",
             (since, limit, offset),
         )

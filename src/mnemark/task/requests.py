@@ -114,7 +114,9 @@ def _take_up(task: Task) -> None:
     assert message
     said: Said = {"text": message["text"], "at": message["at"], "seq": message["seq"]}
     if live and _is_under_way(task):
-        _add(task, live, said, is_answer=live["outcome"] == judge.ASKING and not message["offered"] and bool(task.offer))
+        _add(
+            task, live, said, is_answer=live["outcome"] == judge.ASKING and not message["offered"] and bool(task.offer)
+        )
     else:
         offer = task.offer
         _begin(task, said)

@@ -26,7 +26,7 @@ def unfinished(
 ) -> list[tuple[Session, Task]]:
     """The project's unfinished tasks of the last two weeks, the most recent first."""
     found: list[tuple[Session, Task]] = []
-    for session in workspace.journal.sessions(stamp(time.time() - RECENT_DAYS * DAY), _MOST_CONSIDERED):
+    for session in workspace.journal.sessions(stamp(time.time() - RECENT_DAYS * DAY), _MOST_CONSIDERED, tasks=True):
         if len(found) == limit or (deadline is not None and time.monotonic() > deadline):
             break
         if session.id != other_than and not (session.root and workspace.config.excludes(session.root)):

@@ -45,7 +45,7 @@ class Tasks:
             found = journal.ensure_session(caller.session, caller.host, workspace.root)
         elif caller.is_agent:
             raise Refused("no-session", "This call's session is unknown, so it has no task. Check `mnemark status`.")
-        elif not (latest := journal.sessions(limit=1)):
+        elif not (latest := journal.sessions(limit=1, tasks=True)):
             raise NotFound("This project has no sessions yet. `mnemark setup` reads the past ones.")
         else:
             found = latest[0]
@@ -62,7 +62,7 @@ class Tasks:
         return resuming.unfinished(self._workspace)
 
     def all(self, limit: int = 50, offset: int = 0) -> list[tuple[Session, Task]]:
-        sessions = self._workspace.journal.sessions(limit=limit, offset=offset)
+        sessions = self._workspace.journal.sessions(limit=limit, offset=offset, tasks=True)
         return [(session, current_task(self._workspace, session)) for session in sessions]
 
     def events(self, session: str = "") -> list[Event]:
