@@ -158,7 +158,9 @@ def test_a_store_that_cannot_be_written_is_told_once_a_session(chat, store):
     assert not run_json("status")["ok"]
 
 
-def test_a_full_disk_refuses_a_save_and_tears_nothing(used, store):
+def test_a_full_disk_refuses_a_save_and_tears_nothing(used, store, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave cut-off .pyc files in the checkout
+
     def limited(*command, **options):
         def no_room():
             resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
