@@ -5,6 +5,7 @@ import pytest
 
 from mnemark import Memory
 from mnemark.errors import Refused
+from support.real_hosts import Claude, Codex, sent
 from support.sandbox import commit, git, hook, new_repository, run, run_json
 
 INDEX = "# Memory\n\n- [Parquet](parquet.md) — under way\n\n## Commands\n- Tests run with `tox -e quick`.\n"
@@ -94,3 +95,17 @@ def test_an_excluded_project_with_the_same_slug_keeps_its_memory_out(home):
     run("config", "set", "projects.exclude", theirs)
     with Memory.open(ours) as memory:
         assert memory.notes() == []
+
+
+@pytest.mark.host
+def test_real_claude_loads_the_folder_itself_and_real_codex_is_told_of_it(home, model):
+    project = new_repository(home / "work/my_shop.店")
+    claude, codex = Claude(project, model), Codex(project, model)
+    claude_memory(home, project)
+    run("setup", "claude-code", "codex")
+    codex.trust_hooks()
+    model.script({"text": "Hello."}, {"text": "Hello."})
+    claude.run("Hello.")
+    assert (sent(model).count("tox -e quick"), sent(model).count("Readings move to Parquet")) == (1, 0)
+    codex.run("Hello.")
+    assert sent(model).count("Readings move to Parquet") == 1

@@ -1,6 +1,7 @@
 import json
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from mnemark import Memory
 from mnemark.errors import Refused
 from mnemark.home import Home
 from mnemark.notes.store import NoteStore
-from mnemark.transfer.exporting import import_export
+from mnemark.transfer.restoring import import_export
 from mnemark.upkeep.purging import purge_note, purge_text
 from support.sandbox import Chat, commit, git, new_repository, run, run_json, stored_bytes
 
@@ -74,6 +75,17 @@ def test_a_clone_at_another_path_gets_the_memory(filled, project, home, opened_f
     with Memory.open(home / "elsewhere/store", home=home / "fresh") as memory:
         assert memory.get("deploys").tags == ["ops"]
         assert "refund" in memory.tasks.get().title
+
+
+def test_a_ruling_is_not_asked_for_again_after_an_import(memory, project, home):
+    Path(memory.workspace.notes_folder).mkdir(parents=True)
+    Path(memory.workspace.notes_folder, "torn.md").write_text("---\nname: torn")
+    (item,) = memory.upkeep.inbox()
+    memory.upkeep.rule(item.id, "dismiss")
+    run("export", home / "out")
+    run("--home", home / "fresh", "import", "mnemark", home / "out")
+    with Memory.open(project, home=home / "fresh") as restored:
+        assert (len(restored.notes(status="broken")), restored.upkeep.inbox()) == (1, [])
 
 
 def test_a_note_changed_since_stays_in_force(filled, memory, home):

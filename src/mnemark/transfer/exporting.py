@@ -20,10 +20,7 @@ from mnemark.paths import canonical, is_within
 from mnemark.redact import redact, storable
 from mnemark.task.current import current_task
 from mnemark.transfer import journal_lines, layout, note_files
-from mnemark.transfer.restoring import INBOX_COLUMNS, INBOX_FILE, import_export
 from mnemark.workspace import Workspace
-
-__all__ = ["Export", "import_export"]
 
 _IDENTIFIERS = ("session", "key", "id", "head", "at", "cursor")  # masking one would break what refers to it
 
@@ -136,11 +133,11 @@ class Export:
     def _write_inbox(self, workspace: Workspace, folder: Path) -> None:
         inbox = {}
         with Records(workspace) as records:
-            for table, columns in INBOX_COLUMNS.items():
+            for table, columns in layout.INBOX_COLUMNS.items():
                 rows = records.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {OF_PROJECT} ORDER BY rowid")
                 inbox[table] = [dict(zip(columns, row, strict=True)) for row in rows]
         if any(inbox.values()):
-            _write(folder / INBOX_FILE, layout.encoded(self._masked(inbox)))
+            _write(folder / layout.INBOX_FILE, layout.encoded(self._masked(inbox)))
 
     def _masked(self, value: Any) -> Any:
         if not self._is_masked:

@@ -12,6 +12,11 @@ MANIFEST = "mnemark.json"
 GLOBAL_FOLDER = "global"
 PROJECT_FILE = "project.json"
 NOTES = "notes/"
+INBOX_FILE = "inbox.json"
+INBOX_COLUMNS = {
+    "items": ("id", "at", "kind", "data"),
+    "rulings": ("id", "item", "kind", "summary", "verdict", "at", "role", "snapshot", "note_ids"),
+}
 
 _PROJECT_FOLDER = re.compile(r"projects/(?!\.)[^/\\\x00-\x1f\ud800-\udfff]{1,200}-(\w{1,40})")
 

@@ -29,11 +29,6 @@ from mnemark.transfer.journal_lines import JOURNAL_FILE, JournalImport
 from mnemark.transfer.note_files import FileStore, NoteFile, free_path, path_key
 from mnemark.workspace import Workspace
 
-INBOX_FILE = "inbox.json"
-INBOX_COLUMNS = {
-    "items": ("id", "at", "kind", "data"),
-    "rulings": ("id", "item", "kind", "summary", "verdict", "at", "role", "snapshot", "note_ids"),
-}
 _CHECKOUT_KEYS = ("root", "kind", "birthmark", "remote", "root_commit")
 
 
@@ -213,16 +208,16 @@ class _Restore:
         self._counts.update(reader.counts)
 
     def _inbox(self, workspace: Workspace, folder: str) -> None:
-        inbox = self._object(folder, INBOX_FILE)
+        inbox = self._object(folder, layout.INBOX_FILE)
         with Records(workspace) as records, Transaction(records.db):
-            for table, columns in INBOX_COLUMNS.items():
+            for table, columns in layout.INBOX_COLUMNS.items():
                 places = ", ".join(f":{column}" for column in columns)
                 insert = f"INSERT OR IGNORE INTO {table} (project, {', '.join(columns)}) VALUES (:project, {places})"
                 for row in _rows(inbox.get(table), columns):
                     try:
                         data = json.dumps(clean_value(json.loads(row.pop("data", "{}")), self._purged))
                     except (ValueError, RecursionError):
-                        self._skip(f"{folder}/{INBOX_FILE}", f"the data of {row['id']} is not JSON")
+                        self._skip(f"{folder}/{layout.INBOX_FILE}", f"the data of {row['id']} is not JSON")
                         continue
                     added = records.execute(insert, **clean_value(row, self._purged), data=data).rowcount
                     self._counts[table.removesuffix("s"), added > 0] += 1
