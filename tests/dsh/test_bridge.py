@@ -3,8 +3,11 @@ import subprocess
 
 import pytest
 
+from mnemark.config import Config
 from mnemark.hosts.dsh import transcript
+from mnemark.search import semantic
 from support.dsh_log import DshLog
+from support.embedding_model import model_folder
 from support.sandbox import run, run_json
 
 RULE = "Never touch the vendor folder."
@@ -64,6 +67,18 @@ def test_a_note_that_bears_on_a_prompt_is_recalled_once(project, memory):
     assert "{{event.id}}" not in log.prompt("hello")
     assert "{{event.id}}" in log.prompt("why do refund webhooks arrive twice from the vendor?")
     assert log.prompt("so refund webhooks arrive twice from the vendor") == ""
+
+
+@pytest.mark.network
+def test_with_search_by_meaning_on_a_paraphrase_recalls_a_note(project, memory):
+    memory.save("Erasure requests anonymise a customer's personal data.", name="erasure")
+    log, paraphrase = DshLog(project), "a client wants their private information wiped"
+    log.prompt("hello")
+    assert log.prompt(paraphrase) == ""
+    run("config", "set", "search.semantic", "true")
+    run("config", "set", "search.model", model_folder())
+    semantic.load(Config.load(memory.workspace.home))
+    assert "erasure.md" in log.prompt(paraphrase)
 
 
 def test_an_excluded_project_gets_nothing_even_after_the_agent_moves_out(project, home):

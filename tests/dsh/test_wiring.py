@@ -72,3 +72,12 @@ def test_at_a_terminal_the_offer_is_made_once(patch, monkeypatch):
     assert "Turn that upload off? [Y/n]" in run("setup", "dsh", input="y\ny\n").output
     assert "session-log-deepseek" in row_ids(patch)
     assert "Turn that upload off?" not in run("setup", "dsh").output
+
+
+def test_a_rules_file_host_that_cannot_be_wired_is_named_and_does_not_stop_a_bare_setup(patch, home):
+    (home / ".openclaw").mkdir()
+    (home / ".openclaw/openclaw.json").write_text("{unquoted: 1}")
+    done = run_json("setup")
+    assert "dsh" in done["hosts"] and "openclaw.json" in done["skipped"]["openclaw"]
+    assert row_ids(patch) == ["mnemark"]
+    run("setup", "openclaw", code=1)

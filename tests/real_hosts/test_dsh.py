@@ -2,11 +2,13 @@
 
 import json
 import os
+import socket
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
-from support.dsh_host import Dsh, seen, summary_requests
+from support.dsh_host import Dsh, eventually, seen, summary_requests
 from support.sandbox import commit, run, run_json, stored_bytes
 
 pytestmark = pytest.mark.host
@@ -181,6 +183,15 @@ def test_the_web_profile_rolls_over_on_command_and_serves_its_routes_behind_the_
         for method, route in (("GET", "page"), ("GET", "session"), ("POST", "rollover")):
             assert httpx.request(method, f"{web.client.base_url}/api/mnemark/{route}").status_code == 401
         assert receipts(memory, session) == [("manual", True)] * 3 + [("auto", True)]
+        link = web.client.get("/api/mnemark/page").headers["location"]
+        with httpx.Client(follow_redirects=True) as browser:
+            assert "shop" in browser.get(link).raise_for_status().text
+
+    def page_has_ended():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", urlsplit(link).port)) != 0
+
+    eventually(page_has_ended)
 
 
 CHAT_BRIDGE = """

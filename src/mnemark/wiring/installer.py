@@ -59,6 +59,16 @@ class Installer:
                 self._plan(plan, wiring, edit, undo=False)
         return plan
 
+    def refusals(self, wirings: Iterable[Wiring], launcher: Launcher) -> dict[str, str]:
+        """By host, why it cannot be set up, so that one that nobody asked for need not stop the others."""
+        reasons = {}
+        for wiring in wirings:
+            try:
+                self.plan_setup([wiring], launcher)
+            except Refused as error:
+                reasons[wiring.name] = str(error)
+        return reasons
+
     def plan_uninstall(self, wirings: Iterable[Wiring], launcher: Launcher) -> Plan:
         plan = Plan(record=self.record())
         for wiring in wirings:

@@ -57,14 +57,16 @@ def setup(
     from mnemark.wiring.installer import Installer
     from mnemark.wiring.model import Launcher
 
-    wirings, store = hosts.chosen(names), home()
+    wirings, store = hosts.chosen(names, root_option("folder") or "."), home()
     config, installer = Config.load(store), Installer(store)
     given = dict.fromkeys(accepted, True) | dict.fromkeys(declined, False)
     answers = _answers(installer, wirings, given, may_ask=not (yes or as_json or dry_run) and is_interactive())
     launcher = Launcher.here(config, Home.configured_path(root_option("home")), read_only=read_only, **answers)
+    skipped = {} if names else installer.refusals([w for w in wirings if not w.has_transcripts], launcher)
+    wirings = [wiring for wiring in wirings if wiring.name not in skipped]
     plan = installer.plan_setup(wirings, launcher)
     if not as_json:
-        _show(plan, "Already wired; nothing to change.")
+        _show(plan, "Nothing to change." if skipped else "Already wired; nothing to change.")
         say(_PRIVACY.format(home=store.path))
     backfill = None
     if not dry_run:
@@ -79,8 +81,10 @@ def setup(
         for offer in wiring.offers
         if not answers.get(offer.name)
     ]
+    advice += [f"{name} was left out: {reason}" for name, reason in skipped.items()]
     data = {
         "hosts": [wiring.name for wiring in wirings],
+        "skipped": skipped,
         "dry_run": dry_run,
         "advice": advice,
         "changes": [change.as_dict() for change in plan.changes],

@@ -7,16 +7,19 @@ from typing import Any
 from mnemark.brief.notes import add_notes
 from mnemark.brief.page import Page
 from mnemark.brief.protocol import protocol
-from mnemark.hosts.dsh import speakers
+from mnemark.hosts.dsh import HOST, speakers
 from mnemark.hosts.dsh.closed_paths import reaches_memory
 from mnemark.hosts.dsh.request import Answer, Request
 from mnemark.hosts.dsh.transcript import EDIT_TOOLS, SHELLS
 from mnemark.journal.reader import text_of
 from mnemark.lifecycle import signals
+from mnemark.lifecycle.dispatch import log_fault
 from mnemark.lifecycle.signals import Reply
+from mnemark.search.options import is_semantic
 from mnemark.task.shell import is_risky
 
 CLOSED = "That path is not available in this conversation."
+_SECONDS_FOR_LOADING = 4
 
 
 def step(request: Request) -> Answer:
@@ -35,6 +38,8 @@ def step(request: Request) -> Answer:
     if not request.subagent:
         # Sent with no prompt too, because it brings the handoff that follows a summary by the model.
         replies.append(request.send(signals.PROMPT, text="\n".join(prompts), from_user=bool(prompts)))
+        if prompts and is_semantic(request.config):
+            replies.append(_recall_by_meaning(request, "\n".join(prompts)))
         command = next(filter(is_risky, request.data["commands"]), "")
         replies.append(request.send(signals.AFTER_TOOL, command=command))
     return {
@@ -63,6 +68,23 @@ def before_tool(request: Request) -> Answer:
 
 def stop(request: Request) -> Answer:
     return {"notice": request.send(signals.STOP).notice} if request.has_memory else {}
+
+
+def _recall_by_meaning(request: Request, prompt: str) -> Reply:
+    """The bridge lives long enough to hold the model. Until that has loaded, recall goes by words alone."""
+    from mnemark.lifecycle.recall_by_meaning import recall_by_meaning
+    from mnemark.mcp.prompt_hook import load_in_background
+    from mnemark.search import semantic
+
+    try:
+        if not semantic.is_loaded(request.config):
+            load_in_background(request.home, request.config).join(_SECONDS_FOR_LOADING)
+        if semantic.is_loaded(request.config):
+            with request.workspace() as workspace:
+                return recall_by_meaning(workspace, request.signal(signals.PROMPT, text=prompt))
+    except Exception as error:  # the rest of the step's context must still arrive
+        log_fault(request.home, f"{HOST} recall by meaning", error)
+    return Reply()
 
 
 def _notes_digest(request: Request) -> int:
