@@ -70,9 +70,10 @@ def test_a_clean_folder_scores_100_and_nothing_is_written(folder, home):
         (note("one", updated="2020-01-01"), ["stale"], 0),
         (note("one", updated="2020-01-01", type="reference"), [], 0),
         (note("one", REASONS + "See [[nowhere]], [[二]], [[old]] and `[[ -f x ]]`."), ["dangling-link"], 0),
+        (note("one", REASONS + "See [[decisions/first]].", aliases="[decisions/first]"), [], 0),
         (("\n" + note("one")).replace("\n", "\r\n").encode("utf-16"), [], 0),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_each_fault_of_a_note_is_found_and_only_an_issue_exits_1(folder, text, found, exit_code):
     write(folder, {"one.md": text})

@@ -55,6 +55,7 @@ def test_sql_reads_notes_and_journal(filled):
     assert run_json("sql", tags)["rows"] == [["cents", "currency"]]
     said = "SELECT host, text, x'ff' AS blob FROM events JOIN sessions ON id = session WHERE kind = 'user'"
     assert "claude-code  add a refund endpoint  ff" in run("sql", "-", input=said).output
+    assert run_json("sql", "SELECT 9e999")["rows"] == [["inf"]]
     assert run_json("sql", "SELECT * FROM notes", "--limit", "3")["truncated"]
 
 

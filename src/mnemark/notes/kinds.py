@@ -17,7 +17,7 @@ _CORE = {
 }
 _COMPANION = {
     "self": ("full", 0, "Self", "我自己"),
-    "upcoming": ("line", 0, "Upcoming", "约定"),
+    "upcoming": ("full", 0, "Upcoming", "约定"),
     "moment": ("line", 0, "Moments", "经历"),
 }
 _OF_PRESETS = {

@@ -4,6 +4,7 @@ It cannot write: the files are opened read-only, and an authorizer allows nothin
 ATTACH, VACUUM INTO and the pragmas that set something.
 """
 
+import math
 import sqlite3
 import time
 from contextlib import closing
@@ -84,9 +85,15 @@ def _fetched(cursor: sqlite3.Cursor, limit: int) -> Rows:
         if len(result.rows) >= limit or size > _RESULT_CHARACTERS:
             result.truncated = True
             break
-        result.rows.append([value.hex() if isinstance(value, bytes) else value for value in row])
+        result.rows.append([_as_json_allows(value) for value in row])
         size += sum(len(value) for value in result.rows[-1] if isinstance(value, str))
     return result
+
+
+def _as_json_allows(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
 
 
 def _connect(workspace: Workspace) -> sqlite3.Connection:

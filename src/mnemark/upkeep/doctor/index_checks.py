@@ -91,7 +91,7 @@ def _unreached(text: str, pointed: set[str], notes: Sequence[Note]) -> Iterator[
     named |= set(map(folded, links_in(text)))
     linked = {key for note in notes for link in links_in(note.body) if (key := folded(link)) != folded(note.name)}
     for note in notes:
-        names = {folded(note.name), folded(note.title)}
+        names = set(map(folded, (note.name, note.title, *note.list_of("aliases"))))
         is_listed = os.path.normpath(note.path) in pointed or names & named or note.id in words
         if not is_listed and note.status == "active":
             yield Finding("unlisted" if names & linked else "orphan", note.path, note=note.id)

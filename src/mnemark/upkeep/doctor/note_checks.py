@@ -110,7 +110,7 @@ def duplicates_among(notes: Sequence[Note]) -> Iterator[Finding]:
 
 
 def dangling_links(notes: Sequence[Note], reachable: Sequence[Note]) -> Iterator[Finding]:
-    known = {folded(name) for note in reachable for name in (note.name, note.title, note.id)}
+    known = {folded(name) for note in reachable for name in (note.name, note.title, note.id, *note.list_of("aliases"))}
     for note in notes:
         if missing := [link for link in dict.fromkeys(links_in(note.body)) if folded(link) not in known]:
             yield Finding("dangling-link", note.path, ", ".join(f"[[{link}]]" for link in missing), note=note.id)
