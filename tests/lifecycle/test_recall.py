@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mnemark.limits import CONTEXT_BYTES
-from support.sandbox import run, run_json
+from support.sandbox import hook, run, run_json
 
 PROMPT = "why does the pgbouncer pool reject prepared statements"
 FACT = "PgBouncer runs in transaction mode, so prepared statements fail."
@@ -167,3 +167,30 @@ def test_a_correction_is_found_through_archived_notes(memory, note):
     assert recalled() == ["newest"]
     memory.forget("newest")
     assert recalled() == []
+
+
+@pytest.mark.parametrize(
+    ("fact", "related", "unrelated"),
+    [
+        ("No se despliega los viernes por la tarde.", "se despliega el viernes?", "por qué no se ve la imagen de los"),
+        ("Die Rechnung wird nicht vor dem Versand erstellt.", "Rechnung vor Versand?", "warum wird die Seite nicht"),
+        ("請求書は月末に送信してください。", "請求書の送信はいつですか", "ボタンを青くしてください"),
+    ],
+)
+def test_the_grammar_of_other_languages_is_no_evidence(memory, fact, related, unrelated):
+    memory.save(fact, name="fact")
+    assert (recalled(related), recalled(unrelated)) == (["fact"], [])
+
+
+def test_notes_written_by_hand_without_ids_are_told_apart(chat, memory):
+    write_note(memory, "one", "type: project")
+    write_note(memory, "two", "type: project")
+    assert chat.prompt(PROMPT).context.count(FACT) == 2
+
+
+def test_a_host_is_not_sent_the_memory_that_it_loads_itself(chat, memory, home, project):
+    folder = home / ".claude/projects" / "".join(c if c.isalnum() else "-" for c in str(project)) / "memory"
+    folder.mkdir(parents=True)
+    (folder / "pooler.md").write_text(FACT)
+    assert chat.prompt(PROMPT).raw == ""
+    assert FACT in hook(chat.payload("UserPromptSubmit", prompt=PROMPT), "codex").context

@@ -54,7 +54,7 @@ def clean_value(value: Any, purged: PurgeMarkers, depth: int = 0) -> Any:
 
 def without_own_output(text: str) -> str:
     """Drop what mnemark injected, should a host or a person hand it back."""
-    if "</mnemark>" not in text:
+    if "<" not in text or "</mnemark>" not in text:  # one character is found far faster
         return text
     *blocks, rest = text.split("</mnemark>")
     kept = (block.rpartition("<mnemark>")[0] if "<mnemark>" in block else block + "</mnemark>" for block in blocks)

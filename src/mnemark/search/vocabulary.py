@@ -31,6 +31,22 @@ _EVERYDAY = frozenset(
     user usual wait want way well went whole within without work write wrong wrote yeah year yep yes
     yesterday yet""".split()
 )
+_EVERYDAY |= frozenset(
+    """agree agreed alright amazing approved awesome brilliant bye cheers evening excellent fantastic goodbye hiya howdy
+    lol lovely nah nope np oops sweet thx ty welcome wonderful wow yo yup""".split()
+)
+# The grammar and greetings of Spanish, Portuguese, French, German, Italian and Russian, which would pass for names.
+_EVERYDAY |= frozenset(
+    """al como con cuando de del donde el en es esta este esto está gracias hay hola la las le lo los más mi muy para
+    pero por porque puedes que qué se si sin sobre su sí todo un una vale ya ao com da das dos ela ele em essa esse isso
+    mais mas na nas nos não obrigado olá os ou pela pelo pode sem sim tem um uma você au aux avec bonjour ce ces cette
+    dans des du elle est et faire il je les mais merci ne nous oui par pas peux plus pour pourquoi qu qui sont sur tout
+    tu une vous aber als auch auf aus bei bitte danke dass dem den der die doch ein eine einen einer für hallo ich ist
+    ja kann kannst mit nach nein nicht noch nur oder sich sie sind um und vom von warum wenn werden wie wir wird zu zum
+    zur alla anche che ciao dei della di gli grazie ma nel non più questo sono бы был вот все всё да для до его если
+    есть же за из или как когда мне можно мы на не нет но от по пожалуйста почему привет при спасибо так то только ты
+    уже что чтобы это""".split()
+)
 
 # Ordinary English and ordinary programming. Two or three of these in common mean something; one does not.
 _COMMON = frozenset(
@@ -96,6 +112,7 @@ _COMMON = frozenset(
 PARTICLES = frozenset(
     "的了吗呢吧啊呀嘛是我你他她它们这那个些把被给帮请就都也还又很太在和与或而但不没有要么怎什哪啥一下里着得让"
 )
+PARTICLES |= frozenset(map(chr, range(0x3041, 0x3097)))  # hiragana
 _COMMON_CHINESE = frozenset(
     """今天 明天 昨天 现在 时候 时间 之前 之后 以后 已经 可以 可能 应该 需要 问题 东西 地方 事情 情况 如果 因为 所以
     然后 直接 继续 开始 结束 完成 知道 觉得 看看 试试 谢谢 辛苦 麻烦 意思 区别 解释 说明 简单 例子 比如 其他
