@@ -160,7 +160,22 @@ _RELATED = """
     locale i18n language, review pr, private personal pii privacy gdpr, encrypt tls ssl certificate, migration
     schema, test spec, ci pipeline, branch merge rebase, disable turn_off, enable turn_on, search lookup query,
     upload import, download export, text copy wording, mobile phone, docs guide manual runbook, owner maintainer
-    contact, truncate cut shorten, order sequence sort
+    contact, truncate cut shorten, order sequence sort, corrupt damaged garbled mangled broken, lose missing vanish
+    disappear gone, empty blank null, wait delay late behind lag, expire timeout ttl, old previous earlier legacy
+    deprecated, rename name naming, move migrate transfer, save store persist write, load read fetch, send post
+    dispatch emit, receive arrive incoming, reject refuse deny forbid, allow permit approve, check verify validate,
+    warn alert notify page, show display render, hide mask redact conceal, screen page view ui, button control
+    widget, font typeface text, sound audio music, video movie clip, mac macos apple, phone android ios iphone,
+    laptop desktop computer machine, server host instance node, network connection offline wifi, link url address,
+    folder path location, copy clone duplicate, combine merge join, split separate divide, replace swap substitute,
+    refactor cleanup restructure, size length width, grow increase climb leak, shrink reduce compress minify, bundle
+    build compile, install setup provision, restart reboot reload, backup snapshot restore dump, sync replicate
+    mirror replica, queue backlog, batch bulk chunk, report export spreadsheet csv excel, analytics telemetry
+    tracking, ticket issue task story, meeting call standup, deadline due date, holiday vacation away leave, night
+    overnight nightly midnight, weekend saturday sunday, refund reimburse chargeback, discount coupon promotion, tax
+    vat, buy purchase order checkout, subscription plan tier, account profile user, register signup onboarding,
+    legal licence compliance contract, security vulnerability exploit, spam abuse bot, accessibility screen_reader
+    contrast, stutter hitch jank spike, advert ad marketing campaign, staging sandbox preview, production live
 """
 # A kind of thing, then examples: "which database?" is answered by a text that only says Postgres.
 _KINDS = """
