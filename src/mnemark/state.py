@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import time
 
 from mnemark.database import open_durable
+from mnemark.home import move_record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.home import Home
+
+_GIVE_WAY_SECONDS = 5
 
 MIGRATIONS = (
     """
@@ -33,6 +37,7 @@ def state_path(home: Home) -> str:
 
 def open_state(home: Home, patience: float) -> sqlite3.Connection:
     """While this connection is open the store stays where it is: a move needs the file to itself."""
+    _give_way_to_move(home, min(patience, _GIVE_WAY_SECONDS))
     while True:
         place = home.path
         try:
@@ -44,3 +49,10 @@ def open_state(home: Home, patience: float) -> sqlite3.Connection:
         if home.path == place:
             return db
         db.close()  # it moved while we waited for the file
+
+
+def _give_way_to_move(home: Home, seconds: float) -> None:
+    """Busy processes overlap, and would never leave a waiting move its moment alone."""
+    deadline = time.monotonic() + seconds
+    while (record := move_record(home.path)) and record.get("waiting") and time.monotonic() < deadline:
+        time.sleep(0.02)

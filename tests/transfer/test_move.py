@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -81,10 +82,10 @@ def test_moving_on_and_back(filled, project, home, store):
         ("moving._record", 2, False),
         ("copying.copy_file", 2, False),
         ("moving._alone_with", 1, False),
-        ("moving._record", 3, False),
+        ("moving._record", 4, False),
         ("moving._clear", 1, True),
         ("moving.version", 2, True),
-        ("moving._record", 4, True),
+        ("moving._record", 5, True),
     ],
 )
 def test_a_killed_move_is_undone_or_finished(filled, project, home, store, function, call, is_finished):
@@ -106,17 +107,18 @@ def test_a_killed_move_is_settled_from_its_target_too(filled, project, home):
 
 
 def test_every_save_made_during_a_move_is_kept(filled, project, home):
-    with subprocess.Popen([sys.executable, "-c", WRITER, home / "stop"], stdout=subprocess.PIPE, text=True) as writer:
+    command = [sys.executable, "-c", WRITER, home / "stop"]
+    with ExitStack() as stack:
+        writers = [stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True)) for _ in range(2)]
         try:
-            saved = [writer.stdout.readline()]
+            saved = [writer.stdout.readline() for writer in writers]
             run("move", home / "vault")
-            saved += [writer.stdout.readline() for _ in range(3)]
         finally:
             (home / "stop").touch()
-        saved += writer.stdout.readlines()
-    assert writer.returncode == 0
+        saved += [line for writer in writers for line in writer.stdout]
+    assert [writer.returncode for writer in writers] == [0, 0]
     with Memory.open(project) as memory:
-        assert {name.strip() for name in saved} <= {note.name for note in memory.notes()}
+        assert sorted(map(str.strip, saved)) == sorted(n.name for n in memory.notes() if n.name.startswith("fact"))
 
 
 def test_what_an_editor_saves_in_the_old_place_is_carried_over(filled, project, home, store, monkeypatch):

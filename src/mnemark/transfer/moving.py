@@ -78,14 +78,15 @@ def settle(place: str) -> None:
 
 def _copy_and_switch(home: Home, mirror: Mirror, wait: float) -> None:
     source, target = mirror.source, mirror.target
-    was_there, was_pointer = os.path.isdir(target), move_record(target) is not None
-    _record(source, COPYING, target, was_there=was_there, was_pointer=was_pointer)
+    before = {"was_there": os.path.isdir(target), "was_pointer": move_record(target) is not None}
+    _record(source, COPYING, target, **before)
     os.makedirs(target, mode=0o700, exist_ok=True)
     with suppress(PermissionError):  # some mounts have no modes
         os.chmod(target, 0o700)
     _record(target, FORWARDS, source)  # so that nobody takes half a copy for a store
     mirror.update({})
     mirror.update({})  # what changed during that long pass, so that little is left for when others must wait
+    _record(source, COPYING, target, **before, waiting=True)
     with _alone_with(state_path(home), wait) as state:
         mirror.update({os.path.join("state", "state.db"): state})
         files.write_atomically(os.path.join(source, _VERSIONS), json.dumps(mirror.copied))
@@ -134,8 +135,7 @@ def _settle(place: str) -> None:
             files.remove(os.path.join(store, MOVE_RECORD))
             files.sync_folder(store)
         _record(place, FORWARDS, store)
-    with suppress(OSError):  # Windows keeps a lock file that is held
-        os.remove(os.path.join(place, _LOCK))
+    _remove_lock(place)
 
 
 def _undo(source: str, record: dict[str, Any]) -> None:
@@ -153,6 +153,7 @@ def _undo(source: str, record: dict[str, Any]) -> None:
             os.rmdir(target)
     files.remove(os.path.join(source, _VERSIONS))
     files.remove(os.path.join(source, MOVE_RECORD))
+    _remove_lock(source)
 
 
 def _clear(old: str, store: str) -> None:
@@ -192,6 +193,11 @@ def _carry_over(late: str, path: str, copied: Version | None) -> None:
 def _record(place: str, step: str, other: str, **facts: bool) -> None:
     record = {"format": 1, "step": step, "to": other, **facts}
     files.write_atomically(os.path.join(place, MOVE_RECORD), json.dumps(record) + "\n")
+
+
+def _remove_lock(place: str) -> None:
+    with suppress(OSError):  # Windows keeps a lock file that is held
+        os.remove(os.path.join(place, _LOCK))
 
 
 def _lock(place: str) -> FileLock:
