@@ -5,9 +5,9 @@ from typing import Any, Literal
 from mnemark import clock
 from mnemark.brief.notes import entry
 from mnemark.brief.page import one_line, tool_result
-from mnemark.errors import Refused
 from mnemark.journal.events import Event
 from mnemark.mcp.spec import ToolSpec
+from mnemark.mcp.upkeep_tools import grouped_by_owner, note_owner
 from mnemark.memory import Memory
 from mnemark.notes.model import GLOBAL, PROJECT
 from mnemark.notes.parsing import moment_of
@@ -18,6 +18,8 @@ _MOST_HITS = 50
 _SOURCES = {"memory": "notes", "dialogue": "history", "both": "all"}
 _CODE_MEANINGS = {
     "global-candidate": "saved in this project and proposed to the user for global memory",
+    "update-global-candidate": "the change holds in this project, and is proposed to the user for the global note",
+    "cross-bucket-supersede": "the global note is replaced in this project only",
     "quote-not-found": "the user did not type that quote, so the note counts as your claim",
 }
 
@@ -38,6 +40,7 @@ def memory_save(
     sourceMode: str = "",
     confidence: float = 0,
     importance: int | None = None,
+    topic: str = "",
     validFrom: str = "",
     validTo: str = "",
     force: bool = False,
@@ -54,12 +57,14 @@ def memory_save(
         "valid_from": validFrom or None,
         "valid_to": validTo or None,
         "importance": importance,
+        "topic": topic or None,
         "quote": quote,
         "observed": sourceMode == "environment-observed",
         "allow_secret": allowSecret,
     }
     if action == "update" or id:
-        saved = memory.update(id or name, content or None, type=type or None, **details)
+        with note_owner(memory, id or name, allowed=False):
+            saved = memory.update(id or name, content or None, type=type or None, overwrite_edits=force, **details)
     else:
         layer = GLOBAL if scope == "global" else PROJECT
         saved = memory.save(content, name or None, type or "project", force=force, layer=layer, **details)
@@ -129,23 +134,21 @@ def memory_get(memory: Memory, ids: list[str]) -> str:
 
 def memory_forget(memory: Memory, ids: list[str], reason: str = "", allowCrossWorkspace: bool = False) -> str:
     """Archive notes that are wrong or no longer needed, by name or id. The user can restore them."""
-    if not ids:
-        raise Refused("schema-invalid", "Name at least one note.")
-    notes = [memory.get(reference) for reference in ids]
-    archived = [memory.forget(note.path, reason).file_name for note in notes]
-    return tool_result("archived", ", ".join(archived))
+    archived, snapshots = [], []
+    with grouped_by_owner(memory, ids, allowCrossWorkspace) as groups:
+        for upkeep, paths in groups:
+            archived += [note.file_name for note in upkeep.notes.forget_all(paths, reason)]
+            snapshots.append(upkeep.notes.store.recording.id)
+    return tool_result("archived", f"{', '.join(archived)} [auto-snapshot] {', '.join(snapshots)}")
 
 
 def memory_source(memory: Memory, memoryId: str, window: int = 8) -> str:
-    """Show who said a note, and the conversation around it."""
-    note = memory.get(memoryId)
-    journal = memory.workspace.journal
-    place = (note.source.get("session", ""), note.source.get("record", ""))
-    origin = next(journal.select("s.id=? AND e.key=?", [str(part) for part in place]), None)
-    said = f"{note.file_name} was said by: {note.said_by or 'not recorded'}."
-    if origin is None:
-        return tool_result("no-source", f"{said} Its conversation is not on this machine.")
-    return tool_result("ok", said, "\n".join(event_line(e, 1000) for e in journal.around(origin, min(window, 24) // 2)))
+    """Show who said a note, the conversation around it, and whether it was edited by hand since."""
+    source = memory.upkeep.source(memoryId, window)
+    summary = source.summary + " [hand-edited]" * bool(source.hand_edited)
+    return tool_result(
+        "ok" if source.origin else "no-source", summary, "\n".join(event_line(e, 1000) for e in source.events)
+    )
 
 
 def event_line(event: Event, most_bytes: int) -> str:

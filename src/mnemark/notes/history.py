@@ -62,6 +62,11 @@ def database_path(workspace: Workspace) -> str:
     return os.path.join(workspace.home.ensure(workspace.home.state), "upkeep.db")
 
 
+def stored_folder(workspace: Workspace, folder: str) -> str:
+    """A folder inside the store is kept relative to it, because the store can be moved."""
+    return folder.removeprefix(workspace.home.path + os.sep)
+
+
 class Records:
     """The database of snapshots, queued inbox items and rulings, open for the length of a `with`."""
 
@@ -134,7 +139,8 @@ class Recording:
                     self._store(records, version)
 
     def _store(self, records: Records, version: Version) -> None:
-        place = (version.note_id, version.name, version.layer, version.folder, version.file)
+        folder = stored_folder(self.workspace, version.folder)
+        place = (version.note_id, version.name, version.layer, folder, version.file)
         records.db.execute(
             "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (self.id, *place, version.text, version.outcome),

@@ -21,6 +21,7 @@ from mnemark.paths import slug
 from mnemark.workspace import Workspace
 
 _NAME_WORDS = 6
+_CLASH_KEYS = ("conflicts_with", "sync_conflict")
 _LIFETIME = ("validFrom", "validTo")
 
 
@@ -161,8 +162,13 @@ class Notes:
             return self.store.update(note, changes) if note.is_unapproved else note
 
     def forget(self, reference: str, reason: str = "") -> Note:
+        return self.forget_all([reference], reason)[0]
+
+    def forget_all(self, references: Sequence[str], reason: str = "") -> list[Note]:
+        """Archive notes under one snapshot. If one cannot be found, none is archived."""
         with self.store.writing(operation="pre-forget", description=reason):
-            return self.store.retire(self._live(reference), "forgotten", {"retired_reason": reason or None})
+            notes = {note.path: note for note in map(self._live, references)}.values()
+            return [self.store.retire(note, "forgotten", {"retired_reason": reason or None}) for note in notes]
 
     def lineage(self, reference: str) -> list[Note]:
         """A note with all that it superseded and all that superseded it, oldest first."""
@@ -186,7 +192,7 @@ class Notes:
             one = self.workspace.catalog.find(one.path)
             if other.id in one.list_of("conflicts_with") and self.workspace.catalog.layer_of(one).writable:
                 kept = [target for target in one.list_of("conflicts_with") if target != other.id]
-                self.store.update(one, {"conflicts_with": kept or None})
+                self.store.update(one, {"conflicts_with": kept} if kept else dict.fromkeys(_CLASH_KEYS))
 
     def link(self, newer: Note, older: Sequence[Note]) -> Note:
         """Mark `newer` as clashing with each of `older`, which are held back until there is a ruling."""

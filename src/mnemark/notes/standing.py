@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date
+from functools import lru_cache
 
 from mnemark.clock import stamp, today
 from mnemark.notes.kinds import note_types, type_of
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _AUTHORITY = {"agent": "agent's claim", "tool": "seen in tool output"}
 _MOST_NAMED = 3
+_types = lru_cache(maxsize=1)(note_types)
 _DAY = r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)"
 
 
@@ -35,7 +37,7 @@ def labels(workspace: Workspace, note: Note) -> list[str]:
     elif note.valid_from > stamp():
         found.append(f"not in force until {note.valid_from[:10]}")
     branch = note.source.get("branch")
-    if isinstance(branch, str) and branch not in ("", "main", "master", workspace.checkout.branch()):
+    if isinstance(branch, str) and branch not in ("", "main", "master") and branch != workspace.checkout.branch():
         found.append(f"branch {branch}")
     if note.status == "active":
         found += _clashes(workspace, note) + _cited_code(workspace, note) + _timing(workspace, note)
@@ -44,7 +46,7 @@ def labels(workspace: Workspace, note: Note) -> list[str]:
 
 def stale_days(workspace: Workspace, note: Note) -> int:
     """The days since a note was last updated or confirmed, if that is more than its type allows; else 0."""
-    allowed = type_of(note.type, note_types(workspace.config)).stale_days
+    allowed = type_of(note.type, _types(workspace.config)).stale_days
     if not allowed:
         return 0
     days = (_day_in(text) for text in (note.updated, note.text_of("confirmed"), note.text_of("lastConfirmedAt")))

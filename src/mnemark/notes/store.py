@@ -27,7 +27,7 @@ _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _RESERVED_NAMES = ("memory", "readme")
 _DIGEST_FORMAT = "m1-"
 # All that an agent may change in a global note: none of it is text that a model is given.
-_BOOKKEEPING = frozenset(("id", "confirmed", "conflicts_with", "retired", "retired_at", "superseded_by"))
+_BOOKKEEPING = frozenset("id confirmed conflicts_with sync_conflict retired retired_at superseded_by".split())
 
 
 def new_id() -> str:

@@ -19,8 +19,15 @@ _SHOWN_IN_FULL_BYTES = 1500
 
 
 def conflict_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
+    if newer.text_of("sync_conflict") and not reason:
+        reason = f"{older.name} was changed on two machines; the other version is {newer.name}"
     summary = reason or f"{newer.name} clashes with the older {older.name}"
     return new_item(workspace, kinds.CONFLICT, summary, Side.of(older), Side.of(newer))
+
+
+def duplicate_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
+    summary = reason or f"{newer.name} says the same as {older.name}"
+    return new_item(workspace, kinds.DUPLICATE, summary, Side.of(older), Side.of(newer))
 
 
 def conflicts(workspace: Workspace) -> Iterator[Item]:
@@ -29,6 +36,18 @@ def conflicts(workspace: Workspace) -> Iterator[Item]:
             for older in workspace.catalog.select("n.id=:id AND +n.status='active'", {"id": target}):
                 if older.path != newer.path:
                     yield conflict_item(workspace, older, newer)
+
+
+def edited_after_retiring(workspace: Workspace) -> Iterator[Item]:
+    """Sync keeps the edit when one machine changed a note that another retired."""
+    for note in _with_key(workspace, "sync_conflict"):
+        others = [
+            other for target in note.list_of("conflicts_with") for other in workspace.catalog.matching(target)[:1]
+        ]
+        if note.text_of("sync_conflict") == "retired" and others and all(other.status != "active" for other in others):
+            summary = f"{note.name} was edited on one machine and retired on another"
+            retired = Side("the retired version", others[-1].body)
+            yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), retired, version="sync")
 
 
 def against_instructions(workspace: Workspace) -> Iterator[Item]:
@@ -101,4 +120,12 @@ def _with_key(workspace: Workspace, key: str) -> list[Note]:
     return workspace.catalog.select(f"{condition} AND instr(n.meta, :key) ORDER BY n.modified", {"key": f'"{key}"'})
 
 
-FINDERS = (conflicts, against_instructions, flagged_notes, changed_code, repeated_rules, overflow)
+FINDERS = (
+    conflicts,
+    edited_after_retiring,
+    against_instructions,
+    flagged_notes,
+    changed_code,
+    repeated_rules,
+    overflow,
+)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -12,7 +13,7 @@ from mnemark.database import discard, is_damage
 from mnemark.errors import Excluded, NotFound, Refused
 from mnemark.limits import NOTE_BYTES, QUERY_CHARACTERS, SETTINGS_BYTES
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.history import Records, database_path
+from mnemark.notes.history import Records, database_path, stored_folder
 from mnemark.notes.model import ATTACHED, INDEX_FILE, TEAM, Layer, Note
 from mnemark.notes.parsing import parse_note
 from mnemark.notes.store import NoteStore, new_id
@@ -91,7 +92,7 @@ def purge_note(store: NoteStore, reference: str) -> Purged:
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "versions"):
-                values = {"id": note.id, "folder": note.folder}
+                values = {"id": note.id, "folder": stored_folder(workspace, note.folder)}
                 snapshots = f"SELECT snapshot FROM versions WHERE {_OF_NOTE}"
                 db.execute(f"UPDATE snapshots SET description='' WHERE id IN ({snapshots})", values)
                 db.execute(f"DELETE FROM versions WHERE {_OF_NOTE}", values)
@@ -153,7 +154,8 @@ def _texts_of(store: NoteStore, note: Note, layer: Layer) -> list[str]:
     """The body and description of every version of a note."""
     with Records(store.workspace) as records:
         query = f"SELECT text FROM versions WHERE {_OF_NOTE} AND note_id=:id AND text IS NOT NULL"
-        texts = [text for (text,) in records.execute(query, id=note.id, folder=note.folder)]
+        folder = stored_folder(store.workspace, note.folder)
+        texts = [text for (text,) in records.execute(query, id=note.id, folder=folder)]
     versions = [note, *(parse_note(layer, note.path, text.encode(), 0) for text in texts)]
     said = {text for version in versions for text in (version.body, version.description.rstrip("…"))}
     # What another note also says is that note's too, and stays.
@@ -182,7 +184,7 @@ def _sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purg
     """Every journal, backup, record and log. `traces` give away a damaged database that holds the thing."""
     home = workspace.home
     # These say where things are. They hold no conversation, and the store needs them as they are.
-    spared = (os.path.join(home.state, "state.db"), os.path.join(home.state, "wiring"))
+    spared = tuple(os.path.join(home.state, name) for name in ("state.db", "wiring", "sync.json"))
     # A string can straddle two pages, but then one of its ends is whole.
     ends = [
         end
@@ -221,15 +223,14 @@ def _finish(store: NoteStore, texts: Sequence[str], folders: Sequence[str], resu
     for name in os.listdir(workspace.home.cache):
         if os.path.isfile(path := os.path.join(workspace.home.cache, name)):
             files.remove(path)
+        else:  # sync's copy of its remote
+            shutil.rmtree(path, ignore_errors=True)
     for path in files_under(workspace.home.notes):
         if os.path.basename(path).startswith(".mnemark-") and holds(path, texts):
             files.remove(path)  # left by a write that was killed
     store.refresh()
     for folder in dict.fromkeys(folders):
         result.remaining += [path for path in files_under(folder) if holds(path, texts)]
-    for place, names, _ in os.walk(workspace.home.path):
-        result.remaining += [os.path.join(place, name) for name in names if name.endswith(".git")]
-        names[:] = [name for name in names if not name.endswith(".git")]
     result.changed, result.remaining = sorted(set(result.changed)), sorted(set(result.remaining))
 
 

@@ -15,8 +15,8 @@ from mnemark.notes.kinds import DEFAULT_TYPE, note_types, type_of
 from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.service import Notes
 from mnemark.upkeep import items as kinds
-from mnemark.upkeep import promotion, pruning, purging
-from mnemark.upkeep.findings import conflict_item
+from mnemark.upkeep import promotion, pruning, purging, scanning
+from mnemark.upkeep.findings import conflict_item, duplicate_item
 from mnemark.upkeep.inbox import Inbox
 from mnemark.upkeep.items import Item, Ruling, Side
 from mnemark.upkeep.promotion import Promoted
@@ -87,6 +87,10 @@ class Upkeep:
         """The newest first."""
         return self._inbox.rulings(limit)
 
+    def scan(self, layer: str = "") -> scanning.Scan:
+        """Compare the notes with each other, with no model. Sure duplicates and clashes are queued."""
+        return scanning.scan(self._inbox, layer)
+
     # Adding to the inbox. Each call is safe to repeat, and returns None if the same thing was ruled on before.
     # Texts are redacted first. An item lapses when one of its notes changes or is retired.
 
@@ -130,9 +134,8 @@ class Upkeep:
         return self._inbox.queue(item.kind, item.summary, item.left, item.right)
 
     def flag_duplicate(self, older: str, newer: str, reason: str = "") -> Item | None:
-        left, right = self._pair(older, newer)
-        summary = reason or f"{right.name} says the same as {left.name}"
-        return self._inbox.queue(kinds.DUPLICATE, summary, Side.of(left), Side.of(right))
+        item = duplicate_item(self.workspace, *self._pair(older, newer), reason)
+        return self._inbox.queue(item.kind, item.summary, item.left, item.right)
 
     def flag_outdated(self, reference: str, reason: str) -> Item | None:
         note = self._find(reference)

@@ -7,6 +7,7 @@ from typing import Any
 
 from mnemark.errors import NotFound, Refused
 from mnemark.notes.catalog import checksum
+from mnemark.notes.frontmatter import Document
 from mnemark.notes.history import OF_PROJECT, Records, Version
 from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Layer, Note
 from mnemark.notes.store import NoteStore
@@ -153,6 +154,14 @@ class Snapshots:
             if layer.name == version.layer and (layer.name != ATTACHED or layer.folder == version.folder):
                 return layer
         raise NotFound(f"{version.name} was in {version.folder}, which this project no longer has.", "unknown-layer")
+
+
+def body_of(version: Version) -> str:
+    """A version's text without its frontmatter."""
+    try:
+        return Document(version.text or "").body.strip()
+    except Refused:
+        return version.text or ""
 
 
 def _has_moved_on(version: Version, current: Note | None) -> bool:

@@ -55,7 +55,9 @@ def _settle_against_text(notes: Notes, item: Item, note: Note, text: str, verdic
     elif verdict == KEEP_RIGHT:
         notes.store.retire(note, "forgotten", {"retired_reason": item.summary[:200]})
     elif verdict == KEEP_LEFT and item.kind == kinds.OUTDATED and notes.workspace.catalog.layer_of(note).writable:
-        notes.confirm(note.path)
+        note = notes.confirm(note.path)
+        if item.details.get("version") == "sync":
+            notes.store.update(note, {"sync_conflict": None, "conflicts_with": None})
 
 
 def _settle_note(notes: Notes, kind: str, note: Note, verdict: str) -> None:

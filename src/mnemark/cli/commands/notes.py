@@ -77,6 +77,7 @@ def save(
 @click.argument("name")
 @click.argument("text", required=False)
 @click.option("-t", "--type", help="Change its type.")
+@click.option("--force", "overwrite_edits", is_flag=True, help="For an agent: replace text that was edited by hand.")
 @_with_details
 def update(name: str, text: str | None, as_json: bool, **details: Any) -> None:
     """Change a note's text or details in place."""
@@ -109,7 +110,7 @@ def show(name: str, as_json: bool) -> None:
     facts = [note.type, f"updated {note.updated}", *labels, *[note.problem] * (note.status == "broken")]
     emit(
         as_json,
-        {**note.as_dict(), "labels": labels},
+        {**note.as_dict(), "labels": labels, "citations": [cited.as_dict() for cited in memory.upkeep.citations(note)]},
         f"{note.path}\n{' · '.join(facts)}\n{note.description}\n\n{note.body}",
     )
 
@@ -160,8 +161,7 @@ def edit(name: str) -> None:
 @json_option
 def forget(names: tuple[str, ...], reason: str, as_json: bool) -> None:
     """Move notes to the archive."""
-    memory = open_memory()
-    notes = [memory.forget(note.path, reason) for note in [memory.get(name) for name in names]]
+    notes = open_memory().upkeep.notes.forget_all(names, reason)
     emit(
         as_json,
         [note.as_dict() for note in notes],
