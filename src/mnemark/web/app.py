@@ -24,7 +24,7 @@ from mnemark.web.site import Site
 from mnemark.web.visit import Visit
 
 Handler = Callable[[Visit], Response]
-_PAGES = (inbox, notes, editing, tasks, session, history, health, settings)
+PAGES = (inbox, notes, editing, tasks, session, history, health, settings)
 _BODY_SECONDS = 30
 _MOST_FIELDS = 100
 _STATUSES = {NotFound: 404, Excluded: 403, StoreError: 503}
@@ -42,7 +42,7 @@ def build_app(site: Site, port: int) -> ASGIApp:
         assert isinstance(error, HTTPException)
         return _answer(site, request, {}, lambda visit: visit.failure(error.detail, error.status_code))
 
-    routes = [route(*entry) for page in _PAGES for entry in page.ROUTES]
+    routes = [route(*entry) for page in PAGES for entry in page.ROUTES]
     static = Mount("/static", StaticFiles(packages=[("mnemark.web", "static")]))
     return Guard(Starlette(routes=[*routes, static], exception_handlers={HTTPException: refuse}), site, port)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from mnemark.limits import RESULTS
-from mnemark.notes.catalog import COLUMNS, note_from
+from mnemark.notes.catalog import BY_RANK, COLUMNS, note_from
 from mnemark.notes.kinds import note_types, type_of
 from mnemark.notes.model import Note
 from mnemark.search import tokens
@@ -46,33 +46,38 @@ class Shelf:
     def notes(self, tab: str, offset: int, limit: int) -> list[Note]:
         if self.query:
             numbers = [number for number, status, word in self._matches if self._is_on(tab, status, word)]
+            numbers = numbers[offset : offset + limit]
         else:
-            numbers = self._listed(tab, offset + limit)
+            numbers = self._listed(tab, offset, limit)
         row = f"SELECT {COLUMNS} FROM notes n WHERE number=?"
         db = self.workspace.catalog.db
-        return [note_from(found) for n in numbers[offset : offset + limit] for found in db.execute(row, (n,))]
+        return [note_from(found) for n in numbers for found in db.execute(row, (n,))]
 
     def _is_on(self, tab: str, status: str, word: str) -> bool:
         if tab == "forgotten":
             return status in _RETIRED
         return status in _LIVE and tab in ("", type_of(word, self._types).name)
 
-    def _listed(self, tab: str, most: int) -> list[int]:
+    def _listed(self, tab: str, offset: int, limit: int) -> list[int]:
         """Broken files, then notes in the brief's order; forgotten ones by when they went."""
-        db, folders = self.workspace.catalog.db, self._folders
-        within = f"+folder IN ({_marks(folders)})"
+        db = self.workspace.catalog.db
+        # A condition that every note meets is left out, so that the index alone can skip to a page.
+        folders = self._folders if self.layer else []
+        within = f"AND +folder IN ({_marks(folders)})" if self.layer else ""
         if tab == "forgotten":
-            query = f"SELECT number FROM notes WHERE status IN (?, ?) AND {within} ORDER BY modified DESC LIMIT ?"
-            return [number for (number,) in db.execute(query, (*_RETIRED, *folders, most))]
+            query = f"SELECT number FROM notes WHERE status IN (?, ?) {within} ORDER BY modified DESC LIMIT ? OFFSET ?"
+            return [number for (number,) in db.execute(query, (*_RETIRED, *folders, limit, offset))]
         numbers: list[int] = []
         for status in reversed(_LIVE):
             sizes = {w: size for (s, w), size in self._sizes.items() if s == status and self._is_on(tab, s, w)}
-            query = (
-                f"SELECT number FROM notes WHERE status=? AND {within} AND +type IN ({_marks(list(sizes))}) "
-                "ORDER BY importance DESC, updated DESC, modified DESC LIMIT ?"
-            )
-            # With the true count as the limit, the scan stops at the last match.
-            numbers += [n for (n,) in db.execute(query, (status, *folders, *sizes, min(most, sum(sizes.values()))))]
+            total, words = sum(sizes.values()), list(sizes) if tab else []
+            of_type = f"AND +type IN ({_marks(words)})" if tab else ""
+            if (wanted := min(limit - len(numbers), total - offset)) > 0:
+                query = (
+                    f"SELECT number FROM notes n WHERE status=? {within} {of_type} ORDER BY {BY_RANK} LIMIT ? OFFSET ?"
+                )
+                numbers += [number for (number,) in db.execute(query, (status, *folders, *words, wanted, offset))]
+            offset = max(0, offset - total)
         return numbers
 
     def _as_typed(self) -> list[tuple[int, str, str]]:

@@ -16,7 +16,7 @@ from mnemark.notes.catalog import version_of
 from mnemark.notes.listing import write_index
 from mnemark.notes.model import Note
 from mnemark.notes.store import NoteStore
-from mnemark.upkeep.items import Item
+from mnemark.upkeep.items import BROKEN, Item
 from mnemark.web.site import Site
 
 SMALL_STORE = 500
@@ -96,4 +96,11 @@ def inbox(site: Site, memory: Memory, *, again: bool = False) -> list[Item]:
 def waiting(site: Site, memory: Memory) -> int:
     """How many items the user could settle, when the inbox was last looked at."""
     kept = site.surveys.get((memory.project.id, "inbox"))
-    return sum(item.actionable for item in kept.found) if kept else 0
+    return sum(is_actionable(memory, item) for item in kept.found) if kept else 0
+
+
+def is_actionable(memory: Memory, item: Item) -> bool:
+    """No ruling mends a broken file, but the page's editor does."""
+    if item.actionable or item.kind != BROKEN:
+        return item.actionable
+    return any(layer.writable and layer.folder == item.notes[0].folder for layer in memory.workspace.catalog.layers)

@@ -24,6 +24,7 @@ def environment() -> Environment:
     templates.filters |= {
         "name": text.visible_name,
         "exact": text.exact,
+        "message": text.message,
         "clip": text.clipped,
         "highlight": text.highlighted,
         "path": lambda path: text.visible_name(text.short_path(path)),

@@ -36,6 +36,12 @@ def short_path(path: str) -> str:
     return "~" + path[len(home) :] if path.startswith(home + os.sep) else path
 
 
+def message(text: str) -> Markup:
+    """One of mnemark's own sentences: `code` set as code, and the home folder as ~."""
+    shortened = " ".join(map(short_path, text.split(" ")))
+    return _alternating(re.split(r"`([^`]{1,200})`", shortened), Markup("<code>{}</code>"))
+
+
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length].rstrip() + "…"
 
@@ -65,7 +71,11 @@ def highlighted(text: str, query: str) -> Markup:
     if not words:
         return escape(text)
     parts = re.split(f"({'|'.join(map(re.escape, reversed(words[-20:])))})", text, flags=re.IGNORECASE)
-    return Markup().join(Markup("<mark>{}</mark>").format(part) if n % 2 else part for n, part in enumerate(parts))
+    return _alternating(parts, Markup("<mark>{}</mark>"))
+
+
+def _alternating(parts: list[str], mark: Markup) -> Markup:
+    return Markup().join(mark.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def _code_point(match: re.Match[str]) -> str:

@@ -29,13 +29,16 @@ _COMPARED = (kinds.CONFLICT, kinds.SYNC_CONFLICT, kinds.INSTRUCTIONS, kinds.DUPL
 
 
 def show(visit: Visit) -> Response:
-    items = sorted(survey.inbox(visit.site, visit.memory), key=lambda item: not item.actionable)
+    items = sorted(
+        survey.inbox(visit.site, visit.memory), key=lambda item: not survey.is_actionable(visit.memory, item)
+    )
     paging = visit.paging(len(items), _PAGE_SIZE)
     return visit.page(
         "inbox.html",
         items=paging.of(items),
         paging=paging,
         kinds=KINDS,
+        is_final=_is_final,
         compared=_COMPARED,
         meanings=kinds.MEANINGS,
         rulings=visit.memory.upkeep.rulings(_RULINGS_SHOWN),
@@ -46,7 +49,8 @@ def show(visit: Visit) -> Response:
 def rule(visit: Visit) -> Response:
     ruling = visit.memory.upkeep.rule(visit["item"], visit["verdict"])
     survey.inbox(visit.site, visit.memory, again=True)
-    return visit.done(visit.language("Settled."), undo=("/inbox/undo", {"ruling": ruling.id}))
+    undo = None if _is_final(ruling.kind, ruling.verdict) else ("/inbox/undo", {"ruling": ruling.id})
+    return visit.done(visit.language("Settled."), undo=undo)
 
 
 def undo(visit: Visit) -> Response:
@@ -61,6 +65,11 @@ def pulse(visit: Visit) -> Response:
     notes, journal = survey.notes_version(memory), survey.journal_version(memory)
     versions = {"inbox": _version(items), "notes": notes, "tasks": journal, "session": notes + journal}
     return JSONResponse({"waiting": survey.waiting(visit.site, memory), "versions": versions})
+
+
+def _is_final(kind: str, verdict: str) -> bool:
+    """Snapshots hold no secret, so masking one cannot be undone."""
+    return (kind, verdict) == (kinds.SECRET, ACCEPT)
 
 
 def _version(items: list[Item]) -> str:

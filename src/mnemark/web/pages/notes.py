@@ -1,5 +1,6 @@
 """Notes: the list, and one note with its versions and its source."""
 
+import re
 from typing import Any
 
 from starlette.responses import Response
@@ -14,6 +15,17 @@ _PAGE_SIZE = 40
 _VERSIONS_SHOWN = 10
 _QUERY_CHARACTERS = 300
 _SOURCE_EVENTS = 9
+_DIGEST = re.compile(r"^digest: .*\n", re.MULTILINE)  # bookkeeping that differs in every version
+OPERATIONS = {
+    "manual": "Snapshot taken",
+    "pre-update": "Edited",
+    "pre-supersede": "Replaced",
+    "pre-forget": "Forgotten",
+    "pre-resolve": "Ruled on",
+    "pre-promote": "Promoted",
+    "pre-move": "Moved",
+    "pre-restore": "Restored",
+}
 
 
 def show(visit: Visit) -> Response:
@@ -28,7 +40,8 @@ def _listing(visit: Visit) -> dict[str, Any]:
         shelf = Shelf(workspace, visit["layer"], visit["q"].strip()[:_QUERY_CHARACTERS])
         paging = visit.paging(shelf.count(visit["tab"]), _PAGE_SIZE)
         notes = shelf.notes(visit["tab"], paging.offset, paging.size)
-        if not survey.were_edited(memory, [*notes, *workspace.catalog.matching(visit["note"] or "\n")[:1]]):
+        opened = workspace.catalog.matching(visit["note"])[:1] if visit["note"] else []
+        if not survey.were_edited(memory, notes + opened):
             break
     present = {layer.name for layer in workspace.catalog.layers}
     return {
@@ -61,7 +74,7 @@ def _opened(visit: Visit) -> dict[str, Any]:
 
     opened: dict[str, Any] = {"note": note, "is_writable": catalog.layer_of(note).writable}
     if visit["view"] == "versions":
-        return opened | _versions(visit, note)
+        return opened | _versions(visit, note) | {"operations": OPERATIONS}
     if visit["view"] == "source":
         return opened | {"source": memory.upkeep.source(note.path, _SOURCE_EVENTS)}
     return opened | {
@@ -72,13 +85,17 @@ def _opened(visit: Visit) -> dict[str, Any]:
 
 
 def _versions(visit: Visit, note: Note) -> dict[str, Any]:
-    """Each earlier version, paired with the text that replaced it."""
+    """Each earlier version, with its text and the text that replaced it."""
     upkeep = visit.memory.upkeep
     versions = upkeep.versions(note.path)
-    texts = [upkeep.notes.store.masked_text(note) if versions else "", *(version.text for version in versions)]
+    files = [upkeep.notes.store.masked_text(note) if versions else "", *(version.text for version in versions)]
+    texts = [_DIGEST.sub("", text or "", count=1) for text in files]
     start = min(visit.number("from"), len(versions))
     end = start + _VERSIONS_SHOWN
-    return {"versions": list(zip(versions, texts, strict=False))[start:end], "older": end * (end < len(versions))}
+    return {
+        "versions": list(zip(versions, texts[1:], texts, strict=False))[start:end],
+        "older": end * (end < len(versions)),
+    }
 
 
 ROUTES = (("GET", "/notes", show),)
