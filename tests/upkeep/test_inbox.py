@@ -155,7 +155,7 @@ def test_preferences_past_the_budget_are_an_overflow(memory, upkeep):
 def test_a_repeated_rule_is_offered_and_not_saved_silently(project, memory, upkeep):
     for _ in range(2):
         chat = Chat(project)
-        chat.exchange("From now on never push directly to main.", "Understood.")
+        chat.exchange("Never edit a migration that is already merged.", "Understood.")
         chat.stop()
     (item,) = upkeep.inbox()
     assert (item.kind, memory.notes()) == ("repeated-rule", [])
@@ -163,10 +163,10 @@ def test_a_repeated_rule_is_offered_and_not_saved_silently(project, memory, upke
     upkeep.rule(item.id, "accept")
     (note,) = memory.notes()
     assert (note.type, note.said_by) == ("feedback", "user")
-    assert "never push directly to main" in upkeep.source(note.id).origin.text
+    assert "Never edit a migration" in upkeep.source(note.id).origin.text
 
     upkeep.undo()
-    memory.save("From now on never push directly to main.", type="feedback")
+    memory.save("Never edit a migration that is already merged.", type="feedback")
     assert upkeep.inbox() == []
 
 
