@@ -308,3 +308,15 @@ def test_an_export_is_imported(memory, home):
     run("export", home / "out")
     assert "Imported" in run("--home", home / "second", "import", "mnemark", home / "out").output
     assert b"Tuesdays" in stored_bytes(home / "second/notes")
+
+
+def test_a_global_store_is_not_imported_again_from_another_project(sample, home):
+    source = sample("engramory/global-zh", home / ".dsh")
+    run("import", "engramory", source)
+    assert run_json("-C", new_repository(home / "work/shop"), "import", "engramory", source)["imported"] == 0
+
+
+def test_two_tools_in_one_memory_folder_each_take_their_own(sample, project):
+    sample("cc-memory/v2.11", project)
+    found = outcomes(run_json("import", "codex-memory-guard", sample("codex-memory-guard", project)))
+    assert (found["memory/2026-11-28.md"], found["memory/PROGRESS.md"]) == ("imported", "skipped")

@@ -18,6 +18,7 @@ from mnemark.paths import is_within
 NAME = "cc-memory"
 _FILE = "memory.db"
 _FOLDERS = (".ccm", "memory")
+_COMPANIONS = (".plan_history", "PROGRESS.md")
 _STRAY_DEPTH = 4
 _TABLES = (
     *("projects", "memories", "sessions", "session_summaries", "topics", "observations"),
@@ -100,7 +101,8 @@ class _Store:
         self.archived_texts: dict[Any, str] = {}
 
     def read(self) -> list[Record]:
-        is_store = self.database.name == _FILE
+        # A database that was copied elsewhere has none of the tool's files around it.
+        is_store = self.folder.name in _FOLDERS or any((self.folder / name).exists() for name in _COMPANIONS)
         files = reading.read_folder(self.source, self.folder, self._file) if is_store else []
         records = [*self._memories(), *self._history(), *self._tasks(), *files]
         for record in records if self.folder.name in _FOLDERS else ():
@@ -227,7 +229,7 @@ class _Store:
                 yield source.document(path, "Plan, not yet refined", text, reading.modified(path))
         elif key in ("MEMORY.md", "PROGRESS.md", "PLAN.md"):
             yield source.skip(path, reading.GENERATED)
-        elif not key.startswith(_FILE):
+        elif not key.startswith(self.database.name):
             yield source.skip(path, reading.WORKING_STATE if key[0] in "._" else reading.UNKNOWN_FILE)
 
 

@@ -77,11 +77,16 @@ def _memory_file(source: Source, path: Path) -> Iterator[Record]:
         yield source.document(path, "Compaction record", reading.labelled(data), at, host_session=session)
     elif path.name.lower() == "readme.md":
         yield source.skip(path, _BOILERPLATE)
-    elif reading.is_markdown(path):
+    elif reading.is_markdown(path) and (path.stem[:4].isdecimal() or not _is_shared(source.store / "memory")):
         at = reading.moment(path.stem[:10]) or reading.modified(path)
         yield source.document(path, "Unconfirmed observations", reading.text_in(path), at)
     else:
         yield source.skip(path, reading.UNKNOWN_FILE)
+
+
+def _is_shared(folder: Path) -> bool:
+    """cc-memory and Engramory once used the same folder name."""
+    return (folder / "memory.db").exists() or (folder / "MEMORY.md").exists()
 
 
 def _bullets(text: str) -> list[str]:

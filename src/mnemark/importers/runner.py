@@ -68,7 +68,7 @@ class _Run:
         for destination, own in routed.items():
             known = self.ledger.known([destination.id, destination.absorbs])
             for job in own:
-                self._look_up(job, destination, everywhere if _is_global(job.record) else known)
+                self._look_up(job, destination, everywhere if job.record.origin.is_global else known)
         for destination, own in routed.items():
             self._write_project(destination, [job for job in own if job.entry.outcome == IMPORTED])
         self._advise(jobs)
@@ -112,7 +112,7 @@ class _Run:
 
     def _look_up(self, job: _Job, destination: Destination, known: Known) -> None:
         record, entry, version = job.record, job.entry, job.record.version
-        job.scope = GLOBAL_SCOPE if _is_global(record) else destination.id
+        job.scope = GLOBAL_SCOPE if record.origin.is_global else destination.id
         job.version, job.lineage = self.ledger.salted(version), self.ledger.salted(record.lineage)
         found = known.versions.get(job.version)
         if self.is_agent and not found and _needs_user(record):
