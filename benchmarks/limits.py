@@ -88,7 +88,9 @@ def at_size(folder: Path, scale: int) -> dict[str, tuple[float, int, str]]:
         (notes / f"n{number}.md").write_text(f"---\ntype: reference\n---\nReport {number} is run by job {number * 3}.")
     return {
         "read notes": measure(home, "mnemark", "list"),
-        "save a long note": measure(home, "mnemark", "save", "-", stdin=filled(home / "n", 90_000 * scale + 10_000, b"a word ")),
+        "save a long note": measure(
+            home, "mnemark", "save", "-", stdin=filled(home / "n", 90_000 * scale + 10_000, b"a word ")
+        ),
         "ingest": measure(home, "mnemark", "ingest", transcript.path),
         "fold": measure(home, "mnemark", "task", "show"),
         "first search": measure(home, "mnemark", "search", "totals account"),

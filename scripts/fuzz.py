@@ -1,6 +1,6 @@
 """Fuzz mnemark's own parsers with Hypothesis, and look for any that is worse than linear on repeated input.
 
-    uv run python scripts/fuzz.py [EXAMPLES=5000] [SEED=1]
+uv run python scripts/fuzz.py [EXAMPLES=5000] [SEED=1]
 """
 
 import json

@@ -103,10 +103,12 @@ def surface() -> set[str]:
         for name, member in inspect.getmembers(kind):
             if not name.startswith("_") or name == "__init__":
                 lines.add(f"api {kind.__name__}.{name}")
-                parameters = inspect.signature(member).parameters.values() if inspect.isroutine(member) else ()
+                parameters = inspect.signature(member).parameters.values() if callable(member) else ()
                 for place, parameter in enumerate(parameters):
                     position = f" at {place}" * (parameter.kind == parameter.POSITIONAL_OR_KEYWORD)
-                    lines |= {f"api {kind.__name__}.{name} {parameter.name}{position}"} - {f"api {kind.__name__}.{name} self at 0"}
+                    lines |= {f"api {kind.__name__}.{name} {parameter.name}{position}"} - {
+                        f"api {kind.__name__}.{name} self at 0"
+                    }
     return lines
 
 

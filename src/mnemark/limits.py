@@ -9,6 +9,7 @@ QUERY_CHARACTERS = 20_000
 RESULTS = 200
 TRANSCRIPT_LINE_BYTES = 64_000_000
 PAYLOAD_BYTES = 64_000_000
+REQUEST_BYTES = 8_000_000  # to the MCP server; room for the largest note, however it is escaped
 SETTINGS_BYTES = 64_000_000
 UPDATE_CHARACTERS = 100_000  # one checkpoint or task update
 INDEX_LINES = 200

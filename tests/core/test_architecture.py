@@ -1,8 +1,5 @@
 import ast
 import os
-import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,22 +13,29 @@ OUTER = ENTRY_POINTS | {"memory", "lifecycle", "wiring", "importers", "transfer"
 FORBIDDEN = {
     "journal": OUTER | {"notes", "search", "brief", "upkeep"},
     "task": OUTER | {"notes", "upkeep"},
-    "notes": OUTER | {"hosts"},
-    "search": OUTER | {"hosts"},
-    "brief": OUTER | {"hosts"},
+    "notes": OUTER,
+    "search": OUTER,
+    "brief": OUTER,
     "upkeep": ENTRY_POINTS | {"memory", "importers"},
     "transfer": ENTRY_POINTS | {"memory"},
     "importers": ENTRY_POINTS | {"memory"},
     "lifecycle": ENTRY_POINTS | {"memory", "wiring"},
     "memory": ENTRY_POINTS,
 }
-PURE = ["redact", "mask", "brief/page", *(f"task/{name}" for name in ("fold", "rules", "requests", "steps", "commands"))]
+PURE = [
+    "redact",
+    "mask",
+    "brief/page",
+    *(f"task/{name}" for name in ("fold", "rules", "requests", "steps", "commands")),
+]
 
 
 def imports(path):
     """What a module imports at run time."""
     tree = ast.parse(path.read_text())
-    tree.body = [node for node in tree.body if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))]
+    tree.body = [
+        node for node in tree.body if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))
+    ]
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)

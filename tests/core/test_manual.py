@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import shlex
 import subprocess
 
 import click
@@ -39,12 +38,18 @@ def test_a_pages_links_commands_and_flags_exist(page):
     text = page.read_text()
     links = re.findall(r"\]\(((?!https?:)[^)#\s]+)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text))
     assert [link for link in links if not (page.parent / link).exists()] == []
-    for line in re.findall(r"(?m)(?:^ *(?:\$ )?|`)mnemark ([a-z][^`#|<>\n]*)", "\n".join(re.findall(r"(?s)```sh.*?```|`[^`\n]+`", text))):
-        command, words = cli, shlex.split(line)
+    for line in re.findall(
+        r"(?m)(?:^ *(?:\$ )?|`)mnemark ([a-z][^`#|<>\n]*)", "\n".join(re.findall(r"(?s)```sh.*?```|`[^`\n]+`", text))
+    ):
+        command, words = cli, re.sub(r"\"[^\"]*\"?|'[^']*'?", "TEXT", line).split()
         while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z-]+", words[0]) and words[0][0] != "-":
             assert words[0] in command.commands, f"mnemark {line}"
             command = command.commands[words.pop(0)]
-        known = {"--help", "--", *(flag for option in command.params for flag in (*option.opts, *option.secondary_opts))}
+        known = {
+            "--help",
+            "--",
+            *(flag for option in command.params for flag in (*option.opts, *option.secondary_opts)),
+        }
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, f"mnemark {line}"
 
 

@@ -72,7 +72,7 @@ def test_the_protocol_fits_the_hosts_and_is_the_skill_too(language):
     assert skill(config).endswith(protocol(config))
 
 
-def test_over_stdio_the_server_gives_its_instructions_and_ends_with_its_input(project):
+def test_over_stdio_the_server_gives_its_instructions_bounds_requests_and_ends_with_its_input(project):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(["mnemark", "mcp"], env=os.environ, text=True, **pipes) as server:
@@ -82,6 +82,12 @@ def test_over_stdio_the_server_gives_its_instructions_and_ends_with_its_input(pr
             flush=True,
         )
         result = json.loads(server.stdout.readline())["result"]
+        huge = {"method": "tools/call", "params": {"name": "memory_save", "arguments": {"content": "x" * 9_000_000}}}
+        print(json.dumps({**huge, "jsonrpc": "2.0", "id": 2}), file=server.stdin, flush=True)
+        refusal = json.loads(server.stdout.readline())
+        print(json.dumps({"jsonrpc": "2.0", "id": 3, "method": "ping"}), file=server.stdin, flush=True)
+        assert json.loads(server.stdout.readline())["id"] == 3
         assert server.communicate(timeout=20) == ("", "")
     assert (result["serverInfo"]["name"], result["instructions"]) == ("mnemark", protocol(Config({})))
+    assert (refusal["id"], refusal["error"]["message"][:11]) == (2, "[too-large]")
     assert server.returncode == 0

@@ -13,8 +13,9 @@ from mnemark.cli.common import examples, root_option
 def mcp(host: str, read_only: bool) -> None:
     """Serve this project's memory over MCP on standard input and output."""
     from mnemark.mcp.server import Binding, build_server
+    from mnemark.mcp.stdio import serve
 
-    build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host, read_only)).run()
+    serve(build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host, read_only)))
 
 
 COMMANDS = (mcp,)
