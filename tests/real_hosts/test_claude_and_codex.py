@@ -135,7 +135,7 @@ def test_a_codex_fork_inherits_the_task(project, model):
 
 def test_the_summariser_quotes_a_rule_and_codex_resumes_the_task_with_it(project, model):
     claude, codex = Claude(project, model), Codex(project, model)
-    setup()
+    setup("claude-code", "codex")
     codex.trust_hooks()
     remark = "the purple one reads better"
     model.script({"text": "Changed the heading."})
