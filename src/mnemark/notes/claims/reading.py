@@ -23,6 +23,17 @@ _TOKEN = re.compile(
     r"|(?P<other>[\u3040-\u9fff]|[^\W\u3040-\u9fff]++|[^\s\"'“”‘’「」*`])"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+# Phrases whose little words carry the meaning.
+_REWORDINGS = (
+    (r"(?i)\breplaced? (\S{1,60}(?: \S{1,60})?) with ", r"switched from \1 to "),
+    (
+        r"(?i)\b(?:not|dont|doesnt) (?:all|every|always|have to|need to)\b|不(?:一定|都|总是|是所有|是每)",
+        " not necessarily ",
+    ),
+    (r"(?i)\b(?:under|within|below) (?=\d)|以内|之内", " at most "),
+    (r"(?i)\bby (?=\d|[a-z]{3,6}day\b)", "before "),
+    (r"(?<=[\d ])([KMG])b\b", r" \1bit"),
+)
 _AUXILIARIES = "is|are|be|been|being|am"
 _BEFORE_NOT = frozenset(
     f"{_AUXILIARIES}|do|does|did|must|should|shall|can|may|will|was|were|has|have|need|to".split("|")
@@ -124,11 +135,15 @@ def sentences(text: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def read(text: str) -> Claim:
     text = re.sub(r"(?<=[A-Za-z])['’](?:s\b|(?=t\b))", "", unicodedata.normalize("NFKC", text))
-    text = re.sub(r"(?i)\breplaced? (\S{1,60}(?: \S{1,60})?) with ", r"switched from \1 to ", text)
-    found = list(_terms(with_digits(text)))
+    text = with_digits(text)
+    for pattern, plainer in _REWORDINGS:
+        text = re.sub(pattern, plainer, text)
+    found = list(_terms(text))
     for at, (before, term) in enumerate(pairwise(found), 1):
         if term.meaning in lexicon().head_nouns and before.role in (WORD, NAME, VALUE):
             found[at] = replace(term, role=NOUN)
+        elif term.written == "code" and before.role == WORD and not before.written.endswith("s"):
+            found[at] = replace(term, role=WORD)  # "the database code" is not the database
     written = [term.written.lower() for term in found]
     is_passive = "由" in text or "被" in text
     is_passive |= any(

@@ -1,13 +1,15 @@
 """Whether two claims are the same. A wrong yes loses a fact, so any doubt is a no."""
 
 from collections import Counter
+from itertools import pairwise
 
-from mnemark.notes.claims.reading import EMPTY, LINK, NOUN, USING, VALUE, VERB, Claim, Term, lexicon
+from mnemark.notes.claims.reading import EMPTY, LINK, NAME, NOUN, USING, VALUE, VERB, WORD, Claim, Term, lexicon
 from mnemark.task.words import stem
 
 _MOST_REORDERED = 16
 _ORDER_WORDS = frozenset(map(stem, "before after than over if unless until then only except".split()))
 _OBLIGING = ("must", "always", "必须", "务必", "一定", "一律")
+_PREPOSITIONS = frozenset("in on at for with by via through under inside within to from".split())
 _ARTICLES = ("the", "a", "an", "的")
 # Little words that are mostly interchangeable or implied, unless each claim has its own from one of these rows.
 _CONTRASTS = (
@@ -29,6 +31,8 @@ _CONTRASTS = (
 
 def is_same(old: Claim, new: Claim) -> bool:
     if not old.core or not has_same_terms(old, new):
+        return False
+    if any(_differs_subtly(*sides) for sides in ((old, new), (new, old))):
         return False
     is_in_order = _said(old, new) == _said(new, old)
     if len(old.core) > _MOST_REORDERED:
@@ -58,7 +62,7 @@ def is_reversed(old: Claim, new: Claim) -> bool:
 
     Moving a phrase to the front or the back never does that.
     """
-    if _around_is(old)[::-1] == _around_is(new) != []:
+    if _around_is(old)[::-1] == _around_is(new) != [] and not (_prepositions(old) | _prepositions(new)) - {"for"}:
         return False  # "A is B" is "B is A"
     places = {key: place for place, key in enumerate(_numbered(new))}
     order = [(places[key], key[0]) for key in _numbered(old) if key in places]
@@ -68,6 +72,30 @@ def is_reversed(old: Claim, new: Claim) -> bool:
         if crossed_right and any(place < pivot and meaning in said for place, meaning in order[at + 1 :]):
             return True
     return _has_order_words(old) and _has_order_words(new) and _after_order_word(old) != _after_order_word(new)
+
+
+def _differs_subtly(claim: Claim, other: Claim) -> bool:
+    """Differences that the terms alone do not show."""
+    spelled = {term.meaning: term.written for term in other.having(WORD, NAME)}
+    is_naming = any(term.written in ("named", "called") for term in claim.terms)
+    for term in claim.having(WORD, NAME):
+        theirs = spelled.get(term.meaning, term.written)
+        if theirs != term.written and (is_naming or (theirs.upper() == term.written and term.role == NAME)):
+            return True  # `users` and `user`, `FOO` and `foo`
+    if {(second, first) for first, second in _compounds(claim)} & _compounds(other):
+        return True  # "test database" and "database test"
+    # "Use Docker to build" and "build Docker".
+    is_means = claim.having(USING) and any(term.meaning == "to" for term in claim.terms)
+    return bool(is_means) and not other.having(USING, LINK) and not _prepositions(other)
+
+
+def _compounds(claim: Claim) -> set[tuple[str, str]]:
+    pairs = pairwise(claim.terms)
+    return {(a.written, b.written) for a, b in pairs if a.role == b.role == WORD and a.written.isascii()}
+
+
+def _prepositions(claim: Claim) -> set[str]:
+    return {term.meaning for term in claim.terms} & _PREPOSITIONS
 
 
 def _around_is(claim: Claim) -> list[list[Term]]:
