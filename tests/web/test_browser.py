@@ -108,6 +108,7 @@ def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
     assert "Latin-1" in memory.get("encoding").body
     button(page, "Save").click()
     expect(page.locator(".prose")).to_contain_text("UTF-16")
+    assert "UTF-16" in memory.get("encoding").description
 
     button(page, "Forget").click()
     page.get_by_role("link", name="Forgotten 2").click()

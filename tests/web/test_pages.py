@@ -154,6 +154,25 @@ def test_an_earlier_version_is_restored_and_a_note_promoted(client, memory):
     assert [(note.body.strip(), note.layer) for note in memory.notes()] == [("The limit is 10.", "global")]
 
 
+def test_only_a_notes_own_file_is_shown_in_the_file_manager(client, memory, monkeypatch):
+    launched = []
+    monkeypatch.setattr("click.launch", lambda path, locate: launched.append(path))
+    saved = memory.save("The limit is 10.", "limit")
+    assert client.post("/notes/reveal", data={"note": memory.workspace.root}).status_code == 404
+    assert client.post("/notes/reveal", data={"note": "limit"}).status_code == 200
+    assert launched == [saved.path]
+
+
+def test_a_task_is_queued_for_the_next_session_and_closed(client, memory, chat):
+    chat.user("add a refund button to the order page")
+    chat.edit("app/order.py")
+    chat.stop()
+    client.post("/tasks/resume", data={"session": chat.session})
+    assert memory.workspace.journal.deliveries.take_queued_resume() == chat.session
+    client.post("/tasks/close", data={"session": chat.session})
+    assert memory.tasks.unfinished() == []
+
+
 def test_each_project_shows_its_own_notes_and_an_excluded_one_none(client, home):
     with Memory.open(folder := new_repository(home / "work/client")) as other:
         other.save("The client's launch is in May.", "launch")

@@ -102,8 +102,6 @@ def _let_time_pass(result: Demo, changes: dict[str, dict[str, str]]) -> None:
             memory.update(name, text)
         for name, reason in changes["forgotten"].items():
             memory.forget(name, reason)
-        for older, newer in changes["disputed"].items():
-            memory.upkeep.flag_conflict(older, newer)
         _write(Path(memory.workspace.notes_folder), changes["by_hand"])
 
 

@@ -10,6 +10,7 @@ from mnemark.errors import NotFound, Refused
 from mnemark.notes.kinds import DEFAULT_TYPE, note_types
 from mnemark.notes.masking import SECRET_FOUND
 from mnemark.notes.model import PROJECT, Note
+from mnemark.notes.parsing import summary_of
 from mnemark.web import survey
 from mnemark.web.pages.notes import reference
 from mnemark.web.site import Toast
@@ -41,7 +42,9 @@ class Draft:
             text, checksum = visit.memory.file_text(note.path)
             return cls(text, expected=checksum, whole_file=True)
         note_type = visit.memory.type_of(note).name
-        return cls(note.body, note.description, note_type, ", ".join(note.tags), expected=note.checksum)
+        # One that was taken from the text is left empty, so that it goes on following the text.
+        description = "" if note.description == " ".join(summary_of(note.body).split()) else note.description
+        return cls(note.body, description, note_type, ", ".join(note.tags), expected=note.checksum)
 
     @property
     def tag_list(self) -> list[str]:
@@ -147,11 +150,12 @@ def _update_fields(visit: Visit, note: Note, draft: Draft) -> Note:
     before = Draft.of(visit, note, False)
     if before.whole_file:
         raise Refused("schema-invalid", f"{note.file_name} can now be edited only as a whole file. Open it again.")
+    description = draft.description.strip() or summary_of(draft.text)
     return visit.memory.update(
         note.path,
         draft.text if draft.text.strip() != before.text.strip() else None,
         expected=draft.expected,
-        description=draft.description if draft.description != before.description else None,
+        description=description if draft.description != before.description else None,
         type=draft.type if draft.type != before.type else None,
         tags=draft.tag_list if draft.tag_list != before.tag_list else None,
         allow_secret=bool(visit["allow_secret"]),
