@@ -194,3 +194,12 @@ def test_a_host_is_not_sent_the_memory_that_it_loads_itself(chat, memory, home, 
     (folder / "pooler.md").write_text(FACT)
     assert chat.prompt(PROMPT).raw == ""
     assert FACT in hook(chat.payload("UserPromptSubmit", prompt=PROMPT), "codex").context
+
+
+def test_a_fact_that_only_an_attached_index_holds_is_recalled(memory, home):
+    (folder := home / "vault").mkdir()
+    (folder / "MEMORY.md").write_text(f"# Memory\n- [Other](other.md) — a pointer\n- {FACT}\n")
+    run("attach", folder)
+    assert recalled() == ["MEMORY"]
+    (folder / "MEMORY.md").write_text("# Memory\n- [Other](other.md) — a pointer\n")
+    assert memory.notes() == []

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mnemark import Memory
 from mnemark.errors import Refused
-from support.sandbox import new_repository, run, run_json
+from support.sandbox import call_tool, new_repository, run, run_json
 
 
 def save(memory, **bodies):
@@ -127,3 +127,19 @@ def test_no_query_is_a_syntax_error(memory, chat):
 
     check()
     assert memory.search("don't").total == memory.search("NEAR").total == 2
+
+
+def test_what_an_import_keeps_in_the_frontmatter_is_found(memory, store):
+    memory.save("Another note about DEC-001.", name="other", layer="global")
+    (store / "notes/global/kept.md").write_text(
+        "---\naliases: [DEC-001, other]\nhook: walrus\ntopic: tusks\n---\nText."
+    )
+    assert [names(memory, query)[0] for query in ("dec-001", "walrus", "tusk")] == ["kept"] * 3
+    assert [memory.get(reference).name for reference in ("[[DEC-001]]", "other")] == ["kept", "other"]
+
+
+def test_a_chat_host_cannot_search_in_social_mode(memory, project):
+    memory.save("The walrus is private.")
+    run("config", "set", "modes.audience", "social")
+    assert "[not-private]" in call_tool(project, "memory_search", {"query": "walrus"}, host="openclaw")
+    assert "is private" in call_tool(project, "memory_search", {"query": "walrus"}, host="codex")

@@ -18,7 +18,7 @@ from mnemark.brief.page import tool_result
 from mnemark.brief.protocol import protocol
 from mnemark.caller import Caller
 from mnemark.config import Config
-from mnemark.errors import MnemarkError, StoreError
+from mnemark.errors import MnemarkError, Refused, StoreError
 from mnemark.home import Home
 from mnemark.lifecycle.dispatch import log_fault
 from mnemark.lifecycle.signals import CALL_ARGUMENT
@@ -29,6 +29,7 @@ from mnemark.memory import Memory
 from mnemark.recovery import recover
 from mnemark.search.options import PROMPT_TOOL, is_semantic
 
+_CHAT_HOSTS = ("openclaw", "hermes")  # anyone may be talking to these, and MCP does not say who
 _CLAUDE_CALL = "claudecode/toolUseId"
 
 
@@ -84,6 +85,8 @@ def run_tool(
 
     def attempt() -> str:
         with Memory.open(binding.folder, home=home.path, caller=caller) as memory:
+            if binding.host in _CHAT_HOSTS and memory.workspace.config["modes.audience"] == "social":
+                raise Refused("not-private", "Social mode is on and this host does not say who is speaking.")
             if identify:
                 identify(memory)
             faults.mark_fired(home, caller.host or "mcp", "tool")

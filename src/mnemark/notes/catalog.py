@@ -8,16 +8,15 @@ import zlib
 
 from mnemark.clock import stamp
 from mnemark.errors import NotFound
-from mnemark.notes.model import ARCHIVE, INDEX_FILE, LAYERS, TEAM, Note, folded
+from mnemark.notes.model import ARCHIVE, ATTACHED, INDEX_FILE, LAYERS, TEAM, Layer, Note, folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from mnemark.notes.model import Layer
     from mnemark.workspace import Workspace
 
-_VERSION = 3
+_VERSION = 4
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,
@@ -28,7 +27,7 @@ _SCHEMA = """
     CREATE INDEX notes_by_name ON notes (folded_name);
     CREATE INDEX notes_by_title ON notes (folded_title);
     CREATE INDEX notes_by_status ON notes (status, type, withheld, folder, valid_from, valid_to, id);
-    CREATE INDEX notes_by_rank ON notes (status, importance DESC, updated DESC, modified DESC);
+    CREATE INDEX notes_by_rank ON notes (status, importance DESC, updated DESC, modified DESC, folder, type);
     CREATE TABLE links (note INTEGER, kind TEXT, target TEXT);
     CREATE INDEX links_by_note ON links (note);
     CREATE INDEX links_by_target ON links (kind, target);
@@ -65,7 +64,10 @@ class Catalog:
         raise NotFound(f"This project has no {name} layer.", "unknown-layer")
 
     def layer_of(self, note: Note) -> Layer:
-        return next(layer for layer in self.layers if layer.folder == note.folder)
+        layer = next(layer for layer in self.layers if layer.folder == note.folder)
+        if note.file_name.lower() == INDEX_FILE.lower():  # an attached index is shown in part, so never rewritten
+            return Layer(layer.name, layer.folder, writable=False, host=layer.host)
+        return layer
 
     def refresh(self, *, quick: bool = False, deadline: float | None = None) -> list[Layer]:
         """Catch up with the files, and return the layers that had changed.
@@ -80,7 +82,7 @@ class Catalog:
             now_changed = folder_changed(layer.folder)
             if changed == now_changed and (quick or not changed):
                 continue
-            found = _note_files(layer.folder, follow=layer.name != TEAM)
+            found = _note_files(layer.folder, follow=layer.name != TEAM, with_index=layer.name == ATTACHED)
             if signature != signature_of(found) or changed != now_changed:
                 stale.append((layer, found, now_changed))
         if not stale and not known:
@@ -115,13 +117,17 @@ class Catalog:
         return count
 
     def matching(self, reference: str) -> list[Note]:
-        """Notes with this id, name or title: live ones first, then the nearest layer's."""
+        """Notes with this id, name, title or alias: live ones first, then the nearest layer's."""
         key = folded(reference.strip().removeprefix("[[").removesuffix("]]"))
-        condition = "n.id=:id OR n.path=:id OR n.folded_name=:key OR n.folded_title=:key"
+        by_alias = "n.number IN (SELECT note FROM links WHERE kind='alias' AND target=:key)"
+        condition = f"n.id=:id OR n.path=:id OR n.folded_name=:key OR n.folded_title=:key OR {by_alias}"
         notes = self.select(condition, {"id": reference, "key": key})
-        return sorted(
-            notes, key=lambda n: (n.status not in ("active", "broken"), LAYERS.index(n.layer), folded(n.name) != key)
-        )
+
+        def order(note: Note) -> tuple[bool, bool, int, bool]:
+            is_alias = key not in (folded(note.name), folded(note.title)) and reference not in (note.id, note.path)
+            return note.status not in ("active", "broken"), is_alias, LAYERS.index(note.layer), folded(note.name) != key
+
+        return sorted(notes, key=order)
 
     def find(self, reference: str) -> Note:
         if notes := self.matching(reference):
@@ -166,7 +172,7 @@ def signature_of(found: dict[str, int]) -> str:
     return f"{len(found)}:{sum(found.values())}:{zlib.crc32(os.fsencode(''.join(found)))}"
 
 
-def _note_files(folder: str, follow: bool, depth: int = 0) -> dict[str, int]:
+def _note_files(folder: str, follow: bool, depth: int = 0, *, with_index: bool = False) -> dict[str, int]:
     """The version of every note file under `folder`."""
     found: dict[str, int] = {}
     try:
@@ -179,7 +185,7 @@ def _note_files(folder: str, follow: bool, depth: int = 0) -> dict[str, int]:
             if name[0] == ".":
                 continue
             if name.endswith(".md"):
-                if name not in _NOT_NOTES:
+                if name not in _NOT_NOTES or (with_index and name == INDEX_FILE.lower()):
                     try:
                         found[entry.path] = version_of(entry.stat(follow_symlinks=follow))
                     except OSError:

@@ -11,7 +11,7 @@ from mnemark.database import Transaction
 from mnemark.errors import Refused
 from mnemark.limits import NOTE_BYTES
 from mnemark.notes.catalog import checksum, folder_changed, signature_of, version_of
-from mnemark.notes.model import TEAM, Note, folded
+from mnemark.notes.model import INDEX_FILE, TEAM, Note, folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,6 +91,11 @@ class Indexer:
 
             note = broken_note(layer, path, error)
         self._drop(path)
+        if note.file_name.lower() == INDEX_FILE.lower():
+            from mnemark.notes.layers import index_facts
+
+            if not index_facts(note):
+                return known_checksum is not None
         self._insert(note, modified, version)
         return True
 
@@ -99,8 +104,7 @@ class Indexer:
         from mnemark.search.notes import indexed_text
 
         note = masked(note)
-        is_unapproved = note.is_set("unapproved") or "reviewed" not in note.meta.get("delegation", ("reviewed",))
-        withheld = note.is_set("private") or is_unapproved or note.text_of("inject") == "never"
+        withheld = note.is_set("private") or note.is_unapproved or note.text_of("inject") == "never"
         values = [getattr(note, field) for field in Note.__slots__[:-1]]
         values += [json.dumps(note.meta), folded(note.name), folded(note.title), withheld, modified, version]
         number = self._db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * len(values)})", values).lastrowid
@@ -108,14 +112,15 @@ class Indexer:
             "INSERT INTO note_text (rowid, name, description, tags, body, parts) VALUES (?, ?, ?, ?, ?, ?)",
             (number, *indexed_text(note)),
         )
+        links = [("alias", folded(alias)) for alias in note.list_of("aliases")]
         if note.status == "active":
             cited = {_cited_path(citation) for citation in note.list_of("cites")} - {""}
-            links = [("cites", path) for path in cited]
+            links += [("cites", path) for path in cited]
             links += [("cites_glob", path) for path in cited if "*" in path or "?" in path]
             # A clone's notes are untrusted, and unapproved ones unconfirmed: neither may hide the user's own.
-            for kind in ("supersedes", "conflicts_with") if note.layer != TEAM and not is_unapproved else ():
+            for kind in ("supersedes", "conflicts_with") if note.layer != TEAM and not note.is_unapproved else ():
                 links += [(kind, target) for target in note.list_of(kind) if target != note.id]
-            self._db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(number, *link) for link in links])
+        self._db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(number, *link) for link in links])
 
     def _drop(self, path: str) -> None:
         for (number,) in self._db.execute("DELETE FROM notes WHERE path=? RETURNING number", (path,)).fetchall():
@@ -138,11 +143,9 @@ class Indexer:
 
 def _cited_path(citation: str) -> str:
     """`./src/a.py#main` and `src/a.py:10-20` both cite `src/a.py`."""
-    path = citation.partition("#")[0].partition("::")[0].replace("\\", "/")
-    start, colon, lines = path.rpartition(":")
-    if colon and lines.replace("-", "").replace("L", "").isdecimal():
-        path = start
-    return path.removeprefix("./").rstrip("/")
+    from mnemark.notes.citations import Citation
+
+    return Citation(citation).path.replace("\\", "/").removeprefix("./").rstrip("/")
 
 
 def _is_unicode(path: str) -> bool:

@@ -28,10 +28,11 @@ _NAMED, _WHOLE_WORDS, _ALL_WORDS = 3, 2, 1
 
 def indexed_text(note: Note) -> tuple[str, str, str, str, str]:
     """The columns of `note_text`: name, description, tags, body, parts."""
-    name, tags = f"{note.name} {note.text_of('title')}", " ".join(note.tags)
+    name = " ".join([note.name, note.text_of("title"), *note.list_of("aliases")])
+    description, tags = f"{note.description} {note.text_of('hook')}", " ".join([*note.tags, note.text_of("topic")])
     body = "\n".join([note.body, *note.list_of("cites")])
-    parts = tokens.parts(f"{name} {note.description} {tags} {body}")
-    return (*map(tokens.indexable, (name, note.description, tags, body)), parts)  # type: ignore[return-value]
+    parts = tokens.parts(f"{name} {description} {tags} {body}")
+    return (*map(tokens.indexable, (name, description, tags, body)), parts)  # type: ignore[return-value]
 
 
 def search_notes(workspace: Workspace, query: str, filters: Filters, limit: int) -> Found:
