@@ -15,7 +15,7 @@ _IN_PROSE = re.compile(f"[{_HIDDEN}]")
 # Emoji and some scripts need joiners and selectors, so prose keeps them. In a name they only make two look alike.
 _IN_NAMES = re.compile(f"[{_HIDDEN}\x00\t\n\r\x80-\xa0\u034f\u2000-\u200d\u202f\u205f\u2800\ufe00-\ufe0f]")
 _WORDS = re.compile(r"[A-Za-z0-9_\u00c0-\u052f]+\s*|\S\s*|\s+")
-_MOST_COMPARED = 400  # the matcher is worse than linear
+_MOST_COMPARED = 250  # the matcher is worse than linear
 
 
 def visible(text: str) -> str:
