@@ -91,7 +91,7 @@ def test_changes_by_hand_show_in_the_next_call(memory, folder):
 def test_a_broken_file_is_named_and_costs_only_itself(memory, folder, chat):
     memory.save("A good fact")
     (folder / "open.md").write_text("---\nname: x\nA pelican with no closing fence")
-    (folder / "deep.md").write_text("---\na: " + "[" * 500 + "]" * 500 + "\n---\n")
+    (folder / "deep.md").write_text("---\na: " + "[" * 20_000 + "]" * 20_000 + "\n---\n")
     (folder / "dated.md").write_text("---\nvalidTo: 03/04/2027\n---\nx")
     (folder / "huge.md").write_text("x" * 1_000_001)
     (folder / "dead.md").symlink_to("nowhere")
@@ -131,6 +131,13 @@ def test_forget_supersede_and_restore(project):
     run("restore", "new-tool")
     assert {note["body"] for note in run_json("list")} == {"Use npm", "Use pnpm"}
     assert run_json("show", "tool")["id"] == first
+
+
+def test_a_supersession_that_was_cut_short_is_not_undone_by_the_next(memory, folder):
+    (folder / "a.md").write_text("---\nid: na\n---\nFirst")
+    (folder / "b.md").write_text("---\nid: nb\nsupersedes: [na]\n---\nSecond")
+    memory.save("Third", supersedes=["b"])
+    assert [note.body for note in memory.notes()] == ["Third"]
 
 
 def test_editing_in_an_editor(project, home):

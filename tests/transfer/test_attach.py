@@ -109,3 +109,15 @@ def test_real_claude_loads_the_folder_itself_and_real_codex_is_told_of_it(home, 
     assert (sent(model).count("tox -e quick"), sent(model).count("Readings move to Parquet")) == (1, 0)
     codex.run("Hello.")
     assert sent(model).count("Readings move to Parquet") == 1
+
+
+def test_facts_that_only_the_index_holds_reach_other_hosts(memory, project, home):
+    folder = claude_memory(home, project)
+    assert "tox -e quick" in told("codex", project)
+    assert "tox -e quick" not in told("claude-code", project)
+    assert "under way" not in memory.search("tox", source="notes").hits[0].text
+    run("attach", folder, "--writable")
+    with pytest.raises(Refused, match="read-only"):
+        memory.forget("MEMORY")
+    (folder / "MEMORY.md").write_text("# Memory\n- [Parquet](parquet.md) — under way\n")
+    assert [note.name for note in memory.notes()] == ["parquet"]

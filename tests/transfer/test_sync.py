@@ -487,3 +487,11 @@ def test_a_task_outlives_an_emptied_remote(pair, home):
         desktop.sync()
         laptop.sync(tasks=True)
     assert len(laptop.memory.tasks.unfinished()) == len(desktop.memory.tasks.unfinished()) == 1
+
+
+def test_an_edit_against_a_forget_is_in_every_inbox(pair):
+    laptop, desktop = pair
+    laptop.memory.forget("timeout")
+    desktop.memory.update("timeout", "The timeout is 90 s.")
+    settle(laptop, desktop)
+    assert [["timeout" in item.summary for item in one.inbox()] for one in pair] == [[True], [True]]

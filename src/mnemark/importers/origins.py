@@ -8,7 +8,7 @@ from pathlib import Path
 from mnemark.checkout import Checkout, ancestors
 from mnemark.importers.model import NOWHERE, Origin
 from mnemark.importers.reading import as_mapping, as_text
-from mnemark.notes.layers import _slug as claude_slug
+from mnemark.notes.layers import claude_slug
 from mnemark.paths import canonical
 
 _FIRST_LINES = 30

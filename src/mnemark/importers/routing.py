@@ -7,7 +7,7 @@ from mnemark.errors import Excluded, NotFound, Refused
 from mnemark.importers.ledger import Ledger
 from mnemark.importers.model import Origin, digest
 from mnemark.merging import merge
-from mnemark.notes.layers import _slug as claude_slug
+from mnemark.notes.layers import claude_slug
 from mnemark.paths import canonical, comparable, is_windows_path, slug
 from mnemark.project import Project
 from mnemark.redact import redact, storable

@@ -147,7 +147,7 @@ class _Run:
                 return
             workspace.catalog.refresh()
             store = NoteStore(workspace)
-            # Each write looks over the links so far, so the notes that add to them go last.
+            # Each batch looks over the links so far, so the notes that add to them go last.
             jobs = sorted(jobs, key=lambda job: bool(job.record.note and job.record.note.supersedes))
             for start in range(0, len(jobs), _BATCH):
                 self._write_batch(store, jobs[start : start + _BATCH])
@@ -156,7 +156,7 @@ class _Run:
         workspace, dry_run = store.workspace, self.report.dry_run
         checksums: dict[str, str] = {}
         if with_notes := [(job, job.record.note) for job in jobs if job.record.note]:
-            with nullcontext() if dry_run else store.writing(quick=True):
+            with nullcontext() if dry_run else store.bulk():
                 for job, draft in with_notes:
                     try:
                         checksums[job.version] = self._write_note(store, job, draft)

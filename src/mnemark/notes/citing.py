@@ -20,7 +20,9 @@ from mnemark.notes.model import Note
 from mnemark.workspace import Workspace
 
 _SCANNED_CHARACTERS = 20_000
-_MOST_NAMED = 10
+_MOST_NAMED_GLOB = re.compile(r"(?<![\w./*:-])(?:[\w.-]{1,60}+/){1,6}(?:\*\*/)?[\w-]{0,40}+\*\.\w{1,10}", re.ASCII)
+_NAMED = 10
+_NAMED_GLOB = re.compile(r"(?<![\w./*:-])(?:[\w.-]{1,60}+/){1,6}(?:\*\*/)?[\w-]{0,40}+\*\.\w{1,10}", re.ASCII)
 _NAMED = re.compile(
     r"(?<![\w./\\~@$%*<{:-])(?:\./)?([\w.@-]{1,100}+(?:/[\w.@-]{1,100}+){0,20}+)(?![/*<{])"
     r"(#[A-Za-z_][\w.]{0,100}|::\w{1,100}|:\d{1,6}(?:-\d{1,6})?)?",
@@ -82,7 +84,8 @@ def named_paths(workspace: Workspace, text: str) -> list[str]:
                 found.append(tracked[0] + place)
             elif is_claimed and not tracked and not _SAYS_ABSENT.search(around):
                 found.append(path + place)
-    return list(dict.fromkeys(found))
+    globs = (match[0] for match in _NAMED_GLOB.finditer(text))
+    return list(dict.fromkeys([*found, *globs]))[:_MOST_NAMED]
 
 
 def _tracked_as(workspace: Workspace, ending: str) -> list[str]:

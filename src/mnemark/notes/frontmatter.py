@@ -138,7 +138,8 @@ def _as_yaml(text: str) -> Any:
         depth = 0
         for event in yaml.parse(text, _LOADER):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > NESTING:
+            # On far deeper nesting the parser gives up before it has reported any.
+            if depth > NESTING or (not depth and "[" * 4 * NESTING in text):
                 raise Refused("too-deep", f"its frontmatter nests more than {NESTING} deep")
             if isinstance(event, yaml.AliasEvent):
                 return None  # aliases can expand without bound

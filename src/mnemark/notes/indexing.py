@@ -49,12 +49,13 @@ class Indexer:
             self._remember(layer, "" if unsure.fetchone() else signature_of(found), changed)
         return differed
 
-    def written(self, layer: Layer, *paths: str) -> None:
+    def written(self, layer: Layer, *paths: str, settle: bool = True) -> None:
         """Take in files that we have just written, moved or removed, without looking at the others."""
         with Transaction(self._db):
             for path in paths:
                 self._index(layer, path, None)
-            self._settle()
+            if settle:
+                self._settle()
             self._remember(layer, "", folder_changed(layer.folder))
 
     def drop_folder(self, folder: str) -> None:

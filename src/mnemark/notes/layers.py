@@ -63,10 +63,12 @@ def claude_memory(workspace: Workspace) -> Layer | None:
     chosen = settings.get("autoMemoryDirectory")
     if isinstance(chosen, str) and "\0" not in chosen and os.path.isabs(os.path.expanduser(chosen)):
         folder = os.path.expanduser(chosen)
-    elif any(_slug(os.path.expanduser(other)) == _slug(root) for other in workspace.config["projects.exclude"]):
+    elif any(
+        claude_slug(os.path.expanduser(other)) == claude_slug(root) for other in workspace.config["projects.exclude"]
+    ):
         return None  # two paths can have one slug, and Claude Code then mixes their memories
     else:
-        folder = os.path.join(_project_folder(os.path.join(config_folder(), "projects"), _slug(root)), "memory")
+        folder = os.path.join(_project_folder(os.path.join(config_folder(), "projects"), claude_slug(root)), "memory")
     if not os.path.isdir(folder):
         return None
     is_off = settings.get("autoMemoryEnabled") is False or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1"
@@ -103,7 +105,7 @@ def _is_a_store(folder: str, workspace: Workspace) -> bool:
     )
 
 
-def _slug(path: str) -> str:
+def claude_slug(path: str) -> str:
     """JavaScript counts a character beyond U+FFFF as two."""
     return "".join(c if c.isascii() and c.isalnum() else "--" if c > "\uffff" else "-" for c in path.rstrip("/\\"))
 

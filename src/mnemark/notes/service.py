@@ -24,6 +24,8 @@ _NAME_WORDS = 6
 _CLASH_KEYS = ("conflicts_with", "sync_conflict")
 _LIFETIME = ("validFrom", "validTo")
 
+_UNMOVED = "n.status='superseded' AND n.problem='unmoved'"
+
 
 @dataclass
 class Saved:
@@ -291,7 +293,9 @@ class Notes:
         old = list({note.id: note for note in map(self._live, references)}.values())
         if successor and any(note.id == successor.id for note in old):
             raise Refused("schema-invalid", "A note cannot supersede itself.")
-        return old
+        # One that they had replaced, but that was never archived, would come back once they were.
+        earlier = {target for note in old for target in note.list_of("supersedes")}
+        return old + [note for note in self.workspace.catalog.select(_UNMOVED) if note.id in earlier]
 
     def archive_superseded(self, old: list[Note], successor: Note, codes: list[str]) -> None:
         # The successor's own `supersedes` has already retired them, so a crash here loses nothing.

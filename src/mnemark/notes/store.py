@@ -38,6 +38,7 @@ class NoteStore:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._touched: dict[str, Layer] | None = None
+        self._unflushed: list[str] | None = None  # the new files of the current `bulk`
         self.recording = Recording(workspace)  # the snapshot of the current or the latest `writing`
 
     @contextmanager
@@ -61,6 +62,21 @@ class NoteStore:
                 for layer in touched.values():
                     write_index(self.workspace, layer)
                     Indexer(self.workspace.catalog.db).written(layer)
+
+    @contextmanager
+    def bulk(self) -> Iterator[None]:
+        """`writing`, for many new notes: they are flushed to disk, and their links take effect, at the end."""
+        with self.writing(quick=True):
+            self._unflushed = unflushed = []
+            try:
+                yield
+            finally:
+                self._unflushed = None
+                for path in filter(os.path.exists, unflushed):
+                    with open(path, "rb+") as file:
+                        os.fsync(file.fileno())
+                for folder in set(map(os.path.dirname, unflushed)):
+                    files.sync_folder(folder)
 
     def refresh(self) -> None:
         """Take in what was changed by hand or by git."""
@@ -251,7 +267,11 @@ class NoteStore:
             raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
         _parsed(str(document), None).fields()
         self._ensure(layer, os.path.dirname(path))
-        files.write_atomically(path, content)
+        if self._unflushed is not None and not os.path.lexists(path):
+            files.write_atomically(path, content, durable=False)
+            self._unflushed.append(path)
+        else:
+            files.write_atomically(path, content)
         note = self._took(layer, path)[0]
         self.recording.left(note.id, note.checksum)
         return note
@@ -259,7 +279,7 @@ class NoteStore:
     def _took(self, layer: Layer, path: str) -> list[Note]:
         assert self._touched is not None
         self._touched[layer.folder] = layer
-        Indexer(self.workspace.catalog.db).written(layer, path)
+        Indexer(self.workspace.catalog.db).written(layer, path, settle=self._unflushed is None)
         return self.workspace.catalog.select("n.path=:path", {"path": path})
 
     def _ensure(self, layer: Layer, folder: str) -> None:

@@ -158,15 +158,15 @@ class Upkeep:
         """Each citation with its `state` in this working tree: valid, changed, missing or unchecked."""
         return citations.check(self.workspace, self._find(note) if isinstance(note, str) else note)
 
-    def versions(self, reference: str) -> list[Version]:
+    def versions(self, reference: Note | str) -> list[Version]:
         """The note's file before each change, the newest first. `snapshots.restore(v.snapshot, [id])` restores one."""
-        return self.snapshots.versions(reference)
+        return self.snapshots.versions(self._find(reference))
 
     def lineage(self, reference: str) -> list[Note]:
         """The chain of supersession that a note is part of, oldest first."""
         return self.notes.lineage(reference)
 
-    def source(self, reference: str, window: int = 8) -> Source:
+    def source(self, reference: Note | str, window: int = 8) -> Source:
         """Up to `window` events around the one that a note came from."""
         note = self._find(reference)
         source = Source(note, self.notes.store.is_hand_edited(note))
@@ -227,7 +227,9 @@ class Upkeep:
         """Replace a string with `[purged]` in every project."""
         return purging.purge_text(self.notes.store, text)
 
-    def _find(self, reference: str) -> Note:
+    def _find(self, reference: Note | str) -> Note:
+        if isinstance(reference, Note):
+            return reference
         self.notes.store.refresh()
         return self.workspace.catalog.find(reference)
 

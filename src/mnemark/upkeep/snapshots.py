@@ -84,15 +84,14 @@ class Snapshots:
             raise Refused("cross-workspace", f"{snapshot_id} is another project's. Use --project {owner.key}.")
         return snapshot
 
-    def versions(self, reference: str) -> list[Version]:
+    def versions(self, note: Note) -> list[Version]:
         """What a note held before each change, the newest first."""
-        self.store.refresh()
         with Records(self.workspace) as records:
             query = (
                 f"{_VERSIONS} WHERE v.note_id=:id AND v.text IS NOT NULL AND (v.layer='{GLOBAL}' OR {OF_PROJECT}) "
                 "ORDER BY s.rowid DESC"
             )
-            return [Version(*row) for row in records.execute(query, id=self.workspace.catalog.find(reference).id)]
+            return [Version(*row) for row in records.execute(query, id=note.id)]
 
     def restore(
         self, snapshot_id: str, references: Sequence[str] = (), *, overwrite_changed: bool = False, whole: bool = False

@@ -20,8 +20,9 @@ def plugin_mcp(host: str) -> None:
         MCPServer("mnemark", log_level="ERROR").run()
     else:
         from mnemark.mcp.server import Binding, build_server
+        from mnemark.mcp.stdio import serve
 
-        build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host)).run()
+        serve(build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host)))
 
 
 COMMANDS = (plugin_mcp,)

@@ -54,6 +54,7 @@ def setup(
     from mnemark import hosts
     from mnemark.config import Config
     from mnemark.home import Home
+    from mnemark.importers.service import discover
     from mnemark.wiring.installer import Installer
     from mnemark.wiring.model import Launcher
 
@@ -82,6 +83,9 @@ def setup(
         if not answers.get(offer.name)
     ]
     advice += [f"{name} was left out: {reason}" for name, reason in skipped.items()]
+    others = [other for other in discover(root_option("folder") or ".") if other.format != "claude-code-auto-memory"]
+    advice += [f"There is {other.format} memory here. To bring it in: {other.command}" for other in others]
+    advice += ["`mnemark import` lists other tools' memory that can be brought in."] * (not others)
     data = {
         "hosts": [wiring.name for wiring in wirings],
         "skipped": skipped,

@@ -76,7 +76,7 @@ def _opened(visit: Visit) -> dict[str, Any]:
     if visit["view"] == "versions":
         return opened | _versions(visit, note) | {"operations": OPERATIONS}
     if visit["view"] == "source":
-        return opened | {"source": memory.upkeep.source(note.path, _SOURCE_EVENTS)}
+        return opened | {"source": memory.upkeep.source(note, _SOURCE_EVENTS)}
     return opened | {
         "body": markdown.render(note.body, link_to),
         "citations": memory.upkeep.citations(note),
@@ -87,7 +87,7 @@ def _opened(visit: Visit) -> dict[str, Any]:
 def _versions(visit: Visit, note: Note) -> dict[str, Any]:
     """Each earlier version, with its text and the text that replaced it."""
     upkeep = visit.memory.upkeep
-    versions = upkeep.versions(note.path)
+    versions = upkeep.versions(note)
     files = [upkeep.notes.store.masked_text(note) if versions else "", *(version.text for version in versions)]
     texts = [_DIGEST.sub("", text or "", count=1) for text in files]
     start = min(visit.number("from"), len(versions))
