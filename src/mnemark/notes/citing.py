@@ -20,8 +20,7 @@ from mnemark.notes.model import Note
 from mnemark.workspace import Workspace
 
 _SCANNED_CHARACTERS = 20_000
-_MOST_NAMED_GLOB = re.compile(r"(?<![\w./*:-])(?:[\w.-]{1,60}+/){1,6}(?:\*\*/)?[\w-]{0,40}+\*\.\w{1,10}", re.ASCII)
-_NAMED = 10
+_MOST_NAMED = 10
 _NAMED_GLOB = re.compile(r"(?<![\w./*:-])(?:[\w.-]{1,60}+/){1,6}(?:\*\*/)?[\w-]{0,40}+\*\.\w{1,10}", re.ASCII)
 _NAMED = re.compile(
     r"(?<![\w./\\~@$%*<{:-])(?:\./)?([\w.@-]{1,100}+(?:/[\w.@-]{1,100}+){0,20}+)(?![/*<{])"

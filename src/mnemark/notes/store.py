@@ -67,7 +67,8 @@ class NoteStore:
     def bulk(self) -> Iterator[None]:
         """`writing`, for many new notes: they are flushed to disk, and their links take effect, at the end."""
         with self.writing(quick=True):
-            self._unflushed = unflushed = []
+            unflushed: list[str] = []
+            self._unflushed = unflushed
             try:
                 yield
             finally:
