@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -58,6 +59,14 @@ def fire(payload):
         [program("mnemark-hook"), "claude-code"], input=json.dumps(payload).encode(), capture_output=True, check=True
     )
     return json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def cpu_seconds(function, argument):
+    """The CPU time of the processes that a call runs."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    function(argument)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def share(outcomes):

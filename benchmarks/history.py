@@ -4,10 +4,11 @@ import argparse
 import json
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from common import DATA, evidence_found, program, repository, rows, throwaway_home, transcript
+from common import DATA, cpu_seconds, evidence_found, program, repository, rows, throwaway_home, transcript
 
 from mnemark import Memory
 
@@ -48,11 +49,14 @@ def score(path, searcher=with_mnemark, cold_runs=0):
             ranked, command = searcher(chat, home)
             for asked in chat["questions"][: cold_runs - len(cold)]:
                 started = time.perf_counter()
-                subprocess.run([*command, asked["question"]], check=True, capture_output=True)
-                cold.append(time.perf_counter() - started)
+                cpu = cpu_seconds(
+                    partial(subprocess.run, check=True, capture_output=True), [*command, asked["question"]]
+                )
+                cold.append((time.perf_counter() - started, cpu))
         questions += chat["questions"]
         rankings += ranked
-    return evidence_found(questions, rankings) | ({"cold_search_ms": round(median(cold) * 1000)} if cold else {})
+    medians = (round(median(times) * 1000) for times in zip(*cold, strict=True))
+    return evidence_found(questions, rankings) | dict(zip(("cold_ms", "cold_cpu_ms"), medians, strict=False))
 
 
 if __name__ == "__main__":

@@ -2,22 +2,14 @@
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 from itertools import cycle
 from statistics import median
 
-from common import DATA, fire, repository, rows, throwaway_home, transcript
+from common import DATA, cpu_seconds, fire, repository, rows, throwaway_home, transcript
 
 from mnemark import Memory
-
-
-def cpu_seconds(function, argument):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    function(argument)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def measure(notes, megabytes, rounds, keep):
