@@ -18,7 +18,7 @@ class Check:
     fix: str
 
 
-_RESAVE = "Read the note against the code, then update or forget it. `mnemark review` confirms one that still holds."
+_RECHECK = "If the note still holds, run `mnemark confirm NAME`. If not, update or forget it."
 
 # In the order in which they are reported.
 CHECKS = {
@@ -69,17 +69,15 @@ CHECKS = {
         "No Why or How to apply",
         "Add lines that start `Why:` and `How to apply:`, or `为什么：` and `怎么用：`.",
     ),
-    "code-changed": Check(ADVICE, 5, 20, "Notes whose cited code has changed or gone", _RESAVE),
+    "code-changed": Check(ADVICE, 5, 20, "Notes whose cited code has changed or gone", _RECHECK),
     "conflict": Check(ADVICE, 10, 40, "Conflicts that wait for a ruling", "Rule on each with `mnemark review`."),
     "index-near-cap": Check(ADVICE, 3, 3, "Indexes near the cap", HOW_TO_SHRINK),
     "expired": Check(ADVICE, 1, 5, "Expired notes", "Archive each (`mnemark forget NAME`), or move its `validTo` on."),
-    "stale": Check(ADVICE, 1, 15, "Stale notes", "Check that each still holds, then confirm, update or forget it."),
+    "stale": Check(ADVICE, 1, 15, "Stale notes", _RECHECK),
     "large-note": Check(ADVICE, 1, 5, "Large notes", "Keep one fact a note, and move its history to archive/."),
     "long-line": Check(ADVICE, 1, 5, "Long index lines", "Keep a short hook, and move the detail into the note."),
     "unlisted": Check(ADVICE, 0, 0, "Notes reached only through other notes", "Add a line for each to the index."),
-    "code-moved": Check(
-        ADVICE, 0, 0, "Cited files that were renamed", "Confirm or update the note, to record the new path."
-    ),
+    "code-moved": Check(ADVICE, 0, 0, "Cited files that were renamed", "`mnemark confirm NAME` records the new path."),
     "dangling-link": Check(
         ADVICE, 0, 0, "Links to notes that do not exist", "Write the note, or correct the [[link]]."
     ),
