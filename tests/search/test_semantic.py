@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -92,7 +93,7 @@ def test_notes_and_history_are_found_by_meaning(meaning, chat):
 def test_vectors_are_a_cache_that_is_filled_bit_by_bit(meaning, store):
     assert "Embedding notes: 3 of 3" in run("index").stderr
     assert run("index").stderr == ""
-    meaning.update("lunch", "Deploys stop at noon.")
+    Path(meaning.get("lunch").path).write_text("Deploys stop at noon.")
     assert "Embedding notes: 1 of 1" in run("index").stderr
     shutil.rmtree(store / "cache")
     assert run_json("index")[0]["vectors"] == {"notes": 3, "history": 0}
