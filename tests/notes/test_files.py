@@ -140,6 +140,15 @@ def test_a_supersession_that_was_cut_short_is_not_undone_by_the_next(memory, fol
     assert [note.body for note in memory.notes()] == ["Third"]
 
 
+def test_a_clones_linked_archive_is_not_written_through(memory, project, home):
+    (project / ".mnemark").mkdir()
+    (project / ".mnemark/theirs.md").write_text("A team fact")
+    (project / ".mnemark/archive").symlink_to(home)
+    with pytest.raises(MnemarkError, match="is a link"):
+        memory.forget("theirs")
+    assert not (home / "theirs.md").exists()
+
+
 def test_editing_in_an_editor(project, home):
     run("save", "The port is 1111", "--name", "port")
     (editor := home / "editor").write_text('#!/bin/sh\nsleep 0.05; sed -i s/1111/2222/ "$1"\n')

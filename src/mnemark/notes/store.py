@@ -16,9 +16,9 @@ from mnemark.notes.history import Recording, Version
 from mnemark.notes.indexing import Indexer
 from mnemark.notes.listing import write_index
 from mnemark.notes.masking import SECRET_ALLOWED
-from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, Layer, Note, folded
+from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note, folded
 from mnemark.notes.parsing import is_archived
-from mnemark.paths import slug
+from mnemark.paths import canonical, is_within, slug
 from mnemark.purged import PurgeMarkers
 from mnemark.redact import find_secrets, redact, storable, without_private
 from mnemark.workspace import Workspace
@@ -284,6 +284,8 @@ class NoteStore:
         return self.workspace.catalog.select("n.path=:path", {"path": path})
 
     def _ensure(self, layer: Layer, folder: str) -> None:
+        if layer.name == TEAM and not is_within(canonical(folder), layer.folder):
+            raise Refused("link", f"{folder} is a link that leaves the repository's notes. Remove it first.")
         if layer.folder.startswith(self.workspace.home.notes):
             self.workspace.home.ensure(folder)
         else:
