@@ -1,7 +1,9 @@
 """What commands share: opening the memory, and printing."""
 
 import json
+import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +14,13 @@ from mnemark.home import Home
 if TYPE_CHECKING:
     from mnemark.memory import Memory
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+def _or_given_to_group(context: click.Context, parameter: click.Parameter, value: bool) -> bool:
+    return value or bool(context.parent and context.parent.params.get("as_json"))
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_or_given_to_group, help="Print JSON.")
+_NEAR_DAYS = {"today": "0d", "yesterday": "1d"}
 # Stored text must not be able to move the cursor or reorder what the terminal shows.
 _CONTROLS = {c: f"\\x{c:02x}" for c in (*range(9), *range(11, 32), *range(127, 160))} | {
     c: f"\\u{c:04x}" for c in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
@@ -62,7 +70,17 @@ def is_interactive() -> bool:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def columns_of(text: str) -> int:
+    """How wide a terminal shows it: a Chinese character takes two columns."""
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - columns_of(text))
 
 
 def text_argument(text: str) -> str:
@@ -75,6 +93,11 @@ def text_argument(text: str) -> str:
 
 def moment_option(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     """A callback that turns a date into a stamp; `--until` takes in the whole of its day."""
+    from datetime import date, timedelta
+
     from mnemark.notes.parsing import moment_of
 
+    spelled = (value or "").strip().lower()
+    if ago := re.fullmatch(r"(\d{1,4}) ?(d|days?|w|weeks?)(?: ago)?", _NEAR_DAYS.get(spelled, spelled)):
+        value = str(date.today() - timedelta(days=int(ago[1]) * (7 if ago[2][0] == "w" else 1)))
     return moment_of(value, end=parameter.name == "until") if value else ""

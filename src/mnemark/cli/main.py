@@ -1,8 +1,10 @@
 """The entry point: finds the commands, and is their one error boundary."""
 
+import contextlib
 import importlib
 import io
 import json
+import os
 import pkgutil
 import sqlite3
 import sys
@@ -13,16 +15,24 @@ import click
 from mnemark import __version__
 from mnemark.cli import commands
 from mnemark.cli.common import examples
+from mnemark.cli.guidance import Guide, keep_summaries_whole
 from mnemark.errors import MnemarkError
 from mnemark.home import Home
 from mnemark.redact import redact
 
 
-class _Boundary(click.Group):
+class _Boundary(Guide):
     def invoke(self, context: click.Context) -> Any:
         wants_json = "--json" in context.args
         try:
             return super().invoke(context)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            advised = self.advised(error)
+            if wants_json:
+                _print_json_error("usage", redact(advised.format_message()))
+            raise advised from None
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except MnemarkError as error:
@@ -58,26 +68,40 @@ class _Boundary(click.Group):
 def _fail(wants_json: bool, code: str, message: str) -> NoReturn:
     message = redact(message)
     if wants_json:
-        click.echo(json.dumps({"error": {"code": code, "message": message}}))
+        _print_json_error(code, message)
     raise click.ClickException(f"{message} [{code}]")
+
+
+def _print_json_error(code: str, message: str) -> None:
+    click.echo(json.dumps({"error": {"code": code, "message": message}}))
 
 
 @click.group(
     cls=_Boundary,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "token_normalize_func": str.lower,
+    },
     epilog=examples("mnemark demo", "mnemark setup", 'mnemark search "why did we keep the retry wrapper"'),
 )
 @click.version_option(__version__, prog_name="mnemark")
 @click.option("-C", "folder", type=click.Path(file_okay=False), help="Run as if started in this folder.")
 @click.option("--project", metavar="NAME", help="Use this project instead of the current folder's.")
 @click.option("--home", type=click.Path(file_okay=False), help="The store. Default: $MNEMARK_HOME or ~/.mnemark.")
-def cli(folder: str | None, project: str | None, home: str | None) -> None:
+@click.pass_context
+def cli(context: click.Context, folder: str | None, project: str | None, home: str | None) -> None:
     """Long-term memory and task continuity for coding agents."""
+    # Entering it makes every relative path on the line start there. A missing one is reported by what opens it.
+    if folder and os.path.isdir(folder):
+        context.params["folder"] = os.path.abspath(folder)
+        context.with_resource(contextlib.chdir(folder))
 
 
 for _module in pkgutil.iter_modules(commands.__path__):
     for _command in importlib.import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
         cli.add_command(_command)
+keep_summaries_whole(cli)
 
 
 def main() -> None:

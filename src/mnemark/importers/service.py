@@ -42,6 +42,15 @@ def discover(folder: str | os.PathLike[str]) -> list[FoundStore]:
     return list(dict.fromkeys(found))
 
 
+def format_named(word: str) -> str:
+    """A key of FORMATS, however its case and hyphens were typed."""
+    by_letters = {name.replace("-", ""): name for name in FORMATS}
+    if name := by_letters.get("".join(filter(str.isalnum, word.lower()))):
+        return name
+    lead = "Give the FORMAT before the PATH" if os.path.exists(word) else f"There is no format {word[:100]!r}"
+    raise Refused("unknown-format", f"{lead}. Use {', '.join(FORMATS)} or mnemark.")
+
+
 class Imports:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -58,10 +67,7 @@ class Imports:
     def run(self, source_format: str, path: str | os.PathLike[str], *, dry_run: bool = False) -> Report:
         """Import what is new in a store, which is only read. Raises Refused if it is not of that format."""
         workspace, source = self._workspace, Path(canonical(path))
-        if (module := FORMATS.get(source_format.lower())) is None:
-            raise Refused(
-                "unknown-format", f"There is no format {source_format!r}. Use {', '.join(FORMATS)} or mnemark."
-            )
+        module = FORMATS[format_named(source_format)]
         if not source.exists():
             raise NotFound(f"There is no {source}. `mnemark import` shows the stores on this machine.")
         if is_within(str(source), canonical(workspace.home.path)):

@@ -17,6 +17,7 @@ from mnemark.upkeep.items import ACCEPT, DISMISS, MEANINGS, VERDICTS, Item, Ruli
 from mnemark.upkeep.snapshots import Snapshots
 from mnemark.upkeep.verdicts import carry_out
 
+_SHORTEST_ID = 4
 _RULINGS = "SELECT id, item, kind, summary, verdict, at, role, snapshot FROM rulings"
 
 
@@ -118,8 +119,17 @@ class Inbox:
         return next(iter(self.workspace.catalog.select("n.id=:id AND +n.status='active'", {"id": note_id})), None)
 
     def _find(self, item_id: str) -> Item:
-        if item := next((item for item in self._every() if item.id == item_id), None):
-            return item
+        """By its id, or by a start of it that fits no other."""
+        fitting = {}
+        for item in self._every():
+            if item.id == item_id:
+                return item
+            if len(item_id) >= _SHORTEST_ID and item.id.startswith(item_id):
+                fitting[item.id] = item
+        if len(fitting) > 1:
+            raise Refused("ambiguous", f"{item_id!r} fits {', '.join(fitting)}. Give more of the id.")
+        if fitting:
+            return fitting.popitem()[1]
         advice = "It was ruled on, or one side has changed. `mnemark review` lists what waits."
         raise NotFound(f"The inbox has no item {item_id[:40]!r}. {advice}")
 

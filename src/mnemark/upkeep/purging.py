@@ -20,6 +20,7 @@ from mnemark.notes.store import NoteStore, new_id
 from mnemark.paths import slug
 from mnemark.purged import PURGED, PurgeMarkers
 from mnemark.search.trace import session_named
+from mnemark.task.documents import FILE_NAMES
 from mnemark.upkeep.scrubbing import (
     SHORTEST_BYTES,
     Needles,
@@ -145,7 +146,7 @@ def purge_session(store: NoteStore, reference: str) -> Purged:
 
         _sweep(workspace, Needles([]), forget_rows, result, traces=[session])
         from_it = workspace.catalog.select("instr(n.meta, :session)", {"session": json.dumps(session)})
-        result.remaining += [note.path for note in from_it]
+        result.remaining += [note.path for note in from_it] + _documents_holding(workspace, [session])
     _finish(store, [], [], result)
     return result
 
@@ -231,7 +232,17 @@ def _finish(store: NoteStore, texts: Sequence[str], folders: Sequence[str], resu
     store.refresh()
     for folder in dict.fromkeys(folders):
         result.remaining += [path for path in files_under(folder) if holds(path, texts)]
+    result.remaining += _documents_holding(workspace, texts)
     result.changed, result.remaining = sorted(set(result.changed)), sorted(set(result.remaining))
+
+
+def _documents_holding(workspace: Workspace, texts: Sequence[str]) -> list[str]:
+    """The files that `task export` and `promote` write into checkouts, from where they are easily committed."""
+    projects = workspace.projects
+    roots = {workspace.root, *(root for project in projects.all() for root in projects.folders(project))}
+    served = [root for root in roots if root and workspace.config.serves(root)]
+    paths = [os.path.join(root, name) for root in served for name in (*FILE_NAMES.values(), "AGENTS.md")]
+    return [path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK) and holds(path, texts)]
 
 
 def _outside_layers(workspace: Workspace) -> list[Layer]:

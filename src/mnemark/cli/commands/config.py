@@ -1,12 +1,15 @@
 """Reading and changing config.toml."""
 
 import json
+import os
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from mnemark.caller import Caller
 from mnemark.cli.common import emit, examples, home, json_option, say
+from mnemark.errors import StoreError
 from mnemark.settings import SETTINGS
 
 _key_argument = click.argument(
@@ -29,7 +32,8 @@ def _change(key: str, value: Any) -> None:
 
 
 @click.group(
-    invoke_without_command=True, epilog=examples("mnemark config", "mnemark config set projects.exclude ~/clients")
+    invoke_without_command=True,
+    epilog=examples("mnemark config", "mnemark config set projects.exclude --add ~/clients"),
 )
 @json_option
 @click.pass_context
@@ -72,22 +76,45 @@ def get(key: str, as_json: bool) -> None:
 )
 @_key_argument
 @click.argument("words", metavar="VALUE...", nargs=-1, required=True)
+@click.option("--add", is_flag=True, help="For a list: keep what it holds, and add these.")
 @json_option
-def set_setting(key: str, words: tuple[str, ...], as_json: bool) -> None:
-    """Change a setting. A list takes several values."""
+def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> None:
+    """Change a setting. A list takes several values, which replace those that it had."""
     from mnemark.config_file import checked, from_words
 
     value = checked(key, from_words(key, list(words)))
+    is_list = isinstance(value, list)
+    if add and not is_list:
+        raise click.UsageError(f"{key} is not a list. Leave out --add.")
+    try:
+        before = _values()[key] if is_list else []
+    except StoreError:
+        if add:
+            raise
+        before = []  # this may be the very change that mends the file
+    if add:
+        value = list(dict.fromkeys([*before, *value]))
     _change(key, value)
-    emit(as_json, {key: value}, f"{key} = {json.dumps(value, ensure_ascii=False)}")
+
+    def lines() -> Iterator[str]:
+        yield f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        # Either slip would leave a folder captured that the user takes to be excluded.
+        if dropped := [path for path in before if path not in value]:
+            yield f"No longer in the list: {', '.join(dropped)}. --add keeps what is there."
+        for path in value if is_list else ():
+            if path not in before and not os.path.exists(os.path.expanduser(path)):
+                yield f"{path} does not exist now. Check its spelling."
+
+    emit(as_json, {key: value}, lines)
 
 
 @config.command(epilog=examples("mnemark config unset brief.budget"))
 @_key_argument
-def unset(key: str) -> None:
+@json_option
+def unset(key: str, as_json: bool) -> None:
     """Put a setting back to its default."""
     _change(key, None)
-    say(f"{key} is back to its default.")
+    emit(as_json, {"unset": key}, f"{key} is back to its default.")
 
 
 @config.command(epilog=examples("mnemark config edit"))

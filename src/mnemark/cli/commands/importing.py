@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mnemark.cli.common import counted, emit, examples, home, json_option, open_memory, root_option
+from mnemark.cli.common import counted, emit, examples, home, json_option, open_memory
 
 if TYPE_CHECKING:
     from mnemark.importers.report import Entry, Report
@@ -37,13 +37,14 @@ def import_(source_format: str | None, path: str | None, dry_run: bool, as_json:
     codex-memory-guard, claude-code-auto-memory, claude-mem, basic-memory,
     or mnemark for what `mnemark export` wrote.
     """
-    from mnemark.importers.service import Imports
+    from mnemark.importers.service import Imports, format_named
 
-    if path is not None:
-        path = os.path.join(root_option("folder") or "", os.path.expanduser(path))
-    if path is not None and source_format == "mnemark":
+    path = path and os.path.expanduser(path)
+    if source_format and source_format.lower() == "mnemark":
         from mnemark.transfer.restoring import import_export
 
+        if path is None:
+            raise click.UsageError("Give the PATH of the folder or .zip that `mnemark export` wrote.")
         # No project is opened, so that an empty home gets the export's projects and no other.
         restored = import_export(home(), path, dry_run=dry_run)
         emit(as_json, restored, lambda: _restored_lines(restored))
@@ -53,9 +54,10 @@ def import_(source_format: str | None, path: str | None, dry_run: bool, as_json:
         found = imports.discover()
         emit(as_json, [store.as_dict() for store in found], lambda: _found_lines(found))
         return
+    source_format = format_named(source_format)
     if path is None:
         found = [store for store in imports.discover() if store.format == source_format]
-        hint = f" For example: {found[0].command}" if found else ""
+        hint = f" For example: {found[0].command}" if found else " None is in the usual places."
         raise click.UsageError(f"Give the PATH of the store.{hint}")
     report = imports.run(source_format, path, dry_run=dry_run)
     emit(as_json, report.as_dict(), lambda: _report_lines(report))
@@ -98,7 +100,9 @@ def _report_lines(report: "Report") -> Iterator[str]:
 def _restored_lines(restored: dict[str, Any]) -> Iterator[str]:
     verb = "Would import" if restored["dry_run"] else "Imported"
     for lead, counts in ((verb, restored["imported"]), ("Already there", restored["already_there"])):
-        yield f"{lead}: {', '.join(f'{kind} {count:,}' for kind, count in counts.items() if count) or 'nothing'}."
+        amounts = ", ".join(counted(count, kind) for kind, count in counts.items() if count)
+        if amounts or lead == verb:
+            yield f"{lead}: {amounts or 'nothing'}."
     yield from (f"Skipped {skip['record']}: {skip['reason']}" for skip in restored["skipped"])
 
 

@@ -1,15 +1,26 @@
 """Saving, reading and retiring notes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mnemark.cli.common import emit, examples, is_interactive, json_option, open_memory, say, text_argument
+from mnemark.cli.common import (
+    columns_of,
+    emit,
+    examples,
+    is_interactive,
+    json_option,
+    open_memory,
+    padded,
+    say,
+    text_argument,
+)
 from mnemark.errors import Refused
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT
 
 if TYPE_CHECKING:
+    from mnemark.memory import Memory
     from mnemark.notes.service import Saved
 
 _DETAILS = (
@@ -21,7 +32,7 @@ _DETAILS = (
     click.option("--valid-to", metavar="DATE", help="Expires after this."),
     click.option("--importance", type=click.IntRange(1, 5), help="Higher comes first in the brief. Default 3."),
     click.option("--topic", help="A heading to group it under."),
-    click.option("--quote", default="", help="For an agent: the user's exact words that it rests on."),
+    click.option("--quote", help="For an agent: the user's exact words that it rests on."),
     click.option("--allow-secret", is_flag=True, help="Save text that only looks like a secret."),
     json_option,
 )
@@ -34,15 +45,18 @@ def _with_details(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _given(details: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in details.items() if value not in (None, ())}
+    return {key: value for key, value in details.items() if value not in (None, (), False)}
 
 
-def _report(saved: "Saved", as_json: bool) -> None:
+def _report(memory: "Memory", saved: "Saved", as_json: bool, cites: Sequence[str] = ()) -> None:
     def lines() -> Iterator[str]:
         lead = {"duplicate": "Already known", "updated": "Updated"}.get(saved.outcome, "Saved")
         yield f"{lead}: {saved.path}" + "".join(f" [{code}]" for code in saved.codes)
         yield from (f"  clashes with {note.name}; settle it with `mnemark review`" for note in saved.conflicts)
         yield from (f"  near {note.name}: {note.description}" for note in saved.neighbours)
+        for cited in memory.upkeep.citations(saved.path) if cites else ():
+            if cited.state == "missing":
+                yield f"  cites {cited.cite}, which is not in {memory.workspace.root}; mend it with `mnemark edit`"
 
     emit(as_json, saved.as_dict(), lines)
 
@@ -63,10 +77,9 @@ def save(
     text: str, name: str | None, note_type: str, is_global: bool, force: bool, as_json: bool, **details: Any
 ) -> None:
     """Save one fact as a note. TEXT may be - for standard input."""
-    layer = GLOBAL if is_global else PROJECT
-    _report(
-        open_memory().save(text_argument(text), name, note_type, force=force, layer=layer, **_given(details)), as_json
-    )
+    memory, layer = open_memory(), GLOBAL if is_global else PROJECT
+    saved = memory.save(text_argument(text), name, note_type, force=force, layer=layer, **_given(details))
+    _report(memory, saved, as_json, details["cites"])
 
 
 @click.command(
@@ -81,7 +94,10 @@ def save(
 @_with_details
 def update(name: str, text: str | None, as_json: bool, **details: Any) -> None:
     """Change a note's text or details in place."""
-    _report(open_memory().update(name, text and text_argument(text), **_given(details)), as_json)
+    if text is None and not _given(details):
+        raise click.UsageError("Give the new TEXT or an option. `mnemark edit NAME` opens the note in your editor.")
+    memory = open_memory()
+    _report(memory, memory.update(name, text and text_argument(text), **_given(details)), as_json, details["cites"])
 
 
 @click.command(epilog=examples('mnemark supersede use-npm "We moved to pnpm"'))
@@ -94,9 +110,8 @@ def supersede(old: str, text: str, name: str | None, as_json: bool) -> None:
     memory = open_memory()
     note = memory.get(old)
     layer = GLOBAL if note.layer == GLOBAL else PROJECT
-    _report(
-        memory.save(text_argument(text), name, memory.type_of(note).name, layer=layer, supersedes=[note.path]), as_json
-    )
+    saved = memory.save(text_argument(text), name, memory.type_of(note).name, layer=layer, supersedes=[note.path])
+    _report(memory, saved, as_json)
 
 
 @click.command(epilog=examples("mnemark show retry-wrapper-stays"))
@@ -108,10 +123,11 @@ def show(name: str, as_json: bool) -> None:
     note = memory.get(name)
     labels = memory.labels(note)
     facts = [note.type, f"updated {note.updated}", *labels, *[note.problem] * (note.status == "broken")]
+    heading = [note.path, " · ".join(facts), *[note.description] * (note.description.rstrip("…") not in note.body)]
     emit(
         as_json,
         {**note.as_dict(), "labels": labels, "citations": [cited.as_dict() for cited in memory.upkeep.citations(note)]},
-        f"{note.path}\n{' · '.join(facts)}\n{note.description}\n\n{note.body}",
+        lambda: [*heading, "", note.body],
     )
 
 
@@ -123,15 +139,29 @@ def show(name: str, as_json: bool) -> None:
     type=click.Choice(("active", "retired", "expired", "broken", "all")),
     default="active",
     show_default=True,
+    help="Only notes in this state.",
 )
 @json_option
 def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: bool) -> None:
     """List notes, the most important and most recent first."""
+    from mnemark.notes.kinds import note_types, type_named
+
     memory = open_memory()
+    known = note_types(memory.workspace.config)
+    types = tuple(name.strip().lower() for name in types)
     notes = memory.notes(types=types, layer=layer or "", status=status)
-    width = min(40, max((len(note.name) for note in notes), default=0))
-    rows = [f"{note.name:{width}}  {note.type:9}  {note.layer:8}  {note.description}" for note in notes]
-    emit(as_json, [note.as_dict() for note in notes], lambda: rows or ["No notes. `mnemark save TEXT` adds one."])
+    width = min(40, max((columns_of(note.name) for note in notes), default=0))
+    rows = [
+        f"{padded(note.name, width)}  {padded(note.type, 9)}  {note.layer:8}  "
+        f"{f'({note.status}) ' * (note.status != 'active')}{note.description}"
+        for note in notes
+    ]
+    none = "No notes. `mnemark save TEXT` adds one."
+    if unknown := [name for name in types if not type_named(name, known)]:
+        none = f"No note has the type {unknown[0]!r}. The types are {', '.join(known)}."
+    elif types or layer or status not in ("active", "all"):
+        none = "No note fits. `mnemark list --status all` shows every one."
+    emit(as_json, [note.as_dict() for note in notes], lambda: rows or [none])
     for note in memory.workspace.catalog.problems():
         click.echo(f"Cannot read {note.path} ({note.problem})", err=True)
 

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from mnemark.cli.common import counted, emit, examples, json_option, open_memory, root_option, say
+from mnemark.cli.common import counted, emit, examples, json_option, open_memory, root_option
 
 
 @click.group(epilog=examples("mnemark project list", "mnemark project merge api-1a2b3c4d"))
@@ -35,14 +35,16 @@ def list_projects(as_json: bool) -> None:
 
 
 @project.command(epilog=examples("cd services/billing && mnemark project pin"))
-def pin() -> None:
+@json_option
+def pin(as_json: bool) -> None:
     """Make this folder a project of its own, although it lies inside another."""
     from mnemark.checkout import PIN_FILE
     from mnemark.files import write_atomically
 
     path = os.path.abspath(os.path.join(root_option("folder") or ".", PIN_FILE))
     write_atomically(path, "This folder is a project of its own for mnemark. Delete this file to undo that.\n")
-    say(f"Wrote {path}. This is now the project {open_memory().project.key}.")
+    key = open_memory().project.key
+    emit(as_json, {"path": path, "project": key}, f"Wrote {path}. This is now the project {key}.")
 
 
 @project.command(epilog=examples("mnemark project link shop-1a2b3c4d", "mnemark project link --new"))

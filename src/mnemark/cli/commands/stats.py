@@ -7,7 +7,17 @@ from typing import Any
 import click
 
 from mnemark import clock
-from mnemark.cli.common import counted, emit, examples, home, json_option, open_memory, text_argument
+from mnemark.cli.common import (
+    columns_of,
+    counted,
+    emit,
+    examples,
+    home,
+    json_option,
+    open_memory,
+    padded,
+    text_argument,
+)
 from mnemark.errors import NotFound
 
 _CELL_CHARACTERS = 100
@@ -109,9 +119,9 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[st
         return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 1] + "…"
 
     cells = [[cell(value) for value in row] for row in (columns, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(columns_of, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        yield "  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip()
+        yield "  ".join(padded(text, width) for text, width in zip(row, widths, strict=True)).rstrip()
 
 
 COMMANDS = (stats, topics, types, sql)

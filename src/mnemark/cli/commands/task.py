@@ -46,7 +46,9 @@ def list_tasks(everything: bool, as_json: bool) -> None:
         f"{'' if t.is_unfinished else '(done) '}{one_line(t.title, 80)}"
         for s, t in found
     ]
-    emit(as_json, rows, lambda: lines or ["No unfinished tasks."])
+    emit(
+        as_json, rows, lambda: lines or ["No tasks." if everything else "No unfinished tasks. --all shows the others."]
+    )
 
 
 @task.command(epilog=examples("mnemark task show", "mnemark task show --session 4f0c --json"))
@@ -73,13 +75,14 @@ def resume(task_id: str | None, session: str, as_json: bool) -> None:
 @task.command(epilog=examples('mnemark task close 4f0c --reason "shipped"'))
 @_session_argument
 @_session_option
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Kept in the session's history.")
 @json_option
 def close(task_id: str | None, session: str, reason: str, as_json: bool) -> None:
     """Stop listing a task as unfinished."""
     tasks = _memory(session := task_id or session).tasks
+    closed = tasks.session(session).id
     tasks.close(session, reason)
-    emit(as_json, {"closed": tasks.session(session).id}, "Closed.")
+    emit(as_json, {"closed": closed}, f"Closed {closed[:13]}: {one_line(tasks.get(closed).title, 80)}")
 
 
 @task.command(epilog=examples("mnemark task log", "mnemark task log --full"))
@@ -168,7 +171,7 @@ def repeated_rules(as_json: bool) -> None:
     metavar="STEP done|dropped|merged REASON",
     help="Account for a step left out.",
 )
-@click.option("--goal")
+@click.option("--goal", help="What the plan is for.")
 @click.option("--criterion", "criteria", multiple=True, help="A success criterion. Repeatable.")
 @click.option("--clear", is_flag=True, help="Leave no plan.")
 @click.option("--history", is_flag=True, help="Show every plan that the session has had.")
@@ -212,7 +215,7 @@ def plan(
 )
 @click.argument("text", metavar="STEP")
 @click.argument("status", type=click.Choice(STEP_STATUSES))
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Why it is blocked or dropped.")
 @_session_option
 @json_option
 def step(text: str, status: str, reason: str, session: str, as_json: bool) -> None:
@@ -223,7 +226,7 @@ def step(text: str, status: str, reason: str, session: str, as_json: bool) -> No
 
 @task.command(epilog=examples('mnemark task checkpoint "Cause found in router.py; next: the test"'))
 @click.argument("text")
-@click.option("--title", default="")
+@click.option("--title", default="", help="A heading for it.")
 @_session_option
 @json_option
 def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:

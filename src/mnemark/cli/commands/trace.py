@@ -29,12 +29,12 @@ if TYPE_CHECKING:
 @click.option("--role", type=click.Choice(("user", "assistant", "agent", "tool")), help="Only this side.")
 @click.option("--tools", is_flag=True, help="Include commands and tool output.")
 @click.option("--thinking/--no-thinking", default=True, help="Include the agent's reasoning.")
-@click.option("--since", metavar="DATE", callback=moment_option)
-@click.option("--until", metavar="DATE", callback=moment_option)
+@click.option("--since", metavar="DATE", callback=moment_option, help="Such as 2026-11-02, yesterday or 7d.")
+@click.option("--until", metavar="DATE", callback=moment_option, help="Up to the end of this day.")
 @click.option("--regex", is_flag=True, help="TERM is a regular expression.")
-@click.option("-s", "--case-sensitive", is_flag=True)
+@click.option("-s", "--case-sensitive", is_flag=True, help="Match letter case.")
 @click.option("-v", "--verbose", is_flag=True, help="Show whole messages, with their ids.")
-@click.option("--no-color", is_flag=True)
+@click.option("--no-color", is_flag=True, help="Do not highlight matches.")
 @json_option
 def trace(
     term: str | None,
@@ -60,7 +60,8 @@ def trace(
     if list_projects:
         counts = {each.project.key: len(each.workspace.journal.sessions()) for each in memory.every_project()}
         rows = [{"project": key, "sessions": count} for key, count in counts.items() if count]
-        emit(as_json, rows, lambda: (f"{key}  {counted(count, 'session')}" for key, count in counts.items() if count))
+        lines = [f"{key}  {counted(count, 'session')}" for key, count in counts.items() if count]
+        emit(as_json, rows, lambda: lines or ["No project has history yet. `mnemark setup` reads the past."])
     elif show:
         events = memory.replay(show, filters)
         emit(

@@ -137,10 +137,16 @@ def purge(note: str | None, session: str | None, text: str | None, yes: bool, as
     elif session is not None:
         result = memory.upkeep.purge_session(session)
     else:
-        result = memory.upkeep.purge_text(text_argument(text or ""))
+        asks = text == "-" and is_interactive()
+        result = memory.upkeep.purge_text(
+            click.prompt("The string", hide_input=True) if asks else text_argument(text or "")
+        )
 
     def lines() -> Iterator[str]:
-        yield f"Purged: {counted(len(result.changed), 'file')} rewritten, {len(result.deleted)} deleted."
+        if text is not None and not result.changed and not result.deleted:
+            yield "That string was not found in the store: it was redacted as a secret, or is spelled differently."
+        else:
+            yield f"Purged: {counted(len(result.changed), 'file')} rewritten, {len(result.deleted)} deleted."
         yield from (f"Look at this yourself; it may still hold some of it: {path}" for path in result.remaining)
         yield "The hosts' own transcripts, your git history and a sync remote's history are not changed."
 

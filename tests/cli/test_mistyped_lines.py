@@ -1,0 +1,168 @@
+"""What a person sees after typing a line as people do."""
+
+import json
+
+import click
+import pytest
+
+from mnemark.cli import guidance
+from mnemark.cli.main import cli
+from support.sandbox import Chat, commit, new_repository, run, run_json
+
+
+def groups(group=cli, path=()):
+    yield path
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from groups(command, (*path, name))
+
+
+def test_help_lists_each_command_once_under_a_heading():
+    named = [name for section in guidance.SECTIONS.values() for name in section]
+    assert sorted(named) == sorted(name for name, command in cli.commands.items() if not command.hidden)
+    lines = run("--help").output.splitlines()
+    for heading, section in guidance.SECTIONS.items():
+        start = lines.index(f"{heading}:") + 1
+        assert [line.split(maxsplit=1) for line in lines[start : start + len(section)]] == [*map(list, section.items())]
+
+
+@pytest.mark.parametrize("path", [*groups()], ids=" ".join)
+def test_no_summary_is_cut_off(path):
+    assert [line for line in run(*path, "--help").output.splitlines()[1:] if line.endswith("...")] == []
+
+
+def test_help_is_also_a_word():
+    assert run("help").output == run("--help").output
+    assert run("help", "task", "show").output == run("task", "show", "--help").output
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("remember this", "`mnemark save`"),
+        ("rm old", "`mnemark forget`"),
+        ("list --project shop", "--project NAME list"),
+        ("task show -C ..", "-C FOLDER task show"),
+        ("--json list", "--json goes after the command"),
+        ("save we use pnpm", "in quotes"),
+        ("update api-timeout", "Give the new TEXT"),
+        ("import mnemark", "`mnemark export` wrote"),
+        ("config set brief.budget --add 4000", "not a list"),
+    ],
+)
+def test_bad_usage_says_how_to_mend_it(project, line, advice):
+    assert advice in run(*line.split(), code=2).output
+
+
+def test_bad_usage_is_json_when_that_was_asked_for(project):
+    assert json.loads(run("show", "--json", code=2).stdout)["error"]["code"] == "usage"
+
+
+def test_json_may_come_before_the_subcommand(project):
+    assert json.loads(run("review", "--json", "list").stdout) == []
+
+
+def test_letter_case_does_not_matter_in_commands_and_choices(project):
+    run("save", "Keep Commits Small", "-t", "feedback")
+    assert [note["body"] for note in run_json("List", "--status", "Active", "-t", "Feedback")] == ["Keep Commits Small"]
+
+
+def test_relative_paths_start_in_the_folder_given_with_capital_c(project, home):
+    blog = new_repository(home / "work/blog")
+    chat = Chat(blog)
+    chat.prompt("add a feed to the blog")
+    chat.stop()
+    run("-C", "../blog", "task", "export", "-o", "HANDOFF.md")
+    assert (blog / "HANDOFF.md").exists()
+    assert run_json("-C", blog, "task", "check")["status"] == "ready"
+    assert run_json("task", "check", code=1)["status"] == "missing"
+
+
+def test_a_mistyped_citation_is_pointed_out(project):
+    commit(project, {"config.py": "TIMEOUT = 30\n"})
+    assert "cites confg.py, which is not in" in run("save", "Retries are off", "--cite", "confg.py").output
+    assert "cites" not in run("save", "The timeout is 30", "--cite", "config.py").output.partition("\n")[2]
+
+
+def test_an_empty_list_says_why(project):
+    run("save", "The timeout is 30")
+    assert "No note has the type 'feedbak'" in run("list", "-t", "feedbak").output
+    assert "No note fits" in run("list", "--status", "retired").output
+
+
+def test_a_list_marks_retired_notes_and_lines_up_chinese_names(project):
+    run("save", "运维文档用中文", "-n", "文档")
+    run("save", "Use npm", "-n", "tool")
+    run("forget", "tool")
+    assert sorted(run("list", "--status", "all").output.splitlines()) == [
+        "tool  project    project   (archived) Use npm",
+        "文档  project    project   运维文档用中文",
+    ]
+
+
+def test_show_prints_a_description_only_if_it_adds_something(project):
+    run("save", "The timeout is 30", "-n", "plain")
+    run("save", "Retries are off", "-n", "described", "-d", "How the client fails")
+    assert run("show", "plain").output.count("The timeout is 30") == 1
+    assert "How the client fails" in run("show", "described").output
+
+
+def test_a_second_exclusion_never_drops_the_first_in_silence(project, home):
+    (home / "clients").mkdir()
+    assert "does not exist" not in run("config", "set", "projects.exclude", "~/clients").output
+    assert "~/taxs does not exist" in run("config", "set", "projects.exclude", "--add", "~/taxs").output
+    assert run_json("config", "get", "projects.exclude") == ["~/clients", "~/taxs"]
+    assert "No longer in the list: ~/taxs." in run("config", "set", "projects.exclude", "~/clients").output
+
+
+def test_setting_a_list_can_mend_the_config(project, store):
+    store.mkdir()
+    (store / "config.toml").write_text('[projects]\nexclude = ["relative"]\n')
+    run("config", "set", "projects.exclude", "--add", "~/clients", code=1)
+    run("config", "set", "projects.exclude", "~/clients")
+    assert run_json("config", "get", "projects.exclude") == ["~/clients"]
+
+
+def test_the_start_of_an_items_id_is_enough(project):
+    run("save", "The API timeout is 30 seconds")
+    run("save", "The API timeout is 60 seconds")
+    [item] = run_json("review")
+    run("review", "rule", item["id"][:1], "keep-right", code=1)
+    assert run_json("review", "rule", item["id"][:5], "keep-right")["item"] == item["id"]
+
+
+def test_closing_a_task_says_which(chat):
+    chat.prompt("add a currency column")
+    chat.stop()
+    assert "add a currency column" in run("task", "close").output
+
+
+@pytest.mark.parametrize(("since", "found"), [("yesterday", 0), ("3d", 0), ("8 days ago", 1), ("1w", 1)])
+def test_a_date_may_be_counted_back_from_today(project, since, found):
+    chat = Chat(project, days_ago=5)
+    chat.exchange("look at the webhook", "Done.")
+    chat.stop()
+    assert len(run_json("trace", "webhook", "--since", since, code=1 - found)) == found
+
+
+def test_a_purge_that_finds_nothing_says_so(project):
+    run("save", "The door code is zebra-quokka")
+    assert "was not found" in run("purge", "--text", "zebra-quoka", "--yes").output
+    assert "Purged:" in run("purge", "--text", "zebra-quokka", "--yes").output
+
+
+@pytest.mark.parametrize("by_session", [False, True])
+def test_a_purge_names_an_exported_handoff_that_still_holds_it(chat, project, by_session):
+    chat.prompt("fix the door, whose code is zebra-quokka")
+    chat.stop()
+    run("task", "export")
+    subject = ("--session", chat.session) if by_session else ("--text", "zebra-quokka")
+    assert run_json("purge", *subject, "--yes")["remaining"] == [str(project / "HANDOFF.md")]
+
+
+def test_an_import_names_what_is_wrong_with_its_format(project, home):
+    assert "There is no format 'obsidian'" in run("import", "obsidian", code=1).output
+    assert "FORMAT before the PATH" in run("import", home, code=1).output
+    (home / "notes").mkdir()
+    (home / "notes/tides.md").write_text("Gauges report centimetres.\n")
+    assert "1 imported" in run("import", "Basic_Memory", home / "notes").output
