@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 
@@ -72,11 +73,14 @@ def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = Tru
 
 
 def sync_folder(folder: str) -> None:
-    """Make a rename in `folder` survive a power cut. Windows has no such call."""
+    """Make a rename in `folder` survive a power cut. Windows has no such call, nor have some shared folders."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
         finally:
             os.close(descriptor)
 

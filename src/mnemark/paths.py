@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 
 def is_windows_path(path: str) -> bool:
@@ -12,6 +13,8 @@ def is_windows_path(path: str) -> bool:
 def canonical(path: str | os.PathLike[str]) -> str:
     """One spelling for a path: absolute, symlinks resolved, no trailing separator."""
     text = os.fspath(path)
+    if text.startswith("\\\\?\\") and is_windows_path(text[4:]):  # the long form of a Windows path
+        text = text[4:]
     if os.name != "nt" and is_windows_path(text):  # a Windows host's folder, seen from WSL or an import
         return text[0].upper() + text[1:].replace("\\", "/").rstrip("/")
     return os.path.realpath(os.path.expanduser(text))
@@ -24,14 +27,24 @@ def comparable(path: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies under it. Both are canonical."""
-    return (comparable(path) + "/").startswith(comparable(folder) + "/")
+    return (_folded(path) + "/").startswith(_folded(folder) + "/")
+
+
+def _folded(path: str) -> str:
+    """macOS opens a path whatever its case and composition, and resolving it does not restore the spelling."""
+    spelled = comparable(path)
+    if sys.platform not in ("darwin", "win32"):
+        return spelled
+    import unicodedata
+
+    return unicodedata.normalize("NFD", spelled).casefold()
 
 
 def relative_to(path: str, folder: str) -> str:
     """`path` from `folder` with forward slashes, or `path` itself if it lies elsewhere."""
     if not is_within(path, folder):
         return path
-    return path.replace("\\", "/")[len(folder.rstrip("/\\")) + 1 :] or "."
+    return "/".join(path.replace("\\", "/").split("/")[comparable(folder).count("/") + 1 :]) or "."
 
 
 def slug(text: str, length: int = 60) -> str:

@@ -9,7 +9,16 @@ PRIVATE = "[private]"
 # (kind, words of which one must be present, pattern). Group 1, if any, is the secret. A pattern is compiled
 # only once its word is seen: compiling them all would cost a hook more than its real work. Each starts at a
 # literal or a word edge and bounds what it repeats before it can fail, so matching is linear.
-_EDGE = r"(?<![A-Za-z0-9_-])"
+# A word also starts after an escaped line break, a colour code, a percent escape, and a diff's or a default's dash.
+_EDGE = (
+    r"(?:(?<![A-Za-z0-9_-])|(?<=[nrtmD0-])"
+    r"(?:(?<=\\[nrt])|(?<=\[\dm)|(?<=[\[;]\d\dm)|(?<=%3D|%20)|(?<=[\s:]-)|(?<=^-)))"
+)
+# Between the lines of a private key there may be line numbers, quotes, a diff's marks or a cipher's headers.
+_KEY_GAP = r"(?:(?!-----[BE])[\s\S]){0,200}?"
+_KEY_LINE = r"[A-Za-z0-9+/=]{20,}+"
+_KEY_END = r"-----END [A-Z ]{0,50}-----"
+_OTHER_PREFIXES = ("gsk_", "xai-", "pplx-", "dop_v1_", "shpat_", "sbp_", "lin_api_", "ntn_")
 _VENDOR_KEYS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("anthropic-key", ("sk-ant-",), _EDGE + r"sk-ant-[A-Za-z0-9_-]{20,}"),
     ("openai-key", ("sk-",), _EDGE + r"sk-(?:(?:proj|svcacct|admin|or-v1)-[A-Za-z0-9_-]{20,}|[A-Za-z0-9]{20,})"),
@@ -26,27 +35,57 @@ _VENDOR_KEYS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("pypi-token", ("pypi-Ag",), r"pypi-Ag[A-Za-z0-9_-]{30,}"),
     ("huggingface-token", ("hf_",), _EDGE + r"hf_[A-Za-z0-9]{30,}"),
     ("sendgrid-key", ("SG.",), _EDGE + r"SG\.[A-Za-z0-9_-]{16,64}\.[A-Za-z0-9_-]{16,}"),
+    ("api-key", _OTHER_PREFIXES, _EDGE + f"(?:{'|'.join(_OTHER_PREFIXES)})" + r"[A-Za-z0-9]{32,}"),
+    ("age-key", ("AGE-SECRET-KEY-",), r"AGE-SECRET-KEY-[A-Z0-9]{40,}"),
+    ("vault-token", ("hvs.",), _EDGE + r"hvs\.[A-Za-z0-9_-]{24,}"),
+    ("discord-webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d{1,25}/([A-Za-z0-9_-]{30,})"),
     ("jwt", ("eyJ",), _EDGE + r"eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*"),
     (
         "private-key",
         ("PRIVATE KEY",),
-        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:[\sA-Za-z0-9+/=\\:,]|-(?!-))*+"
-        r"(?:-----END [A-Z ]{0,50}-----)?",
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+        rf"(?:(?:[\sA-Za-z0-9+/=\\:,→]|-(?!----[BE]))++{_KEY_END}|(?:{_KEY_GAP}{_KEY_LINE})++(?:{_KEY_GAP}{_KEY_END})?)",
     ),
 )
-_SECRET_NAME = r"(?:passw(?:or)?d|passphrase|_pwd|_pass|secret|token|(?:api|access|secret|private|account)[_-]?key)"
+_SECRET_NAME = (
+    r"(?:passw(?:or)?d|passphrase|[_;]pwd|_pass|secret|token"
+    r"|(?:api|access|secret|private|account|encryption|signing|master|subscription)[_-]?key(?:_base)?)"
+)
 _VALUE = r"""("[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"'`,;&，。；]{1,500}+)"""
 # These are matched without regard to case, and the value must pass _is_literal.
 _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("password", ("://",), r"://[^\s:/@]{0,200}+:([^\s/]{1,200})@[\w\[]"),
-    ("token", ("bearer ", "basic "), r"(?:bearer|authorization[\"']?: ?[\"']?basic) ([A-Za-z0-9._~+/=-]{12,})"),
-    ("password", ("mysql", "sshpass"), r"(?:mysql\w{0,8} [^\n|;&]{0,200}?-p|sshpass -p ?)(?<![\w-]-p)" + _VALUE),
-    ("password", ("curl ",), r"curl [^\n|;&]{0,300}?(?:-u|--user) ?[\"']?[^\s:]{1,100}+:([^\s\"']{1,200})"),
+    ("token", ("://",), r"(?:://(?=\w{20,200}+@)|[?&](?:key|sig|(?:x-amz-)?signature)=)([\w%+/=-]{20,})"),
+    (
+        "token",
+        ("bearer ", "authorization"),
+        r"(?:bearer|authorization[\"']?: ?[\"']?(?:basic|token)) ([A-Za-z0-9._~+/=-]{12,})",
+    ),
+    ("token", ("cookie:",), r"cookie: ?(?=[\w.-]{1,100}+=)([^\n\"'`\\]{20,4000}+)"),
+    ("token", ('"auth"',), r'"auth": ?"([A-Za-z0-9+/=]{16,})"'),
+    ("secret", ("_key",), r"(?:(?-i:(?<!PUBLIC)_KEY)=[\"']?|secret_access_key )([\w+/=-]{20,})"),
+    (
+        "password",
+        ("mysql", "sshpass"),
+        r"(?:mysql\w{0,8} (?:[^\n|;&]{0,200}? )?(?-i:-p)(?!\d{1,5}:\d)|sshpass -p ?)" + _VALUE,
+    ),
+    (
+        "password",
+        ("redis-cli", "docker login"),
+        r"(?:redis-cli(?: [^\n|;&]{0,200}?)? -a|docker login(?: [^\n|;&]{0,200}?)? -p) " + _VALUE,
+    ),
+    (
+        "password",
+        ("curl ",),
+        r"curl (?:[^\n|;&]{0,300}?\s)?(?:-[a-z]{0,6}u ?|--user[ =])[\"']?[^\s:]{1,100}+:(?!//)([^\s\"']{1,200})",
+    ),
+    ("password", ("password '", "identified by"), r"(?:(?<![\w'])password|identified by) ('[^'\n]{1,200}')"),
+    ("password", ("password",), r"(?:<password>|\blogin \S{1,100}+ password )([^\s<]{1,200}+)"),
     ("password", ("--pass", "token ", "key ", "secret "), r"--[a-z-]{0,20}(?:password|token|api-key|secret) " + _VALUE),
     (
         "secret",
-        ("passw", "passphrase", "_pass", "_pwd", "secret", "token", "key"),
-        _SECRET_NAME + r"""\\?["']?[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}(?:\\(?="))?""" + _VALUE,
+        ("passw", "passphrase", "_pass", "pwd", "secret", "token", "key"),
+        _SECRET_NAME + r"""\\?["']?\]?[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}(?:\\(?="))?""" + _VALUE,
     ),
     (
         "password",
@@ -115,11 +154,15 @@ def redact(text: str, *, suspects: bool = True) -> str:
 
 
 def without_private(text: str) -> str:
-    """Remove `<private>` spans. They nest, and one left open hides the rest."""
+    """Remove `<private>` spans. They nest, and one left open hides the rest, unless it is only named in backticks."""
     if "<" not in text or ("rivate" not in text and "RIVATE" not in text):
         return text
     pieces, depth, done = [], 0, 0
-    for tag in re.finditer(r"<(/?)private\s{0,8}>", text, re.IGNORECASE):
+    tags = list(re.finditer(r"<(/?)private\s{0,8}>", text, re.IGNORECASE))
+    is_ever_closed = any(tag[1] for tag in tags)
+    for tag in tags:
+        if not is_ever_closed and text[tag.start() - 1 : tag.end() + 1] == f"`{tag[0]}`":
+            continue
         if not tag[1]:
             if not depth:
                 pieces += [text[done : tag.start()], PRIVATE]
@@ -170,9 +213,11 @@ def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:
         return None
     # In prose and code, `token: expired` and `password = given` are no secrets; in a URL or a shell they are.
     is_assigned = lead.endswith("=") and lead[:-1].isupper() and not lead.endswith(" =")
-    is_argument = lead.startswith(("://", "curl", "mysql", "sshpass", "--pass"))
+    is_argument = lead.startswith(("://", "curl", "mysql", "sshpass", "--pass", "redis-cli", "docker"))
     has_digit = any(c.isdigit() for c in value)
     is_password = "pass" in lead.lower() or not lead.isascii()
+    if value.isdigit() and len(value) < 6 and lead.lower().startswith("token"):
+        return None  # a count, as in MAX_TOKEN=4096
     looks_random = has_digit and len(value) >= 6 and (is_password or not value.isdigit())
     if is_assigned or is_argument or looks_random or (quoted and " " not in value and len(value) >= 6):
         return start, start + len(value)

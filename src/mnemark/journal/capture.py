@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
@@ -12,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.workspace import Workspace
 
+_LATEST_TRANSCRIPTS = 10
+
 
 def catch_up(workspace: Workspace, session: str = "", deadline: float | None = None) -> None:
     """Read what one session has added since its last hook, or finish every transcript that a hook left part of."""
@@ -19,6 +22,21 @@ def catch_up(workspace: Workspace, session: str = "", deadline: float | None = N
     for path, host, owner in workspace.journal.db.execute(query, (session,)).fetchall():
         if transcript_exists(path):
             hosts.transcripts(host).ingest(workspace, path, session=owner, deadline=deadline)
+
+
+def catch_up_latest(workspace: Workspace, other_than: str = "", deadline: float | None = None) -> None:
+    """Read what the latest sessions have added. A turn ended by a usage limit, Esc or a kill fires no Stop hook."""
+    latest = "SELECT * FROM (SELECT path, host, session, cursor FROM transcripts ORDER BY {} DESC LIMIT ?)"
+    query = f"{latest.format('rowid')} UNION {latest.format('read_at')}"
+    for path, host, session, cursor in workspace.journal.db.execute(query, (_LATEST_TRANSCRIPTS,) * 2).fetchall():
+        if deadline is not None and time.monotonic() > deadline:
+            return
+        if (
+            session != other_than
+            and os.path.isfile(path)
+            and os.path.getsize(path) > json.loads(cursor).get("reached", 0)
+        ):
+            hosts.transcripts(host).ingest(workspace, path, session=session, deadline=deadline)
 
 
 def transcript_exists(path: str) -> bool:

@@ -19,6 +19,7 @@ GOAL = "goal"  #                   the objective          status
 APPROVED_PLAN = "approved_plan"  # the plan
 COMPACTION = "compaction"  #                              trigger, tokens
 SUMMARY = "summary"  #             the host's summary
+REWOUND = "rewound"  #                                    record or turns: the user took back that message and all since
 USAGE = "usage"  #                                        tokens, window; kept apart, never an event row
 
 # From mnemark's own tools and commands; `by` is user, agent or summariser.
@@ -28,7 +29,7 @@ STEP = "step"  #                   the step               by, status, reason
 REQUEST = "request"  #             the user's quote       by
 CHECKPOINT = "checkpoint"  #       the agent's notes      title, replace
 CLOSED = "closed"  #               why                    by
-ADOPTED = "adopted"  #                                    session, position: that task goes on here
+ADOPTED = "adopted"  #                                    session, position, after: that task goes on here
 CARRIED = "carried"  #             the task's title       task: its state as another machine folded it
 DOCUMENT = "document"  #           imported text          title, source
 
@@ -83,6 +84,8 @@ class Event:
             return "\n".join((data.get("goal", ""), *steps)).strip()
         if self.kind == COMPACTION:
             return f"context compacted ({data.get('trigger') or 'trigger unknown'})"
+        if self.kind == REWOUND:
+            return "the user rewound the conversation"
         return f"{data['title']}\n{self.text}" if data.get("title") else self.text
 
     def as_dict(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 
 from mnemark.journal.events import USER
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 _QUOTATION_MARKS = "\"'“”‘’「」`"
 _PLAIN = str.maketrans("“”‘’", "\"\"''")
+_CLAUSE_END = r"[.,;:!?]\s|[\n，。；：！？]"
+_NEGATION = r"(?i)\b(?:never|no|not|do not|cannot|avoid|stop|without|dont|\w{1,8}n['’]t)\b|不|别|勿|禁止|严禁|避免"
 _PAUSES = (0, 0.1, 0.3)
 _SHORTEST = 6  # bytes: two Chinese characters
 
@@ -39,8 +42,16 @@ def last_typed(quote: str, messages: list[Event]) -> tuple[str, Event | None]:
 
     for message in reversed(messages):
         if (text := as_typed(quote, message.text)) and as_typed(quote, composed_text(message.text)):
-            return text, message
+            return _with_negation(text, message.text), message
     return "", None
+
+
+def _with_negation(quote: str, message: str) -> str:
+    """Cut out of "never push to main", the words "push to main" are the user's but say the opposite."""
+    start = message.rfind(quote)
+    clause = re.split(_CLAUSE_END, message[max(0, start - 200) : start])[-1]
+    negation = re.search(_NEGATION, clause)
+    return clause[negation.start() :] + quote if negation else quote
 
 
 def await_quote(workspace: Workspace, quote: str, session: str) -> Event | None:

@@ -7,7 +7,7 @@ import sqlite3
 from mnemark import hosts
 from mnemark.database import is_damage
 from mnemark.errors import MnemarkError
-from mnemark.journal.capture import transcript_exists
+from mnemark.journal.capture import catch_up_latest, transcript_exists
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.current import current_task
 
@@ -24,7 +24,11 @@ UNKNOWN_FORMAT = "transcript-unknown"
 
 def on_stop(workspace: Workspace, signal: Signal) -> Reply:
     if not signal.subagent and (session := capture(workspace, signal)):
-        workspace.journal.describe_session(session, head=workspace.checkout.head())
+        # A session may be closed long after its last turn, when the checkout has moved on.
+        if signal.event != "SessionEnd" or not session.head:
+            workspace.journal.describe_session(
+                session, head=workspace.checkout.head(), branch=workspace.checkout.branch()
+            )
         task_of(workspace, signal, session)  # so that the next compaction and the next session find it ready
     return Reply()
 
@@ -51,6 +55,16 @@ def capture(workspace: Workspace, signal: Signal) -> Session | None:
     if session and signal.window:
         workspace.journal.describe_session(session, window=signal.window)
     return session
+
+
+def capture_others(workspace: Workspace, signal: Signal) -> None:
+    """Before other sessions' tasks are offered, read how they ended."""
+    try:
+        catch_up_latest(workspace, signal.session, signal.deadline)
+    except (OSError, sqlite3.Error, MnemarkError) as error:
+        if is_damage(error):
+            raise
+        signal.faults.append(error)
 
 
 def task_of(workspace: Workspace, signal: Signal, session: Session) -> Task:

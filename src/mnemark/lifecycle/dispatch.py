@@ -45,7 +45,10 @@ def handle(home: Home, signal: Signal) -> Reply:
             if not recover(home, signal.cwd, signal.session, error):
                 raise
             reply = _react(home, signal)
-        faults.mark_fired(home, signal.host, signal.event)
+        try:
+            faults.mark_fired(home, signal.host, signal.event)
+        except OSError as error:  # a full disk must not cost a handoff that is ready
+            signal.faults.append(error)
         if signal.faults:
             reply.notice = " ".join(filter(None, [reply.notice, *(_report(home, signal, f) for f in signal.faults)]))
     except Excluded:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mnemark.journal.capture import catch_up
-from mnemark.lifecycle.capture import capture, task_of
+from mnemark.lifecycle.capture import capture, capture_others, task_of
 from mnemark.lifecycle.start import hand_over
 from mnemark.task import resuming
 
@@ -20,6 +20,7 @@ def on_continue(workspace: Workspace, signal: Signal) -> Reply | None:
         task = task_of(workspace, signal, session)
         if task.last_message or task.last_reply or task.adopted_from:
             return None
+    capture_others(workspace, signal)
     found = resuming.fitting(workspace, resuming.unfinished(workspace, signal.session, deadline=signal.deadline))
     return resume(workspace, signal, found[0][0], with_notes=False) if len(found) == 1 else None
 

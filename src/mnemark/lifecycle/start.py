@@ -9,7 +9,7 @@ from mnemark import clock
 from mnemark.brief.notes import add_notes
 from mnemark.brief.page import Page, one_line, size
 from mnemark.database import Transaction
-from mnemark.lifecycle.capture import UNKNOWN_FORMAT, capture, task_of
+from mnemark.lifecycle.capture import UNKNOWN_FORMAT, capture, capture_others, task_of
 from mnemark.lifecycle.signals import Reply
 from mnemark.limits import CONTEXT_BYTES
 
@@ -136,6 +136,7 @@ def _add_unfinished(page: Page, workspace: Workspace, signal: Signal) -> int:
     from mnemark.mask import mask
     from mnemark.task.resuming import unfinished
 
+    capture_others(workspace, signal)
     found = unfinished(workspace, signal.session, _TASKS_LISTED, signal.deadline)
     for session, task in found:
         title = mask(one_line(task.title, 140), companies=workspace.config["task.mask_companies"])

@@ -15,6 +15,7 @@ _KEPT = 6
 _COMMAND_CHARACTERS = 600
 _RESULT_CHARACTERS = 320
 _SAME_ATTEMPT = 0.5
+_TESTS_FAILED = r"(?m)(?<![\w.])[1-9]\d{0,5} (?:failed|failing|failures?)\b|^(?:--- )?FAIL(?:ED)?\b"
 _ERROR_WORDS = (
     *("error", "exception", "fail", "fatal", "panic", "denied", "refused", "not found", "no such", "cannot"),
     *("unable", "invalid", "undefined", "expected", "timed out", "timeout", "missing", "错误", "失败"),
@@ -28,6 +29,8 @@ def on_command(task: Task, event: Event) -> None:
         return
     if shell.only_looks(programs) and (not event.text.strip() or len(event.text) > _RESULT_CHARACTERS // 2):
         return
+    if ok and shell.is_test(programs) and not shell.is_test(programs[-1:]):
+        ok = not re.search(_TESTS_FAILED, event.text[-1000:])  # `pytest | tail` exits as `tail` does
     run: Run = {
         "command": command if len(command) <= _COMMAND_CHARACTERS else command[:_COMMAND_CHARACTERS] + "…",
         "ok": ok,

@@ -8,6 +8,7 @@ import time
 from mnemark.journal import events as kinds
 from mnemark.task.cache import open_tasks
 from mnemark.task.model import Task
+from mnemark.task.rewinding import without_rewound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,16 +30,19 @@ def current_task(workspace: Workspace, session: Session, deadline: float | None 
     identity = journal.identity()
     query = "SELECT seq, position, state FROM tasks WHERE session=? AND identity=?"
     seq, position, state = db.execute(query, (session.id, identity)).fetchone() or (0, 0, "{}")
-    late_arrival = "SELECT 1 FROM events WHERE seq > ? AND +session=? AND position < ? LIMIT 1"
-    if seq and journal.db.execute(late_arrival, (seq, session.number, position)).fetchone():
+    changes_the_past = "SELECT 1 FROM events WHERE seq > ? AND +session=? AND (position < ? OR kind=?) LIMIT 1"
+    if seq and journal.db.execute(changes_the_past, (seq, session.number, position, kinds.REWOUND)).fetchone():
         seq, position, state = 0, 0, "{}"
     stored = json.loads(state)
     # `after` is set while the fold is behind; `seq` is then only what was stored when it began.
+    is_catching_up = bool(stored.get("after"))
     after = stored.pop("after", None) or [position, seq]
     task = Task(stored)
     newest = journal.db.execute("SELECT last_seq FROM sessions WHERE number=?", (session.number,)).fetchone()[0]
     condition = "e.session=? AND e.position >= ? AND (e.position > ? OR e.seq > ?) AND e.seq <= ?"
     events = journal.select(f"{condition} ORDER BY e.position, e.seq", (session.number, after[0], *after, newest))
+    if not seq or is_catching_up:
+        events = without_rewound(journal, session.id, events)
     behind, is_new = False, not seq
     for event in events:
         from mnemark.task.fold import fold
@@ -53,7 +57,7 @@ def current_task(workspace: Workspace, session: Session, deadline: float | None 
             f"{condition} ORDER BY e.position DESC, e.seq DESC LIMIT {_NEWEST_WHEN_LATE}",
             (session.number, after[0], *after, newest),
         )
-        fold(task, reversed(list(rest)))
+        fold(task, without_rewound(journal, session.id, reversed(list(rest))))
     if task.unjudged:
         from mnemark.task.fold import settled
 
@@ -71,7 +75,11 @@ def with_adopted(journal: Journal, events: Iterable[Event], chain: tuple[str, ..
         if event.kind == kinds.ADOPTED and len(chain) < _LONGEST_CHAIN:
             source, until = event.data["session"], event.data["position"]
             if source not in chain:
-                earlier = journal.select("s.id=? AND e.position <= ? ORDER BY e.position, e.seq", (source, until))
+                stretch = (source, event.data.get("after", -1), until)
+                earlier = journal.select(
+                    "s.id=? AND e.position > ? AND e.position <= ? ORDER BY e.position, e.seq", stretch
+                )
+                earlier = without_rewound(journal, source, earlier, until)
                 yield from with_adopted(journal, (e for e in earlier if e.kind not in _NOT_INHERITED), (*chain, source))
         yield event
 

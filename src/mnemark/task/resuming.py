@@ -47,7 +47,11 @@ def adopt(workspace: Workspace, source: Session, target: Session) -> None:
     journal = workspace.journal
     with Transaction(journal.db):
         place = {"session": source.id, "position": journal.last_position(source)}
-        journal.record(target, Event(kinds.ADOPTED, "", place, key=f"adopted-{source.id}"))
+        # A task that goes back and forth brings only what is new.
+        for earlier in journal.events(target, (kinds.ADOPTED,)):
+            if earlier.data["session"] == source.id:
+                place["after"] = earlier.data["position"]
+        journal.record(target, Event(kinds.ADOPTED, "", place, key=f"adopted-{source.id}-{place['position']}"))
         journal.record(source, Event(kinds.CLOSED, f"resumed in {target.host} session {target.id[:8]}", {"by": "user"}))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mnemark.brief.handoff import handoff_text
 from mnemark.errors import NotFound, Refused
 from mnemark.journal import events as kinds
-from mnemark.journal.capture import catch_up
+from mnemark.journal.capture import catch_up, catch_up_latest
 from mnemark.journal.events import Event
 from mnemark.journal.quotes import await_quote, last_typed
 from mnemark.journal.store import Session
@@ -59,6 +59,7 @@ class Tasks:
         return handoff_text(self._workspace, self.get(session))
 
     def unfinished(self) -> list[tuple[Session, Task]]:
+        catch_up_latest(self._workspace)
         return resuming.unfinished(self._workspace)
 
     def all(self, limit: int = 50, offset: int = 0) -> list[tuple[Session, Task]]:
@@ -199,6 +200,7 @@ class Tasks:
 
     def _only_unfinished(self) -> Session:
         workspace = self._workspace
+        catch_up_latest(workspace)
         found = resuming.fitting(workspace, resuming.unfinished(workspace, workspace.caller.session))
         if not found:
             raise NotFound("This project has no unfinished task. `mnemark task list --all` shows the rest.")

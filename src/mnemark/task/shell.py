@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_TOKEN = r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()'"\\]|(?<=[<>])&)++|[;&|\n()]++"""
+_TOKEN = r"""#[^\n]*+|(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()'"\\]|(?<=[<>])&)++|[;&|\n()]++"""
 _WRAPPERS = frozenset(("sudo", "time", "env", "nohup", "npx", "bunx", "uvx", "exec", "xargs", "timeout", "do", "then"))
 _RUNNERS = frozenset(
     ("uv run", "poetry run", "pipenv run", "bundle exec", "pnpm exec", "pnpm dlx", "python -m", "python3 -m")
@@ -37,8 +37,9 @@ _RISKY = (
 
 
 def programs(command: str) -> list[list[str]]:
-    """Each simple command's words, without variables and wrappers. Quoted text and here-documents stay data."""
+    """Each simple command's words, without variables and wrappers. Quotes, comments and here-documents stay data."""
     command = command[:4000].replace("\\\n", " ")
+    command = command.replace("<<<", "< ")  # a here-string has no body
     if "<<" in command:
         before, _, after = command.partition("<<")
         line, _, body = after.partition("\n")
@@ -49,6 +50,8 @@ def programs(command: str) -> list[list[str]]:
         current = found[-1]
         if token[0] in ";&|\n()":
             found.append([])
+        elif token[0] == "#":
+            continue
         elif current or not (token in _WRAPPERS or "=" in token or token[0] in "-0123456789"):
             current.append(token if current else token.rpartition("/")[2])
             if " ".join(current) in _RUNNERS:
@@ -93,6 +96,6 @@ def is_risky(command: str) -> bool:
 
 
 def _without_git_options(words: list[str]) -> list[str]:
-    while words[0] == "git" and len(words) > 3 and words[1] in ("-C", "-c"):
-        del words[1:3]
+    while words[0] == "git" and len(words) > 2 and words[1].startswith("-"):
+        del words[1 : 3 if words[1] in ("-C", "-c") else 2]
     return words

@@ -61,12 +61,17 @@ def on_host_list(task: Task, event: Event) -> None:
 
 
 def on_host_step(task: Task, event: Event) -> None:
-    step = next((step for step in task.steps if step.get("id") == event.data["id"]), None)
+    # Each session numbers its steps from 1, and a task that was taken over holds another session's.
+    number = f"{event.session}#{event.data['id']}"
+    step = next((step for step in task.steps if step.get("id") == number), None)
+    inherited = (step for step in task.open_steps if not step.get("id", number).startswith(f"{event.session}#"))
+    if step is None and (step := next((step for step in inherited if step["text"] == event.text), None)):
+        step["id"] = number
     if step is None:
         if not event.text:
             return
         step = _step(task, event.text, "pending", "host")
-        step["id"] = event.data["id"]
+        step["id"] = number
         task.steps = [*(other for other in task.steps if other["source"] != "approved"), step][-_STEPS_KEPT:]
     step["text"], step["request"] = event.text[:_STEP_CHARACTERS] or step["text"], task.request_number
     if event.data["status"] == "dropped" and step["status"] in OPEN_STATUSES:

@@ -13,6 +13,7 @@ from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.journal.reader import Reader, brief_input, is_own_tool, steps_of, text_of
+from mnemark.paths import is_windows_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,11 @@ _PLANNING = ("update_plan", "create_goal", "update_goal")
 
 class CodexReader(Reader):
     """A call's own id is the key of its event, so that a call recorded in two ways is stored once."""
+
+    def __init__(self, facts: dict[str, Any]) -> None:
+        super().__init__(facts)
+        if facts.get("has_prompt"):
+            facts["branch"] = ""  # the header names only the first; hooks record the later ones
 
     def skips(self, line: bytes) -> bool:
         head = line[:100]
@@ -53,6 +59,7 @@ class CodexReader(Reader):
             events = self._header(payload) if kind == "session_meta" else []
         at = normalised(record.get("timestamp")) if events else ""
         for event in events:
+            self.facts["has_prompt"] = self.facts.get("has_prompt") or event.kind == kinds.USER
             event.at, event.cwd = at, event.cwd or self.facts.get("cwd", "")
         return events
 
@@ -74,7 +81,8 @@ class CodexReader(Reader):
     def _event(self, payload: dict[str, Any]) -> list[Event]:
         kind, call_id = payload.get("type"), str(payload.get("call_id") or "")
         if kind == "item_completed":
-            self.facts["has_items"] = True
+            # Older versions write an item for a plan, and for nothing else.
+            self.facts["has_items"] = self.facts.get("has_items") or payload["item"].get("type") != "Plan"
             return self._item(payload["item"])
         if kind == "token_count" and (info := payload.get("info")):
             used = int(info["last_token_usage"]["total_tokens"])
@@ -93,6 +101,8 @@ class CodexReader(Reader):
         elif kind == "mcp_tool_call_end":
             result = payload.get("result") or {}
             return _mcp_call(payload["invocation"], result.get("Ok") or result.get("Err"), "Ok" in result, call_id)
+        elif kind == "thread_rolled_back":
+            return [Event(kinds.REWOUND, "", {"turns": int(payload["num_turns"])})]
         elif kind == "thread_goal_updated":
             return [_goal(payload["goal"], "")]
         return []
@@ -167,10 +177,14 @@ def _command(item: dict[str, Any], key: str) -> Event:
         from urllib.parse import unquote
 
         cwd = unquote(cwd[7:])
+        cwd = cwd[1:] if is_windows_path(cwd[1:]) else cwd
     return Event(kinds.COMMAND, text_of(item.get("aggregated_output")), data, key, cwd=cwd)
 
 
 def _edits(paths: Any, ok: bool, error: object, key: str) -> list[Event]:
+    if isinstance(paths, dict):
+        moved = (change.get("move_path") for change in paths.values() if isinstance(change, dict))
+        paths = [*paths, *filter(None, moved)]
     return [
         Event(kinds.EDIT, "" if ok else text_of(error), {"path": str(path), "ok": ok}, f"{key}#{index}")
         for index, path in enumerate(paths)
