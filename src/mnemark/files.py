@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import stat
 
@@ -79,6 +78,8 @@ def sync_folder(folder: str) -> None:
         try:
             os.fsync(descriptor)
         except OSError as error:
+            import errno
+
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise
         finally:
