@@ -38,7 +38,9 @@ def encoding_of(data: bytes) -> str:
 
 def decode(data: bytes) -> str:
     """The text of a file that a person saved, with LF line ends."""
-    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+    text = data.decode(encoding_of(data), "replace")
+    # Among LF lines a lone CR is content, such as a pasted progress bar.
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
 def read_text(path: StrPath, limit: int) -> str:

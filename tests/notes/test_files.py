@@ -48,6 +48,25 @@ def test_a_note_reads_the_same_however_it_was_saved(memory, folder, encoding):
     assert (note.name, note.body, note.valid_to[:10]) == ("登录", body, "2099-01-05")
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ValidTo: 2020-03-14",
+        "VALIDTO: 14/03/2020",
+        "validto: 3/14/2020",
+        "validTo: 14.03.2020",
+        "validTo: Mar. 14th, 2020",
+        "validTo: 14-Mar-2020",
+        "validTo: Sat, 14 Mar 2020",
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_an_expiry_holds_however_it_is_spelled(memory, folder, line, line_end):
+    (folder / "freeze.md").write_bytes(line_end.join(["---", line, "---", "Releases are frozen."]).encode())
+    (note,) = memory.notes(status="expired")
+    assert (note.body, note.valid_to[:10]) == ("Releases are frozen.", "2020-03-14")
+
+
 @given(st.dictionaries(st.sampled_from(["description", "topic", "x"]), st.text() | st.lists(st.text(), max_size=3)))
 def test_what_is_written_reads_back_and_is_valid_yaml(fields):
     fields = {key: value for key, value in fields.items() if key != "description" or isinstance(value, str)}

@@ -20,6 +20,7 @@ _BARE = re.compile(r"[^\W_][^\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff:#\
 _NOT_TEXT = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|[\d._+e-]+|0[xob]\w+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_CAMEL_KEYS = {key.lower(): key for key in ("validFrom", "validTo", "createdAt", "updatedAt", "lastConfirmedAt")}
 _PROSE_KEYS = ("name", "title", "description", "summary")
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -85,7 +86,7 @@ def _key(entry: list[str]) -> str:
     if match is None:
         return ""
     key = match[1].strip()
-    return key.lower() if key.istitle() or key.isupper() else key
+    return _CAMEL_KEYS.get(key.lower()) or (key.lower() if key.istitle() or key.isupper() else key)
 
 
 def _entries(lines: list[str]) -> list[list[str]]:

@@ -15,7 +15,8 @@ from mnemark.redact import storable
 
 _DESCRIPTION_CHARACTERS = 120
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})日?(?:[ T](.+))?")
-_NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%a %d %b %Y", "%A %B %d %Y")
+_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})")
 
 
 def parse_note(layer: Layer, path: str, data: bytes, modified: float) -> Note:
@@ -85,9 +86,14 @@ def moment_of(text: str, *, end: bool = False) -> str:
 def _with_named_month(text: str) -> str:
     from datetime import date, datetime
 
+    if match := _YEAR_LAST.fullmatch(text):
+        month, day = sorted((int(match[1]), int(match[2])))
+        if day > 12 or day == month:  # otherwise either could be the month
+            return date(int(match[3]), month, day).isoformat()
+    words = re.sub(r"(?i)(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b|[-,.]", " ", text)
     for spelling in _NAMED_MONTHS:
         try:
-            return datetime.strptime(text.replace(",", ""), spelling).date().isoformat()
+            return datetime.strptime(words, spelling).date().isoformat()
         except ValueError:
             continue
     return date.fromisoformat(text).isoformat()
