@@ -154,10 +154,16 @@ class Workspace:
             if name.startswith(self.project.key + "."):
                 remove(os.path.join(self.home.cache, name))
 
-    def relative(self, path: str, cwd: str = "") -> str:
+    def root_of(self, session: str) -> str:
+        """The working tree that a session runs in. Its transcript may be read from another worktree."""
+        project, root = self.projects.of_session(session) or (self.project, "")
+        return root if project.id == self.project.id and os.path.isdir(root) else self.root
+
+    def relative(self, path: str, cwd: str = "", root: str = "") -> str:
         """A path as the project spells it: from the working tree's root, or absolute if it lies outside."""
-        absolute = canonical(path if is_windows_path(path) else os.path.join(cwd or self.root, path))
-        return relative_to(absolute, self.root) if self.root else absolute
+        root = root or self.root
+        absolute = canonical(path if is_windows_path(path) else os.path.join(cwd or root, path))
+        return relative_to(absolute, root) if root else absolute
 
     def close(self) -> None:
         for connection in reversed(self._connections):

@@ -153,3 +153,15 @@ def test_work_in_an_excluded_child_folder_is_left_out(project, store, chat):
     chat.edit("secrets.py")
     assert chat.task()["files"] == [{"path": "secrets.py"}]
     assert b"acquire the rival" not in stored_bytes(store)
+
+
+def test_a_session_keeps_its_worktree_when_another_reads_its_transcript(project, home):
+    commit(project)
+    git(project, "worktree", "add", "-q", str(home / "other-tree"))
+    first = Chat(project)
+    first.start()
+    first.user("Make the refund webhook idempotent on event id.")
+    first.edit("app/refunds.py")
+    Chat(home / "other-tree").start()
+    task = first.task()
+    assert (task["session"]["root"], task["files"]) == (str(project), [{"path": "app/refunds.py"}])

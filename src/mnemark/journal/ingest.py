@@ -70,6 +70,7 @@ def store_events(workspace: Workspace, host: str, session: str, events: Iterable
     oldest = stamp(time.time() - config["journal.keep_days"] * DAY) if config["journal.keep_days"] else ""
     has_exclusions = bool(config["projects.exclude"])
     excluded: dict[str, bool] = {"": False}
+    root = workspace.root_of(session)
     kept = []
     for event in events:
         if event.at < oldest:
@@ -78,10 +79,10 @@ def store_events(workspace: Workspace, host: str, session: str, events: Iterable
             if event.cwd not in excluded:
                 excluded[event.cwd] = config.excludes(event.cwd)
             path = event.data.get("path") if event.kind in (EDIT, TOOL) else None
-            if excluded[event.cwd] or (path and config.excludes(os.path.join(event.cwd or workspace.root, path))):
+            if excluded[event.cwd] or (path and config.excludes(os.path.join(event.cwd or root, path))):
                 continue
         if event.kind == EDIT:
-            event.data["path"] = workspace.relative(event.data["path"], event.cwd)
+            event.data["path"] = workspace.relative(event.data["path"], event.cwd, root)
         elif event.kind == COMMAND and is_own_command(event.data["command"]):
             event.text = ""
         elif event.kind == TOOL and str(event.data.get("path", "")).startswith(workspace.home.path):
@@ -91,7 +92,7 @@ def store_events(workspace: Workspace, host: str, session: str, events: Iterable
     if not kept or journal.purged.covers("session", session):
         return 0
     is_new = journal.session(session) is None
-    stored = journal.ensure_session(session, host, workspace.root)
+    stored = journal.ensure_session(session, host, root)
     if is_new:
         workspace.projects.bind_session(session, workspace.project, workspace.root)
     journal.describe_session(stored, branch=branch)
