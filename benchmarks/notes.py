@@ -7,7 +7,7 @@ from pathlib import Path
 from common import DATA, repository, rows, share, throwaway_home
 
 from mnemark import Memory
-from mnemark.brief.report import preview
+from mnemark.lifecycle.preview import preview
 
 
 def score(folder):

@@ -92,7 +92,7 @@ def pages() -> dict[Path, str]:
 def surface() -> set[str]:
     """One line for each thing that a program may rely on."""
     lines = {f"setting {key}" for key in (*SETTINGS, *(f"types.*.{key}" for key in TYPE_SETTINGS))}
-    lines |= {f"route {method} {path}" for each in app._PAGES for method, path, _ in each.ROUTES}
+    lines |= {f"route {method} {path}" for each in app.PAGES for method, path, _ in each.ROUTES}
     for context in commands():
         options = (p for p in context.command.params if isinstance(p, click.Option))
         flags = (flag for option in options for flag in (*option.opts, *option.secondary_opts))

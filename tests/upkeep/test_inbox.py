@@ -105,15 +105,6 @@ def test_a_proposal_is_written_only_when_accepted(memory, upkeep, store):
     assert listed(memory) == ["invoices"]
 
 
-@pytest.mark.parametrize(
-    ("verdict", "bodies"), [("keep-left", ["here"]), ("keep-right", ["there"]), ("keep-both", ["here", "there"])]
-)
-def test_sync_conflict(memory, upkeep, verdict, bodies):
-    memory.save("here", "place")
-    upkeep.rule(upkeep.flag_sync_conflict("place", "there", "laptop").id, verdict)
-    assert sorted(note.body for note in memory.notes()) == bodies
-
-
 @pytest.mark.parametrize("header", ["unapproved: true", "delegation:\n  sessionId: abc\n  depth: 1"])
 @pytest.mark.parametrize(("verdict", "shown"), [("accept", ["found"]), ("dismiss", [])])
 def test_unapproved_note(memory, upkeep, header, verdict, shown):

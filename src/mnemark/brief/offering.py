@@ -72,13 +72,14 @@ def deliver(
     is_recorded = bool(signal.session) and not signal.subagent
     notes = []
     for offer in offers:
-        mark = f"note:{offer.note.id}"
-        if is_recorded and mark in marks:
+        # The opening brief sets only the first, so a routine given there comes up again at the edit that it is for.
+        in_window, brought_up = f"note:{offer.note.id}", f"offered:{offer.note.id}"
+        if is_recorded and in_window in marks:
             continue
         text = entry(workspace, offer.note, "full")
         if page.used + size(text) + _FRAME_BYTES > page.budget:
             text = entry(workspace, offer.note, "name")
-        if is_recorded and not _claim(workspace, signal, mark):
+        if is_recorded and not _claim(workspace, signal, [in_window, brought_up]):
             continue
         if page.add(_SECTIONS[kind], text, remark=_REMARK):
             notes.append(shown(offer.note, offer.why, text))
@@ -91,10 +92,10 @@ def deliver(
     return text
 
 
-def _claim(workspace: Workspace, signal: Signal, mark: str) -> bool:
+def _claim(workspace: Workspace, signal: Signal, marks: list[str]) -> bool:
     """Whether this hook is the first to show something. Hooks for parallel edits run at the same time."""
     try:
-        return bool(signal.faults) or bool(workspace.journal.deliveries.mark(signal.session, [mark]))
+        return bool(signal.faults) or bool(workspace.journal.deliveries.mark(signal.session, marks))
     except sqlite3.OperationalError as error:
         signal.faults.append(error)
         return True

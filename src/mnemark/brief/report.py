@@ -4,13 +4,10 @@ import os
 from collections import Counter
 from typing import Any
 
-from mnemark.brief.notes import add_notes, entry, shown
-from mnemark.brief.page import Page, size
+from mnemark.brief.page import size
 from mnemark.errors import NotFound
 from mnemark.journal.capture import catch_up
 from mnemark.journal.events import TOOL
-from mnemark.lifecycle.recall import matching_words
-from mnemark.lifecycle.recall_by_meaning import matching_meaning
 from mnemark.workspace import Workspace
 
 _WHY = {
@@ -28,7 +25,7 @@ def of_session(workspace: Workspace, reference: str = "") -> dict[str, Any]:
     catch_up(workspace, session)
     deliveries = workspace.journal.deliveries.of(session)
     opened = _opened(workspace, session, deliveries)
-    given = [_described(delivery, opened) for delivery in deliveries if delivery["text"]]
+    given = [described(delivery, opened) for delivery in deliveries if delivery["text"]]
     return {"session": session, "bytes": sum(d["bytes"] for d in given), "deliveries": given, "opened": sorted(opened)}
 
 
@@ -47,21 +44,7 @@ def usage(workspace: Workspace) -> list[dict[str, Any]]:
     return [{"name": name, **{key: count[name] for key, count in counts.items()}} for name, _ in ranked]
 
 
-def preview(workspace: Workspace, prompt: str | None = None) -> dict[str, Any]:
-    """The notes that a new session would start with, or that a prompt would recall. Nothing is recorded."""
-    workspace.catalog.refresh()
-    page = Page()
-    if prompt is None:
-        notes = add_notes(page, workspace, workspace.config["brief.budget"])
-    else:
-        offers = matching_words(workspace, prompt) + matching_meaning(workspace, prompt)
-        texts = [(offer, entry(workspace, offer.note, "full")) for offer in offers]
-        notes = [shown(offer.note, offer.why, text) for offer, text in texts if page.add("recalled", text)]
-    kind = "brief" if prompt is None else "recall"
-    return _described({"kind": kind, "at": "", "text": page.render(), "notes": notes}, set())
-
-
-def _described(delivery: dict[str, Any], opened: set[str]) -> dict[str, Any]:
+def described(delivery: dict[str, Any], opened: set[str]) -> dict[str, Any]:
     notes = [
         {**note, "why": _WHY.get(note["why"], note["why"]), "opened": note["name"] in opened}
         for note in delivery.get("notes", ())

@@ -10,7 +10,7 @@ from mnemark.workspace import Workspace
 KEEP_LEFT, KEEP_RIGHT, KEEP_BOTH, ACCEPT, DISMISS = "keep-left", "keep-right", "keep-both", "accept", "dismiss"
 VERDICTS = (KEEP_LEFT, KEEP_RIGHT, KEEP_BOTH, ACCEPT, DISMISS)
 
-SECRET, CONFLICT, SYNC_CONFLICT, INSTRUCTIONS = "secret", "conflict", "sync-conflict", "instructions"
+SECRET, CONFLICT, INSTRUCTIONS = "secret", "conflict", "instructions"
 BROKEN, OUTDATED, DUPLICATE, GLOBAL_CANDIDATE = "broken", "outdated", "duplicate", "global-candidate"
 UNAPPROVED, PROPOSAL, REPEATED_RULE, OVERFLOW = "unapproved", "proposal", "repeated-rule", "overflow"
 
@@ -24,7 +24,6 @@ _PAIR = {
 MEANINGS: dict[str, dict[str, str]] = {
     SECRET: {ACCEPT: "mask the secret in the file", DISMISS: "leave the file; agents still see it masked"},
     CONFLICT: _PAIR,
-    SYNC_CONFLICT: _PAIR,
     INSTRUCTIONS: {
         KEEP_LEFT: "keep the note; you edit the line",
         KEEP_RIGHT: "keep the line and archive the note",

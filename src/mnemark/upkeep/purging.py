@@ -230,8 +230,12 @@ def _finish(store: NoteStore, texts: Sequence[str], folders: Sequence[str], resu
         if os.path.basename(path).startswith(".mnemark-") and holds(path, texts):
             files.remove(path)  # left by a write that was killed
     store.refresh()
-    for folder in dict.fromkeys(folders):
-        result.remaining += [path for path in files_under(folder) if holds(path, texts)]
+    workspace.close()  # reading a connected database as a plain file would drop its locks
+    try:
+        for folder in dict.fromkeys(folders):
+            result.remaining += [path for path in files_under(folder) if holds(path, texts)]
+    finally:
+        workspace.reopen()
     result.remaining += _documents_holding(workspace, texts)
     result.changed, result.remaining = sorted(set(result.changed)), sorted(set(result.remaining))
 

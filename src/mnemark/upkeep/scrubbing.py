@@ -11,7 +11,6 @@ from mnemark.database import Transaction
 from mnemark.purged import PURGED
 
 SHORTEST_BYTES = 6
-_SQLITE_HEADER = b"SQLite format 3\0"
 _PIECE_BYTES = 1 << 22
 # Columns that tie rows together or to files. Changing one would lose more than the string.
 _KEYS = frozenset(
@@ -76,10 +75,9 @@ def files_under(folder: str) -> Iterator[str]:
 
 
 def is_database(path: str) -> bool:
-    if path.endswith(("-wal", "-shm", "-journal")):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER or ".db.damaged-" in os.path.basename(path)
+    """By name, backups and set-aside files included: opening a live one as a plain file drops SQLite's locks on it."""
+    name = os.path.basename(path)
+    return name.endswith(".db") or ".db.damaged-" in name or ".db.format-" in name
 
 
 def holds(path: str, texts: Sequence[str]) -> bool:

@@ -142,12 +142,6 @@ class Upkeep:
         summary = f"{note.name} may be out of date: {one_line(reason, 200)}"
         return self._inbox.queue(kinds.OUTDATED, summary, Side.of(note), Side("why", reason))
 
-    def flag_sync_conflict(self, reference: str, other_body: str, origin: str = "another machine") -> Item | None:
-        """A note was changed in two places. keep-right takes `other_body`; keep-both saves it as a second note."""
-        note = self._find(reference)
-        summary = f"{note.name} was changed both here and on {origin}"
-        return self._inbox.queue(kinds.SYNC_CONFLICT, summary, Side.of(note), Side(origin, other_body.strip()))
-
     # One note
 
     def confirm(self, reference: str) -> Note:

@@ -10,7 +10,7 @@ from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.parsing import summary_of
 from mnemark.notes.service import Notes, name_for
 from mnemark.upkeep import items as kinds
-from mnemark.upkeep.items import ACCEPT, KEEP_BOTH, KEEP_LEFT, KEEP_RIGHT, Item
+from mnemark.upkeep.items import ACCEPT, KEEP_LEFT, KEEP_RIGHT, Item
 from mnemark.upkeep.promotion import promote
 
 
@@ -19,7 +19,7 @@ def carry_out(notes: Notes, item: Item, verdict: str) -> None:
     if left and right:
         _settle_pair(notes, left, right, verdict)
     elif left and item.right:
-        _settle_against_text(notes, item, left, item.right.text, verdict)
+        _settle_against_text(notes, item, left, verdict)
     elif left:
         _settle_note(notes, item.kind, left, verdict)
     elif verdict == ACCEPT and item.kind == kinds.REPEATED_RULE:
@@ -44,15 +44,8 @@ def _settle_pair(notes: Notes, left: Note, right: Note, verdict: str) -> None:
         notes.store.retire(lost, "superseded", {"superseded_by": kept.id})
 
 
-def _settle_against_text(notes: Notes, item: Item, note: Note, text: str, verdict: str) -> None:
-    if item.kind == kinds.SYNC_CONFLICT:
-        if verdict == KEEP_RIGHT:
-            is_derived = note.description == " ".join(summary_of(note.body).split())
-            changes = {"updated": clock.today(), **({"description": summary_of(text)} if is_derived else {})}
-            notes.store.update(note, changes, text)
-        elif verdict == KEEP_BOTH:
-            _create(notes, text, {"type": note.type}, note.name, GLOBAL if note.layer == GLOBAL else PROJECT)
-    elif verdict == KEEP_RIGHT:
+def _settle_against_text(notes: Notes, item: Item, note: Note, verdict: str) -> None:
+    if verdict == KEEP_RIGHT:
         notes.store.retire(note, "forgotten", {"retired_reason": item.summary[:200]})
     elif verdict == KEEP_LEFT and item.kind == kinds.OUTDATED and notes.workspace.catalog.layer_of(note).writable:
         note = notes.confirm(note.path)

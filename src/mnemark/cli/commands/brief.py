@@ -25,6 +25,7 @@ from mnemark.cli.common import emit, examples, json_option, open_memory
 def brief(session: str, upcoming: bool, prompt: str | None, usage: bool, as_json: bool) -> None:
     """Show exactly what a session was given, why, and its size."""
     from mnemark.brief import report
+    from mnemark.lifecycle.preview import preview
 
     if bool(session) + upcoming + (prompt is not None) + usage > 1:
         raise click.UsageError("Give only one of --session, --next, --prompt and --usage.")
@@ -34,7 +35,7 @@ def brief(session: str, upcoming: bool, prompt: str | None, usage: bool, as_json
         table = [f"{row['injected']:8}  {row['opened']:6}  {row['both']:4}  {row['name']}" for row in rows]
         emit(as_json, rows, lambda: ["injected  opened  both  note", *table] if rows else ["Nothing was injected yet."])
     elif upcoming or prompt is not None:
-        delivery = report.preview(workspace, prompt)
+        delivery = preview(workspace, prompt)
         emit(as_json, delivery, lambda: _delivery_lines(delivery) if delivery["text"] else ["Nothing would be given."])
     else:
         given = report.of_session(workspace, session)

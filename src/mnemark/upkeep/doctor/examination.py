@@ -31,7 +31,7 @@ from mnemark.workspace import Workspace
 
 _SKIPPED_FOLDERS = ("templates", "_index", "node_modules")
 _MOST_FILES = 100_000
-_CONFLICTS = (items.CONFLICT, items.SYNC_CONFLICT, items.INSTRUCTIONS)
+_CONFLICTS = (items.CONFLICT, items.INSTRUCTIONS)
 
 
 def examine(workspace: Workspace, *, schema: bool = True, layers: Sequence[str] = LAYERS) -> Report:

@@ -28,9 +28,8 @@ class Endpoint:
     @classmethod
     def of(cls, config: Config) -> "Endpoint":
         """Raises Refused, saying what is missing."""
-        provider, model, url, variable = (
-            config[f"llm.{key}"].strip() for key in ("provider", "model", "base_url", "key_variable")
-        )
+        provider, model = config["llm.provider"], config["llm.model"].strip()
+        url, variable = config["llm.base_url"].strip(), config["llm.key_variable"].strip()
         if not is_configured(config):
             advice = "Set llm.provider and llm.model with `mnemark config set`."
             raise Refused(UNAVAILABLE, f"No model is configured, and none is used by default. {advice}")

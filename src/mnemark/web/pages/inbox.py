@@ -14,7 +14,6 @@ _PAIR = {KEEP_LEFT: "Keep this one", KEEP_RIGHT: "Keep this one", KEEP_BOTH: "Ke
 KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
     kinds.SECRET: ("Secret on disk", "bad", {ACCEPT: "Mask it in the file"}),
     kinds.CONFLICT: ("Conflict", "warn", _PAIR),
-    kinds.SYNC_CONFLICT: ("Changed in two places", "warn", _PAIR),
     kinds.INSTRUCTIONS: ("Clashes with the instructions", "warn", _PAIR),
     kinds.BROKEN: ("Broken file", "bad", {}),
     kinds.OUTDATED: ("May be out of date", "warn", {KEEP_LEFT: "Still true", KEEP_RIGHT: "Forget it"}),
@@ -25,7 +24,7 @@ KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
     kinds.REPEATED_RULE: ("Repeated rule", "accent", {ACCEPT: "Save as a note"}),
     kinds.OVERFLOW: ("More than fits", "plain", {}),
 }
-_COMPARED = (kinds.CONFLICT, kinds.SYNC_CONFLICT, kinds.INSTRUCTIONS, kinds.DUPLICATE)
+_COMPARED = (kinds.CONFLICT, kinds.INSTRUCTIONS, kinds.DUPLICATE)
 
 
 def show(visit: Visit) -> Response:
