@@ -162,7 +162,7 @@ class Migration(Trial):
         journal_store.MIGRATIONS = self.migrations(0)
         try:
             db = memory.workspace.journal.db
-            copies = db.execute("SELECT count(*) FROM sqlite_schema WHERE name LIKE 'copy%'").fetchone()[0]
+            copies = db.execute("SELECT count(*) FROM sqlite_master WHERE name LIKE 'copy%'").fetchone()[0]
             assert copies + len(RELEASED) == len(journal_store.MIGRATIONS) >= max(map(int, acknowledged), default=0)
             assert len(memory.tasks.events()) == 80
         finally:

@@ -7,6 +7,12 @@ import os
 from mnemark.paths import canonical, is_windows_path
 
 PIN_FILE = ".mnemark-root"
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the real one is in a binary table, which only git can read
+# Git sets these for its hooks and aliases, which may run mnemark on another repository.
+_OF_ANOTHER_REPOSITORY = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
+)
 
 
 class Checkout:
@@ -58,10 +64,12 @@ class Checkout:
             elif section.startswith("[remote ") and key.strip().lower() == "url":
                 urls[section] = value.strip().strip('"')
         url = urls.get('[remote "origin"]') or next(iter(urls.values()), "")
-        return _normal_remote(url, self.main) + self.within if url else ""
+        return normal_remote(url, self.main) + self.within if url else ""
 
     def branch(self) -> str:
         head = _first_line(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        if head == _REFTABLE_HEAD:
+            return (self.git("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else ""
 
     def head(self) -> str:
@@ -70,7 +78,7 @@ class Checkout:
         if not head.startswith("ref: "):
             return head
         reference = head[5:]
-        if os.path.isdir(os.path.join(self.common_dir, "reftable")):
+        if head == _REFTABLE_HEAD:
             return self.git("rev-parse", "--verify", "-q", "HEAD") or ""
         packed = (line.split() for line in _lines(os.path.join(self.common_dir, "packed-refs")))
         loose = _first_line(os.path.join(self.common_dir, reference))
@@ -86,8 +94,9 @@ class Checkout:
         """What a read-only git command prints here, or None if it cannot run or fails."""
         import subprocess
 
-        environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", self.root, *arguments]
+        environment = git_environment(GIT_NO_LAZY_FETCH="1")  # a partial clone would go to the network
+        settings = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false")
+        command = ["git", "--no-optional-locks", *settings, "-C", self.root, *arguments]
         try:
             done = subprocess.run(
                 command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
@@ -95,6 +104,10 @@ class Checkout:
         except (OSError, subprocess.TimeoutExpired):
             return None
         return None if done.returncode else done.stdout.decode(errors="replace").rstrip("\n")
+
+
+def git_environment(**variables: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY} | variables
 
 
 def ancestors(folder: str) -> list[str]:
@@ -127,7 +140,8 @@ def _first_line(path: str) -> str:
     return next(iter(_lines(path)), "").strip()
 
 
-def _normal_remote(url: str, main: str) -> str:
+def normal_remote(url: str, main: str) -> str:
+    """One spelling for a remote, with no credentials. A relative path starts at the checkout `main`."""
     scheme, has_scheme, rest = url.partition("://")
     if scheme == "file" or (not has_scheme and (":" not in url or is_windows_path(url))):
         return canonical(os.path.join(main, rest or url)).removesuffix("/.git").removesuffix(".git")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 PATIENT_SECONDS = 30.0
+OLDEST_SQLITE = (3, 26)  # Python uses the system's, and RHEL 8 has this one
 _SIDE_FILES = ("-wal", "-shm", "")
 
 
@@ -42,6 +43,8 @@ def is_damage(error: BaseException) -> bool:
 
 def open_durable(path: str, migrations: Sequence[str], patience: float) -> sqlite3.Connection:
     """Open a file whose schema version is the number of `migrations` applied to it."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise _unfit_sqlite()
     db = sqlite3.connect(path, timeout=patience, isolation_level=None)
     try:
         version = _version(db)
@@ -75,6 +78,8 @@ def open_cache(path: str, schema: str, version: int, patience: float) -> sqlite3
     except sqlite3.DatabaseError as error:
         if not is_damage(error):
             db.close()
+            if "no such module" in str(error):
+                raise _unfit_sqlite() from None
             raise
     db.close()
     discard(path)
@@ -95,6 +100,15 @@ def set_aside(path: str) -> str:
     return aside
 
 
+def _unfit_sqlite() -> StoreError:
+    needed = ".".join(map(str, OLDEST_SQLITE))
+    return StoreError(
+        "sqlite-unfit",
+        f"This Python's SQLite ({sqlite3.sqlite_version}) will not do: mnemark needs {needed} or later, with FTS5. "
+        "Install mnemark again with another Python, such as one that uv manages.",
+    )
+
+
 def _version(db: sqlite3.Connection) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     return version
@@ -104,7 +118,12 @@ def _back_up(db: sqlite3.Connection, path: str) -> None:
     if not os.path.exists(path):
         partial = f"{path}.{os.getpid()}"
         remove(partial)
-        db.execute("VACUUM INTO ?", (partial,))
+        copy = sqlite3.connect(partial)
+        try:
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode=DELETE")  # one file, which reading does not add to
+        finally:
+            copy.close()
         os.replace(partial, path)
 
 

@@ -140,6 +140,16 @@ class Projects:
             [(f"{_ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, _ELSEWHERE, *mark) for mark in marks],
         )
 
+    def of_remote(self, remote: str) -> Project:
+        """The project that has this remote. If none has, one is minted, which a later clone will join."""
+        with Transaction(self._db):
+            query = "SELECT project FROM checkouts WHERE remote=? ORDER BY rowid DESC"
+            if row := self._db.execute(query, (remote,)).fetchone():
+                return self.get(row[0])
+            project = self.mint(_last_name(remote))
+            self.expect(project, Identity(project.name, (), [remote], ()))
+        return project
+
     def is_expected(self, project: Project) -> bool:
         """Whether it came from another machine, and has yet to have a checkout here."""
         kinds = self._db.execute("SELECT DISTINCT kind FROM checkouts WHERE project=?", (project.id,)).fetchall()

@@ -59,18 +59,19 @@ class Workspace:
         *,
         session: str = "",
         project: str = "",
+        remote: str = "",
         patience: float = PATIENT_SECONDS,
     ) -> Workspace:
         """The workspace of the named `project`, else of the one `session` began in, else of `folder`.
 
-        Raises Excluded if memory is off there.
+        `remote` is the one that `folder` had, should it be gone. Raises Excluded if memory is off there.
         """
         workspace = cls(home or Home.locate(), caller or Caller(), patience)
         try:
             if project:
                 workspace._enter_project(workspace.projects.find(project))
             else:
-                workspace._enter_folder(canonical(folder), session)
+                workspace._enter_folder(canonical(folder), session, remote)
         except BaseException:
             workspace.close()
             raise
@@ -84,7 +85,7 @@ class Workspace:
         self.project = project
         self.checkout = self.projects.checkout_of(served[0]) if served else Checkout("folder", "")
 
-    def _enter_folder(self, folder: str, session: str) -> None:
+    def _enter_folder(self, folder: str, session: str, remote: str) -> None:
         checkout = self.projects.checkout_of(folder)
         if not self.config.serves(folder, checkout.main + folder[len(checkout.root) :]):
             raise Excluded(folder)
@@ -94,6 +95,8 @@ class Workspace:
                 checkout = self.projects.checkout_of(root)
                 if not self.config.serves(checkout.root, checkout.main):
                     raise Excluded(root)
+        elif remote and not checkout.git_dir and not os.path.isdir(folder):
+            self.project = self.projects.of_remote(remote)  # a worktree that was removed
         else:
             self.project = self.projects.resolve(checkout)
         self.checkout = checkout

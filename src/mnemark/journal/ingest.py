@@ -227,12 +227,7 @@ class _Reading:
             branch = cursor["facts"].get("branch", "")
             result.added += store_events(self.workspace, self.host, result.session, batch, branch)
             unfinished = len(cursor["unread"]) > 1 or bool(cursor.get("cut_short"))
-            journal.db.execute(
-                "INSERT INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
-                "cursor=excluded.cursor, read_at=excluded.read_at, skipped=skipped + excluded.skipped, "
-                "unfinished=excluded.unfinished",
-                (self.path, self.host, result.session, json.dumps(cursor), stamp(), self.uncounted, unfinished),
-            )
+            journal.save_cursor(self.path, self.host, result.session, cursor, self.uncounted, unfinished)
         result.skipped += self.uncounted
         self.uncounted = 0
 

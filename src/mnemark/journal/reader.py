@@ -25,7 +25,7 @@ class Reader:
     """Turns one transcript's JSON records into events. A new one is made for each stretch that is read.
 
     `facts` is kept between stretches, so it must hold nothing that could be secret. Readers set `session`,
-    and where they can `cwd`, `branch`, and `subagent` for a transcript that is not the user's conversation.
+    and where they can `cwd`, `branch`, `remote`, and `subagent` for a transcript that is not the user's own.
     """
 
     def __init__(self, facts: dict[str, Any]) -> None:

@@ -97,6 +97,17 @@ class Journal:
         """When a transcript was last read with success; empty if never."""
         return self.db.execute("SELECT max(read_at) FROM transcripts").fetchone()[0] or ""
 
+    def save_cursor(
+        self, path: str, host: str, session: str, cursor: dict[str, Any], skipped: int, unfinished: bool
+    ) -> None:
+        """Record how far a transcript has been read, and how many more of its lines were `skipped`."""
+        self.db.execute(
+            "INSERT INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE SET "
+            "cursor=excluded.cursor, read_at=excluded.read_at, skipped=skipped + excluded.skipped, "
+            "unfinished=excluded.unfinished",
+            (path, host, session, json.dumps(cursor), stamp(), skipped, unfinished),
+        )
+
     def ensure_session(self, session_id: str, host: str, root: str = "") -> Session:
         if (session := self.session(session_id)) is None:
             self.db.execute(

@@ -33,10 +33,10 @@ _HOW_TO_RESUME = " (of other sessions; only if the user asks, resume one with ta
 def on_start(workspace: Workspace, signal: Signal) -> Reply:
     if signal.subagent:
         return on_subagent_start(workspace, signal)
-    workspace.catalog.refresh(deadline=signal.deadline)
     session = capture(workspace, signal)
     if signal.cause != "compact":
         _register(workspace, signal)
+    workspace.catalog.refresh(deadline=signal.deadline)  # only now: a session that expires takes the caches with it
     task = task_of(workspace, signal, session) if session else None
     if session and task and (number := compaction_to_serve(workspace, signal, session, task)):
         return hand_over(workspace, signal, session, task, number)

@@ -14,7 +14,7 @@ from mnemark.notes.parsing import moment_of
 from mnemark.notes.standing import labels
 from mnemark.search.results import Hit
 
-_MOST_HITS = 50
+_USUAL_HITS, _MOST_HITS = 10, 50
 _SOURCES = {"memory": "notes", "dialogue": "history", "both": "all"}
 _CODE_MEANINGS = {
     "global-candidate": "saved in this project and proposed to the user for global memory",
@@ -86,7 +86,7 @@ def memory_search(
     source: Literal["both", "notes", "history", "memory", "dialogue", "all"] = "both",
     types: list[str] | None = None,
     scope: Literal["all-visible", "workspace", "global", "all-projects"] = "all-visible",
-    limit: int = 10,
+    limit: int = _USUAL_HITS,
     match: Literal["any", "all"] = "any",
     role: str = "",
     host: str = "",
@@ -101,7 +101,7 @@ def memory_search(
     found = memory.search(
         query,
         "notes" if types else _SOURCES.get(source, source),
-        min(limit, _MOST_HITS),
+        min(limit, _MOST_HITS) if limit > 0 else _USUAL_HITS,
         all_projects=scope == "all-projects",
         neighbours=min(neighbours, 5),
         layer={"workspace": PROJECT, "global": GLOBAL}.get(scope, ""),

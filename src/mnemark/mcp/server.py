@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mcp.server import MCPServer
@@ -17,15 +17,18 @@ from mnemark import __version__, faults
 from mnemark.brief.page import tool_result
 from mnemark.brief.protocol import protocol
 from mnemark.caller import Caller
+from mnemark.checkout import Checkout
 from mnemark.config import Config
 from mnemark.errors import MnemarkError, Refused, StoreError
 from mnemark.home import Home
 from mnemark.lifecycle.dispatch import log_fault
 from mnemark.lifecycle.signals import CALL_ARGUMENT
 from mnemark.mcp import health_tools, note_tools, task_tools, upkeep_tools
+from mnemark.mcp.arguments import ForgivingTool
 from mnemark.mcp.prompt_hook import answer_prompt, load_in_background
 from mnemark.mcp.spec import ToolSpec
 from mnemark.memory import Memory
+from mnemark.paths import canonical
 from mnemark.recovery import recover
 from mnemark.search.options import PROMPT_TOOL, is_semantic
 
@@ -61,9 +64,13 @@ def build_server(binding: Binding) -> MCPServer:
     except StoreError:
         config = Config({})  # each call will say what is wrong
 
+    main_checkout = Checkout.containing(canonical(binding.folder)).main
+
     def call(spec: ToolSpec, meta: Mapping[str, Any], arguments: dict[str, Any]) -> str:
         caller = Caller(is_agent=True, host=binding.host, read_only=binding.read_only)
-        return run_tool(spec, binding, caller, arguments, lambda memory: _identify(memory, meta))
+        # A session often outlives the worktree that it began in.
+        bound = binding if os.path.isdir(binding.folder) else replace(binding, folder=main_checkout)
+        return run_tool(spec, bound, caller, arguments, lambda memory: _identify(memory, meta))
 
     tools = [as_tool(spec, call) for spec in tool_specs(config, binding.read_only)]
     # There even when search by meaning is off, since a host may still have the hook.
@@ -116,7 +123,7 @@ def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[st
     bound.__signature__ = signature.replace(parameters=[context, *parameters])  # type: ignore[attr-defined]
     # Nothing is destroyed and nothing leaves the machine; saying so lets Codex run a tool unasked.
     hints = ToolAnnotations(read_only_hint=not spec.writes, destructive_hint=False, open_world_hint=False)
-    tool = Tool.from_function(
+    tool = ForgivingTool.from_function(
         bound,
         name=spec.function.__name__,
         description=" ".join((spec.function.__doc__ or "").split()),
@@ -125,7 +132,8 @@ def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[st
         meta={"anthropic/alwaysLoad": True} if spec.always_visible else None,
         structured_output=False,
     )
-    tool.parameters["properties"] = {name: _lean(schema) for name, schema in tool.parameters["properties"].items()}
+    definitions, properties = tool.parameters.pop("$defs", {}), tool.parameters["properties"]
+    tool.parameters["properties"] = {name: _lean(schema, definitions) for name, schema in properties.items()}
     return tool
 
 
@@ -151,11 +159,20 @@ def _is_subagent(meta: Mapping[str, Any]) -> bool:
     return isinstance(turn, dict) and turn.get("thread_source") == "subagent"
 
 
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without the empty defaults and null alternatives, which cost tokens and tell a model nothing."""
+def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Without the empty defaults and null alternatives, which cost tokens and tell a model nothing.
+
+    Without references too, which some providers' APIs refuse.
+    """
     options: Sequence[dict[str, Any]] = schema.get("anyOf", ())
     if len(options) == 2 and options[1] == {"type": "null"}:
         schema = options[0]
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+        properties = {name: _lean(inner, definitions) for name, inner in schema["properties"].items()}
+        schema = {"type": "object", "properties": properties}
+    if "items" in schema:
+        schema = {**schema, "items": _lean(schema["items"], definitions)}
     return {key: value for key, value in schema.items() if key != "default" or value}
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import BaseModel
+
 from mnemark import clock
 from mnemark.brief.page import clip, tool_result
 from mnemark.errors import NotFound, Refused
@@ -18,6 +20,13 @@ _MOST_HITS = 50
 _EVENT_BYTES = 24_000
 
 
+# Gemini's API refuses an object that names no properties.
+class ClosedStep(BaseModel):
+    step: str = ""
+    action: str = ""
+    reason: str = ""
+
+
 def task_update(
     memory: Memory,
     rule: str = "",
@@ -25,7 +34,7 @@ def task_update(
     quote: str = "",
     request: str = "",
     plan: list[str] | None = None,
-    close: list[dict[str, str]] | None = None,
+    close: list[ClosedStep] | None = None,
     goal: str | None = None,
     criteria: list[str] | None = None,
     step: str = "",
@@ -42,7 +51,7 @@ def task_update(
     if resume:
         return "[resumed] This session now carries that task.\n" + tasks.resume(resume)
     if plan is not None or close or goal is not None or criteria is not None:
-        closures = [Closure(c.get("step", ""), c.get("action", ""), c.get("reason", "")) for c in close or ()]
+        closures = [Closure(c.step, c.action, c.reason) for c in close or ()]
         dropped = tasks.set_plan(plan, closures, goal=goal, criteria=criteria)
         done.append("plan set" + f"; [criteria-dropped] {'; '.join(dropped)}" * bool(dropped))
     if request:

@@ -124,7 +124,8 @@ class Indexer:
         self._db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(number, *link) for link in links])
 
     def _drop(self, path: str) -> None:
-        for (number,) in self._db.execute("DELETE FROM notes WHERE path=? RETURNING number", (path,)).fetchall():
+        for (number,) in self._db.execute("SELECT number FROM notes WHERE path=?", (path,)).fetchall():
+            self._db.execute("DELETE FROM notes WHERE number=?", (number,))
             self._db.execute("DELETE FROM note_text WHERE rowid=?", (number,))
             self._db.execute("DELETE FROM links WHERE note=?", (number,))
 

@@ -51,7 +51,8 @@ def attach(workspace: Workspace, given: str | os.PathLike[str], writable: bool) 
         limit = f"A layer may hold {MOST_ENTRIES:,} files, and cannot be your home folder"
         raise Refused("too-large", f"{folder} is too wide. {limit}. Attach the folder that holds the notes.")
     workspace.state.execute(
-        "INSERT INTO attachments VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET writable=excluded.writable",
+        "INSERT INTO attachments VALUES (?, ?, ?) "
+        "ON CONFLICT (project, folder) DO UPDATE SET writable=excluded.writable",
         (workspace.project.id, folder, writable),
     )
     return next(row for row in attachments(workspace) if row["folder"] == folder)

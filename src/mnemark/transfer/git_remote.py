@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from mnemark.checkout import git_environment
 from mnemark.errors import MnemarkError, Refused, StoreError
 from mnemark.limits import NOTE_BYTES
 from mnemark.paths import is_windows_path
@@ -18,10 +19,8 @@ from mnemark.redact import find_secrets, redact
 BRANCH = "refs/heads/mnemark"
 _FETCHED, _OUTGOING = "refs/mnemark/fetched", "refs/mnemark/outgoing"
 _SECONDS = 120
-_OF_ANOTHER_REPOSITORY = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_DEFAULT_HASH"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
-)
+# The user's settings say how to reach the remote. These others are meant for their own repositories.
+_SETTINGS = ("gc.autoDetach=false", f"core.hooksPath={os.devnull}", "push.pushOption=", "push.recurseSubmodules=no")
 
 
 class GitFailed(MnemarkError):
@@ -123,10 +122,11 @@ class GitRemote:
         return StoreError("sync-unreachable", f"{self.url} cannot be reached: {reason}. {advice}")
 
     def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        environment = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
+        environment = git_environment(GIT_DEFAULT_HASH="sha1")
         if not (sys.stdin and sys.stdin.isatty()):
             environment["GIT_TERMINAL_PROMPT"] = "0"
-        command = ["git", "--git-dir", self._folder, "-c", "gc.autoDetach=false", *arguments]
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        command = ["git", "--git-dir", self._folder, *settings, *arguments]
         try:
             done = subprocess.run(command, input=given, env=environment, capture_output=True, timeout=_SECONDS)
         except FileNotFoundError:

@@ -170,7 +170,7 @@ def _strike_from_deliveries(db: sqlite3.Connection, note: Note) -> None:
         facts = json.loads(stored)
         facts["notes"] = [shown for shown in facts.get("notes", ()) if shown.get("id") != note.id]
         row = (PURGED, json.dumps(facts, ensure_ascii=False), number)
-        db.execute("UPDATE deliveries SET text=iif(text='', '', ?), facts=? WHERE number=?", row)
+        db.execute("UPDATE deliveries SET text=CASE text WHEN '' THEN '' ELSE ? END, facts=? WHERE number=?", row)
 
 
 def _mark(workspace: Workspace, kind: str, texts: Sequence[str]) -> None:

@@ -107,7 +107,7 @@ def scrub_file(path: str, needles: Needles, limit: int) -> bool:
 
 def scrub_tables(db: sqlite3.Connection, needles: Needles) -> None:
     db.create_function("scrubbed", 1, needles.scrub_stored, deterministic=True)
-    listing = "SELECT name FROM sqlite_schema WHERE type='table' AND name NOT LIKE 'sqlite%' AND rootpage"
+    listing = "SELECT name FROM sqlite_master WHERE type='table' AND name NOT LIKE 'sqlite%' AND rootpage"
     for (table,) in db.execute(listing).fetchall():
         for (column,) in db.execute("SELECT name FROM pragma_table_info(?) WHERE type='TEXT'", (table,)).fetchall():
             if column not in _KEYS:
@@ -137,4 +137,4 @@ def rewrite_database(path: str, change: Callable[[sqlite3.Connection], None], pa
 
 
 def has_table(db: sqlite3.Connection, name: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM sqlite_schema WHERE type='table' AND name=?", (name,)).fetchone())
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE type='table' AND name=?", (name,)).fetchone())

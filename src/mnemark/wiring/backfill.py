@@ -57,7 +57,8 @@ class Backfill:
             elif facts.get("session") and not facts.get("subagent"):
                 self.unreadable.append(f"{path}: it names no project; run `mnemark ingest --host {host}` on it there")
             return
-        with Workspace.open(facts["cwd"], self.home, session=facts.get("session", "")) as workspace:
+        origin = {key: facts.get(key, "") for key in ("session", "remote")}
+        with Workspace.open(facts["cwd"], self.home, **origin) as workspace:
             read = reader.ingest(workspace, path, skip_existing=self.skip_existing)
             self.skipped_lines += read.skipped
             if not read.added:

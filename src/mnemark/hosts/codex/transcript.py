@@ -6,6 +6,7 @@ import json
 import os
 import re
 
+from mnemark.checkout import normal_remote
 from mnemark.clock import normalised
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.hook_format import patched_paths
@@ -66,10 +67,11 @@ class CodexReader(Reader):
     def _header(self, meta: dict[str, Any]) -> list[Event]:
         if self.facts.setdefault("session", str(meta.get("id", ""))) != meta.get("id"):
             return []  # an older fork repeats its parent's header
-        source = meta.get("source")
+        source, git = meta.get("source"), meta.get("git") or {}
         self.facts.update(
             cwd=str(meta.get("cwd") or ""),
-            branch=str((meta.get("git") or {}).get("branch") or ""),
+            branch=str(git.get("branch") or ""),
+            remote=normal_remote(str(url), str(meta.get("cwd"))) if (url := git.get("repository_url")) else "",
             subagent=meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source),
         )
         base = meta.get("history_base")

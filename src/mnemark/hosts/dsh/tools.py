@@ -62,23 +62,16 @@ def _specs(config: Config, reads_only: bool = False) -> list[ToolSpec]:
 
 def _run(request: Request, spec: ToolSpec, arguments: dict[str, Any]) -> str:
     """The SDK checks and converts the arguments, exactly as it does for the MCP server."""
-    checked: dict[str, Any] = {}
-
-    def keep(_spec: ToolSpec, _meta: object, values: dict[str, Any]) -> str:
-        checked.update(values)
-        return ""
-
-    try:
-        asyncio.run(as_tool(spec, keep).run(arguments, Context()))
-    except ToolError as error:
-        raise Refused("schema-invalid", str(error)) from None
-
-    def rebase_cites(memory: Memory) -> None:
-        if checked.get("cites"):
-            checked["cites"] = [_from_root(cite, request.cwd, memory.workspace.root) for cite in checked["cites"]]
-
     binding = Binding(request.root, request.home.path, HOST, request.read_only)
-    return run_tool(spec, binding, request.caller, checked, rebase_cites)
+
+    def run(_spec: ToolSpec, _meta: object, checked: dict[str, Any]) -> str:
+        def rebase_cites(memory: Memory) -> None:
+            if checked.get("cites"):
+                checked["cites"] = [_from_root(cite, request.cwd, memory.workspace.root) for cite in checked["cites"]]
+
+        return run_tool(spec, binding, request.caller, checked, rebase_cites)
+
+    return str(asyncio.run(as_tool(spec, run).run(arguments, Context())))
 
 
 def _from_root(cite: str, cwd: str, root: str) -> str:

@@ -7,7 +7,6 @@ import os
 import time
 
 from mnemark import files
-from mnemark.clock import stamp
 from mnemark.database import Transaction
 from mnemark.errors import Refused
 from mnemark.hosts.opencode import HOST
@@ -91,7 +90,7 @@ def _read_session(
     if skip_existing:
         query = "SELECT time_created, id FROM message WHERE session_id=? ORDER BY time_created DESC, id DESC LIMIT 1"
         if not cursor["seen"][0] and (last := database.rows(query, session)):
-            _save(workspace, path, {"settled": last[0], "seen": last[0]}, 0, unfinished=False)
+            journal.save_cursor(path, HOST, session, {"settled": last[0], "seen": last[0]}, 0, unfinished=False)
         return
     place, trigger, has_more = cursor["settled"], "", True
     while has_more and result.complete:
@@ -116,16 +115,8 @@ def _read_session(
             # Only a live session is known to be on the branch that is checked out now.
             branch = workspace.checkout.branch() if deadline is not None and events else ""
             result.added += store_events(workspace, HOST, session, events, branch)
-            _save(workspace, path, cursor, skipped, unfinished=has_more)
+            journal.save_cursor(path, HOST, session, cursor, skipped, unfinished=has_more)
         result.skipped += skipped
-
-
-def _save(workspace: Workspace, path: str, cursor: dict[str, Any], skipped: int, *, unfinished: bool) -> None:
-    workspace.journal.db.execute(
-        "INSERT INTO transcripts VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET cursor=excluded.cursor, "
-        "read_at=excluded.read_at, skipped=skipped + excluded.skipped, unfinished=excluded.unfinished",
-        (path, HOST, os.path.basename(path), json.dumps(cursor), stamp(), skipped, unfinished),
-    )
 
 
 def _read_export(workspace: Workspace, path: str, result: Ingested) -> None:
