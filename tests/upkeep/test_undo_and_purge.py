@@ -162,6 +162,25 @@ def test_purge_leaves_nothing_and_nothing_comes_back(project, chat, store, what)
     assert b"quillfeather" not in stored_bytes(store).lower()
 
 
+@pytest.mark.parametrize("target", [("--text", "postgres2024!x"), ("--note", "postgres")])
+def test_a_purge_spares_everyday_words_that_name_the_note(project, chat, target):
+    chat.exchange("move the reports to postgres", "Done.")
+    chat.stop()
+    run("save", "Sign in with postgres2024!x on staging.", "--name", "postgres", "--description", "reports")
+    run("purge", *target, "--yes")
+    assert [hit["text"] for hit in run_json("search", "move")["hits"]] == ["move the reports to postgres"]
+    assert "postgres2024" not in run("list", "--json").output
+
+
+def test_a_purge_renames_a_note_whose_name_ends_partway_through_the_string(project, store):
+    secret = "marzipan" + "x7" * 20
+    assert run_json("save", f"The door of the server room opens to {secret}", "--type", "user")["name"]
+    assert "marzipan" in run_json("save", f"Gate: {secret}")["name"]
+    run("purge", "--text", secret, "--yes")
+    assert b"marzipan" not in stored_bytes(store)
+    assert not list(store.rglob("*marzipan*"))
+
+
 def test_a_purged_session_is_not_read_again(project, chat, store):
     other = Chat(project)
     for session, said in ((chat, f"rename {PRIVATE} everywhere"), (other, "add a health check")):

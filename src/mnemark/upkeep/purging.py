@@ -16,6 +16,7 @@ from mnemark.notes.frontmatter import Document
 from mnemark.notes.history import Records, database_path, stored_folder
 from mnemark.notes.model import ATTACHED, INDEX_FILE, TEAM, Layer, Note
 from mnemark.notes.parsing import parse_note
+from mnemark.notes.service import name_for
 from mnemark.notes.store import NoteStore, new_id
 from mnemark.paths import slug
 from mnemark.purged import PURGED, PurgeMarkers
@@ -35,6 +36,7 @@ from mnemark.upkeep.scrubbing import (
 from mnemark.workspace import Workspace
 
 _PAGE_SAFE_CHARACTERS = 16
+_TELLING_CHARACTERS = 20  # a shorter name or description may be an everyday phrase, which must stay in the history
 # The versions of one note. An id derived from a file's name is the same in every project.
 _OF_NOTE = "note_id IN (:id, 'AGENTS.md#' || :id) AND (folder IN (:folder, '') OR note_id NOT LIKE 'h%')"
 _Change = Callable[[sqlite3.Connection], None]
@@ -67,9 +69,10 @@ def purge_text(store: NoteStore, text: str) -> Purged:
             for path in [path for path in files_under(folder) if path.lower().endswith(".md")]:
                 if os.path.islink(path) and folder != workspace.home.notes:
                     continue  # a cloned repository's link could lead anywhere
-                if _scrubbed(path, needles, result) and (renamed := _renamed(path, text)):
+                is_named_after = _is_named_after(path, needles)
+                if _scrubbed(path, needles, result) and is_named_after:
                     old_names.append(os.path.basename(path)[:-3])
-                    result.changed[-1] = renamed
+                    result.changed[-1] = _renamed(path)
         needles = Needles([text, *old_names])
         for path in files_under(workspace.home.notes) if old_names else ():
             if os.path.basename(path) == INDEX_FILE:
@@ -158,7 +161,8 @@ def _texts_of(store: NoteStore, note: Note, layer: Layer) -> list[str]:
         folder = stored_folder(store.workspace, note.folder)
         texts = [text for (text,) in records.execute(query, id=note.id, folder=folder)]
     versions = [note, *(parse_note(layer, note.path, text.encode(), 0) for text in texts)]
-    said = {text for version in versions for text in (version.body, version.description.rstrip("…"))}
+    descriptions = {version.description.rstrip("…") for version in versions}
+    said = {version.body for version in versions} | {text for text in descriptions if len(text) >= _TELLING_CHARACTERS}
     # What another note also says is that note's too, and stays.
     elsewhere = "n.id != :id AND (instr(n.body, :text) OR instr(n.description, :text))"
     return [text for text in said if not store.workspace.catalog.count(elsewhere, {"id": note.id, "text": text})]
@@ -271,14 +275,21 @@ def _scrubbed(path: str, needles: Needles, result: Purged) -> bool:
     return changed
 
 
-def _renamed(path: str, text: str) -> str:
-    """A name made from a note's first words can hold the string, or its start. Returns the new path, if any."""
-    name, slugged = os.path.basename(path)[:-3].lower(), slug(text)
-    starts = [0, *(at + 1 for at, character in enumerate(name) if character == "-")]
-    ending = (name[at:].rstrip("0123456789").rstrip("-") or name[at:] for at in starts)
-    is_cut = any(len(end) >= 4 and slugged.startswith(end) for end in ending)
-    if os.path.basename(path) == INDEX_FILE or not slugged or not (slugged[:SHORTEST_BYTES] in name or is_cut):
-        return ""
+def _is_named_after(path: str, needles: Needles) -> bool:
+    """A name made from a note's first words can hold the string, or its start. One that only resembles it does not."""
+    name, slugged = os.path.basename(path)[:-3].lower(), slug(needles.texts[0])
+    if os.path.basename(path) == INDEX_FILE or not slugged:
+        return False
+    try:
+        description = str(Document(files.read_text(path, NOTE_BYTES)).fields().get("description", ""))
+    except (OSError, Refused):
+        description = ""
+    made = name_for(description)
+    is_made = made in (name, name.rstrip("0123456789").removesuffix("-"))
+    return slugged[:_TELLING_CHARACTERS] in name or (is_made and made != name_for(needles.scrub(description)))
+
+
+def _renamed(path: str) -> str:
     renamed = os.path.join(os.path.dirname(path), f"note-{new_id()}.md")
     os.rename(path, renamed)
     try:
