@@ -97,17 +97,14 @@ def repeated_rules(workspace: Workspace) -> Iterator[Item]:
 
 def overflow(workspace: Workspace) -> Iterator[Item]:
     types, budget = note_types(workspace.config), workspace.config["brief.budget"]
-    notes = workspace.catalog.select(LISTED)
-    in_full = [note for note in notes if type_of(note.type, types).inject == "full"]
+    catalog = workspace.catalog
+    words = [word for word in catalog.types() if type_of(word, types).inject == "full"]
+    in_full = [note for word in words for note in catalog.select(f"{LISTED} AND n.type=:type", {"type": word})]
     needed = sum(min(size(note.body), _SHOWN_IN_FULL_BYTES) + size(note.file_name) + 6 for note in in_full)
+    listed = catalog.count(LISTED)
     for used, room, problem, advice in (
         (needed, budget, f"Notes shown in full need {needed:,} bytes; the brief has {budget:,}", "raise brief.budget"),
-        (
-            len(notes),
-            INDEX_LINES,
-            f"There are {len(notes):,} notes; an index holds {INDEX_LINES} lines",
-            "leave them to search",
-        ),
+        (listed, INDEX_LINES, f"There are {listed:,} notes; an index holds {INDEX_LINES} lines", "rely on search"),
     ):
         if used > room:
             summary = f"{problem}. Merge or forget some, or {advice}"

@@ -82,8 +82,8 @@ def _accept_proposal(notes: Notes, item: Item) -> None:
     notes.archive_superseded(old, note, [])
 
 
-def _create(notes: Notes, text: str, fields: dict[str, Any], name: str = "", layer: str = PROJECT) -> Note:
+def _create(notes: Notes, text: str, fields: dict[str, Any], name: str = "") -> Note:
     fields = {**fields, **cited_fields(notes.workspace, text, ())}
     fields["description"] = fields.get("description") or summary_of(text)
     name = name or name_for(fields["description"])
-    return notes.store.create(notes.workspace.catalog.layer(layer), name, fields, text)
+    return notes.store.create(notes.workspace.catalog.layer(PROJECT), name, fields, text)
