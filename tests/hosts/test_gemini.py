@@ -191,3 +191,27 @@ def test_a_reader_gets_the_brief_and_leaves_no_history(gemini, memory):
     assert "British English" in gemini.hook("BeforeAgent", "--read-only", prompt="Hello").context
     gemini.hook("AfterAgent", "--read-only")
     assert memory.search("refund webhook").total == 0
+
+
+def test_a_rewind_takes_a_turn_back_and_a_failed_request_does_not(gemini, memory):
+    def request_after_rollback(text, *replies):
+        gemini.write(prompt := gemini.message("user", [{"text": text}]))
+        for reply in replies:
+            gemini.reply(reply)
+        gemini.write({"$rewindTo": prompt["id"]})
+        memory.ingest(gemini.path, "gemini")
+        return memory.tasks.get(gemini.session).request["text"]
+
+    assert request_after_rollback(REQUEST) == REQUEST
+    assert request_after_rollback("now rename Config to Settings", "I'll start with the imports.") == REQUEST
+
+
+def test_answers_and_background_commands_are_told_apart_from_tool_output(gemini, memory):
+    gemini.user(REQUEST)
+    questions = [{"question": "Which queue?", "options": [{"label": "SQS"}]}, {"question": "Any limits?"}]
+    gemini.tool("ask_user", {"questions": questions}, json.dumps({"answers": {"0": "SQS", "1": RULE}}))
+    gemini.tool("run_shell_command", {"command": "pytest"}, "Command moved to background (PID: 7).")
+    memory.ingest(gemini.path, "gemini")
+    task = memory.tasks.get(gemini.session)
+    assert [answer["text"] for answer in task.answers] == ["SQS", RULE]
+    assert ([rule["text"] for rule in task.rules_with("active")], task.last_test) == ([RULE], None)

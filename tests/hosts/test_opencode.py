@@ -198,3 +198,28 @@ def test_without_python_the_plugin_says_so_once_and_changes_nothing(home):
     done = subprocess.run(command, env={"PATH": str(home)}, capture_output=True, text=True, timeout=60)
     assert done.stdout == "1 Wrote\n"
     assert done.stderr.count("mnemark is off") == 1
+
+
+def test_what_was_undone_leaves_the_task_each_time(opencode, memory):
+    opencode.message("ses_a", "assistant", text("I'll start with the table."))
+    for _ in range(2):
+        first = opencode.message("ses_a", "user", text("now add a test for the Rust importer. Never use the ORM."))
+        opencode.message("ses_a", "assistant", tool("write", {"filePath": "importer.rs"}))
+        events_in(memory, opencode)
+        assert list(memory.tasks.get("ses_a").files) == ["importer.rs"]
+        opencode.db.execute("DELETE FROM message WHERE time_created >= ?", (first,))
+        opencode.message("ses_a", "user", text("go on"))
+        events_in(memory, opencode)
+        task = memory.tasks.get("ses_a")
+        assert (task.request["text"], task.rules_with("active"), task.files) == (REQUEST, [], {})
+
+
+def test_answers_and_feedback_on_a_refused_call_are_the_users(opencode, memory):
+    questions = [{"question": "Which queues?", "options": [{"label": "SQS"}, {"label": "Kafka"}]}]
+    refusal = "The user rejected permission to use this specific tool call with the following feedback: use uv"
+    asked = tool("question", {"questions": questions}, metadata={"answers": [["SQS", "Kafka"]]})
+    opencode.message("ses_a", "assistant", asked, tool("bash", {"command": "pip install x"}, "error", error=refusal))
+    assert events_in(memory, opencode)[1:] == [
+        ("answer", "SQS, Kafka", {"question": "Which queues?", "typed": False}),
+        ("user", "use uv", {}),
+    ]

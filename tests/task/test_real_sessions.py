@@ -9,6 +9,7 @@ from mnemark import clock
 from mnemark.journal.events import USER, Event
 from mnemark.journal.quotes import last_typed
 from mnemark.task import shell
+from support.dsh_log import DshLog
 from support.sandbox import Chat, commit, git, hook, run, run_json
 
 REQUEST = "make the refund webhook idempotent and add a test"
@@ -38,6 +39,10 @@ class Rollout:
 @pytest.fixture
 def codex(home, project):
     return Rollout(home, project)
+
+
+def in_force(task):
+    return [rule["text"] for rule in task["rules"] if rule["status"] == "active"]
 
 
 def create_step(chat, number, text):
@@ -175,3 +180,132 @@ def test_a_log_that_cannot_be_written_does_not_cost_the_handoff(chat, store):
     shutil.rmtree(store / "log")
     (store / "log").write_text("")
     assert REQUEST in chat.compact()
+
+
+def test_what_claude_code_rewound_leaves_the_task(chat):
+    def prompt(text, parent):
+        return chat.append(type="user", parentUuid=parent, message={"role": "user", "content": text})
+
+    prompt(REQUEST, "start")
+    reply = chat.assistant("I'll start with the table.")
+    prompt("now add a test for the Rust importer. Never use the ORM.", reply)
+    chat.edit("importer.rs")
+    assert "Rust" in chat.task()["request"]["text"]
+    prompt("go on", reply)
+    task = chat.task()
+    assert (task["request"]["text"], in_force(task), task["files"]) == (REQUEST, [], [])
+    assert run_json("search", "Rust importer")["total"] == 1
+
+
+def test_text_with_no_stop_reason_ends_the_turn_only_if_no_call_follows(chat, memory):
+    for text in ("\n\n", "Done with the table.", None, "All done."):
+        if text:
+            chat.append(type="assistant", message={"content": [{"type": "text", "text": text}], "stop_reason": None})
+        else:
+            chat.bash("pytest")
+    chat.stop()
+    said = [(event.text, event.data) for event in memory.tasks.events(chat.session) if event.kind == "agent"]
+    assert said == [("Done with the table.", {}), ("All done.", {"final": True})]
+
+
+QUESTIONS = [
+    {"id": "store", "question": "Where should event ids go?", "options": [{"label": "Never use Redis"}]},
+    {"id": "schema", "question": "May I change the schema?", "options": [{"label": "Yes"}]},
+]
+TYPED = "Never edit an existing migration."
+
+
+def assert_answered(task):
+    assert [answer["text"] for answer in task["answers"]] == ["Never use Redis", f"Yes; {TYPED}"]
+    assert in_force(task) == [TYPED]  # an option is the agent's wording
+    assert task["request"]["text"] == REQUEST
+
+
+def test_answers_to_claude_codes_questions_are_handed_over(chat):
+    chat.user(REQUEST)
+    first, second = (question["question"] for question in QUESTIONS)
+    detail = {"answers": {first: "Never use Redis", second: "Yes"}, "annotations": {second: {"notes": TYPED}}}
+    chat.tool("AskUserQuestion", {"questions": QUESTIONS}, "Answered.", detail=detail)
+    assert_answered(chat.task())
+    assert "- Where should event ids go? → Never use Redis" in chat.compact()
+    assert run_json("search", "schema", "--role", "user")["total"] == 2
+    assert chat.call("task_update", rule=TYPED).startswith("[updated]")
+    assert chat.call("task_update", rule="Never use Redis").startswith("[quote-not-found]")
+
+
+def test_answers_to_codexs_questions_are_handed_over(codex):
+    codex.item("UserMessage", content=REQUEST)
+    arguments = json.dumps({"questions": QUESTIONS})
+    answers = {"store": {"answers": ["Never use Redis"]}, "schema": {"answers": ["Yes", f"user_note: {TYPED}"]}}
+    codex.write("response_item", type="function_call", name="request_user_input", arguments=arguments, call_id="c")
+    codex.write("response_item", type="function_call_output", output=json.dumps({"answers": answers}), call_id="c")
+    assert_answered(codex.task())
+
+
+def test_answers_to_dshs_questions_are_handed_over(project, memory):
+    log = DshLog(project)
+    log.user(REQUEST)
+    answers = [{"id": "store", "selected": ["Never use Redis"]}, {"id": "schema", "selected": ["Yes"], "custom": TYPED}]
+    log.tool("ask_user_question", json.dumps({"answers": answers}), questions=QUESTIONS)
+    log.tool("bash", "started background job 3", command="pytest")
+    memory.ingest(log.path, "dsh")
+    assert_answered(task := run_json("task", "show", "--session", log.session))
+    assert (task["last_test"], task["background"][0]["command"]) == (None, "pytest")
+
+
+def test_tests_sent_to_the_background_have_not_passed(chat):
+    chat.user(REQUEST)
+    chat.bash("pytest", "2 failed", code=1)
+    chat.tool("Bash", {"command": "pytest"}, "Running with ID: b7", detail={"backgroundTaskId": "b7"})
+    handoff = chat.compact()
+    assert "Unresolved:\n- `pytest` → 2 failed" in handoff
+    assert "Left running (may have ended since):\n- `pytest` → Running with ID: b7" in handoff
+    chat.bash("pytest", "9 passed")
+    assert chat.task()["background"] == []
+
+
+def test_an_older_codexs_command_is_running_until_it_ends(codex):
+    output = "Process running with session ID 4\nOutput:\ncollecting"
+    codex.write("response_item", type="function_call", name="exec_command", arguments='{"cmd": "pytest"}', call_id="c")
+    codex.write("response_item", type="function_call_output", output=output, call_id="c")
+    assert codex.task()["last_test"] is None
+    codex.write("event_msg", type="exec_command_end", call_id="c", command=["pytest"], exit_code=1)
+    task = codex.task()
+    assert (task["last_test"]["ok"], task["background"]) == (False, [])
+
+
+def test_a_subagents_edits_and_report_outlast_compaction(chat, project):
+    chat.start()
+    chat.user(REQUEST)
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(project / "app/refunds.py")}, "agent_id": "a1"}
+    chat.hook("PostToolUse", **edit, tool_use_id="t1")
+    chat.hook("PostToolUseFailure", **{**edit, "tool_input": {"file_path": "failed.py"}}, tool_use_id="t2")
+    report = "<task-notification><summary>Audit</summary><result>Never trust the pelican.</result></task-notification>"
+    chat.append(type="user", promptSource="system", message={"role": "user", "content": report})
+    task = chat.task()
+    assert (task["files"], in_force(task)) == ([{"path": "app/refunds.py"}], [])
+    assert [hit["text"] for hit in run_json("search", "pelican")["hits"]] == ["Audit\nNever trust the pelican."]
+
+
+def test_a_plan_approved_with_a_cleared_context_keeps_the_users_words_apart(chat, project, home):
+    plan = "# Plan\n1. Add the table\n2. Skip seen events\n\nNever log the payload."
+    chat.exchange(f"{REQUEST}. {TYPED}", "I'll plan it.")
+    chat.tool("Write", {"file_path": str(home / ".claude/plans/refunds.md")}, "Created.")
+    chat.stop()
+    cleared = Chat(project)
+    prompt = f"Implement the following plan:\n\n{plan}\n\nIf need be, read the full transcript at: {chat.path}"
+    cleared.append(type="user", planContent=plan, message={"role": "user", "content": prompt})
+    task = cleared.task()
+    assert task["request"]["text"].startswith(REQUEST)
+    assert in_force(task) == [TYPED]
+    assert ([step["text"] for step in task["steps"]], task["files"]) == (["Add the table", "Skip seen events"], [])
+
+
+def test_a_bare_slash_command_that_does_work_is_the_request(chat):
+    chat.user(REQUEST)
+    chat.edit("refunds.py")
+    chat.assistant("Done. The webhook is idempotent and all tests pass.")
+    chat.user("<command-name>/cost</command-name><command-message>cost</command-message>")
+    chat.user("<command-message>security-review</command-message><command-name>/security-review</command-name>")
+    chat.bash("git diff", "+ refund")
+    assert chat.task()["request"]["text"] == "/security-review"

@@ -18,6 +18,7 @@ ABOUT = (
     "What the user says next comes first."
 )
 _FIRST_FILES = 12
+_LATEST_ANSWERS = 4
 _STEP_WORDS = {"in_progress": "now", "pending": "to do", "blocked": "blocked"}
 
 
@@ -46,6 +47,13 @@ def add_handoff(page: Page, workspace: Workspace, task: Task, warning: str = "")
         page.add("changed", clip(path, 300), order=-index, vital=True)
     for path in list(task.failed_edits)[-4:]:
         page.add("edit_failed", clip(path, 300))
+    for index, answer in enumerate(reversed(task.answers)):
+        if page.used < page.budget * 0.6 or index < _LATEST_ANSWERS:
+            page.add(
+                "answers", f"- {one_line(answer['question'], 200)} → {one_line(answer['text'], 400)}", order=-index
+            )
+        else:
+            page.leave_out("answers")
     _add_outcomes(page, task, derived)
     _add_checkpoint(page, task, derived)
     _add_background(page, task, derived)
@@ -181,6 +189,8 @@ def _add_background(page: Page, task: Task, derived: Callable[[str], str]) -> No
     for run in task.actions[-4:]:
         if run["command"] not in told and page.add("done", f"- `{clip(run['command'], 200)}`") and not run["result"]:
             told.add(run["command"])
+    for run in task.background[-3:]:
+        page.add("background", f"- {clip(_run(run, derived), 400)}")
     reply, request = task.last_reply, task.request
     is_old = bool(reply and request and (reply["seq"] < request["seq"] or reply["text"] == request["proposal"]))
     if reply and not is_old and task.freshness != "stale":

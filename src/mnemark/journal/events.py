@@ -8,9 +8,10 @@ if TYPE_CHECKING:
 
 # From transcripts.                text                   data
 USER = "user"  #                   the user's own words
+ANSWER = "answer"  #               the user's answer      question, typed: it is none of the options offered
 AGENT = "agent"  #                 the agent's words      final: it ended its turn with this
 THINKING = "thinking"  #           the agent's reasoning
-COMMAND = "command"  #             output                 command, ok, exit
+COMMAND = "command"  #             output                 command, ok, exit; background: it had not ended yet
 EDIT = "edit"  #                   error, if any          path, ok
 TOOL = "tool"  #                   output                 tool, input, ok
 TODOS = "todos"  #                                        steps: the host's whole list, [{text, status}]
@@ -31,10 +32,10 @@ CHECKPOINT = "checkpoint"  #       the agent's notes      title, replace
 CLOSED = "closed"  #               why                    by
 ADOPTED = "adopted"  #                                    session, position, after: that task goes on here
 CARRIED = "carried"  #             the task's title       task: its state as another machine folded it
-DOCUMENT = "document"  #           imported text          title, source
+DOCUMENT = "document"  #           an import, or a report title, source
 
-SPOKEN = (USER, AGENT)
-WORK = (USER, COMMAND, EDIT, TOOL, TODOS, TODO, APPROVED_PLAN)
+SPOKEN = (USER, ANSWER, AGENT)
+WORK = (USER, ANSWER, COMMAND, EDIT, TOOL, TODOS, TODO, APPROVED_PLAN)
 
 
 class Event:
@@ -65,7 +66,7 @@ class Event:
     @property
     def role(self) -> str:
         """On whose authority: user, agent or tool."""
-        if self.kind == USER:
+        if self.kind in (USER, ANSWER):
             return "user"
         return "tool" if self.kind in (COMMAND, EDIT, TOOL) else "agent"
 
@@ -84,6 +85,8 @@ class Event:
             return "\n".join((data.get("goal", ""), *steps)).strip()
         if self.kind == COMPACTION:
             return f"context compacted ({data.get('trigger') or 'trigger unknown'})"
+        if self.kind == ANSWER:
+            return f"(asked: {data.get('question')})\n{self.text}"
         if self.kind == REWOUND:
             return "the user rewound the conversation"
         return f"{data['title']}\n{self.text}" if data.get("title") else self.text

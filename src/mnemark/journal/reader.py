@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 
+from mnemark.journal.events import ANSWER, COMMAND, Event
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from mnemark.journal.events import Event
 
 _STEP_STATUS = {
     "in_progress": "in_progress",
@@ -68,6 +68,25 @@ def steps_of(items: object, text_key: str) -> list[dict[str, str]]:
         for item in (items if isinstance(items, list) else ())
         if isinstance(item, dict) and item.get(text_key)
     ]
+
+
+def answer_events(question: dict[str, Any], replies: list[str]) -> list[Event]:
+    """What the user replied to a question tool. The options are the agent's words, so only the rest counts as typed."""
+    labels = [option.get("label") for option in question.get("options") or ()]
+    chosen, typed = list[str](), list[str]()
+    for reply in filter(None, replies):
+        is_chosen = reply in labels or all(part in labels for part in reply.split(", "))
+        (chosen if is_chosen else typed).append(reply)
+    return [
+        Event(ANSWER, ", ".join(texts), {"question": str(question.get("question", "")), "typed": texts is typed})
+        for texts in (chosen, typed)
+        if texts and not question.get("isSecret")
+    ]
+
+
+def background_command(command: object, output: str, cwd: str = "") -> Event:
+    """A command that the host left running, which has neither passed nor failed."""
+    return Event(COMMAND, output, {"command": str(command), "ok": True, "exit": 0, "background": True}, cwd=cwd)
 
 
 def is_own_tool(name: str) -> bool:

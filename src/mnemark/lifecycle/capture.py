@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 
 from mnemark import hosts
+from mnemark.clock import stamp
 from mnemark.database import is_damage
 from mnemark.errors import MnemarkError
-from mnemark.journal.capture import catch_up_latest, transcript_exists
+from mnemark.journal.capture import catch_up, catch_up_latest, transcript_exists
+from mnemark.journal.events import EDIT, Event
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.current import current_task
 
@@ -55,6 +58,24 @@ def capture(workspace: Workspace, signal: Signal) -> Session | None:
     if session and signal.window:
         workspace.journal.describe_session(session, window=signal.window)
     return session
+
+
+def capture_delegated_edit(workspace: Workspace, signal: Signal) -> None:
+    """A subagent's transcript is not read, but the files that it changes are its parent's work."""
+    if signal.event != "PostToolUse" or not signal.paths or not signal.session or signal.read_only:
+        return
+    from mnemark.journal.ingest import store_events
+
+    catch_up(workspace, signal.session, signal.deadline)
+    if session := workspace.journal.session(signal.session):
+        call, position = signal.call_id or os.urandom(8).hex(), workspace.journal.last_position(session)
+        edits = [
+            Event(EDIT, "", {"path": path, "ok": True}, f"{call}#{index}", stamp(), signal.cwd)
+            for index, path in enumerate(signal.paths)
+        ]
+        for edit in edits:
+            edit.position = position
+        store_events(workspace, signal.host, session.id, edits)
 
 
 def capture_others(workspace: Workspace, signal: Signal) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mnemark.lifecycle.capture import capture, task_of
+from mnemark.lifecycle.capture import capture, capture_delegated_edit, task_of
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.budget import Budget
 
@@ -17,6 +17,8 @@ _TURNS_WITHOUT_PROGRESS = 8
 
 
 def on_after_tool(workspace: Workspace, signal: Signal) -> Reply:
+    if signal.subagent:
+        capture_delegated_edit(workspace, signal)
     if signal.subagent or not workspace.config["task.nudges"] or not (session := capture(workspace, signal)):
         return Reply()
     task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries

@@ -38,6 +38,10 @@ def on_command(task: Task, event: Event) -> None:
         "at": event.at,
         "request": task.request_number,
     }
+    if event.data.get("background"):
+        task.background = _with(task.background, {**run, "result": " ".join(event.text.split())[:_RESULT_CHARACTERS]})
+        return
+    task.background = [other for other in task.background if other["command"] != run["command"]]
     task.commands = _with(task.commands, run)
     if shell.only_looks(programs):
         return

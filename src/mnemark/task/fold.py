@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from mnemark.journal.events import Event
 
 _FILES_KEPT = 300
+_ANSWERS_KEPT = 12
+_ANSWER_CHARACTERS = 400
 _SAID_SINCE_KEPT = 12
 _SAID_SINCE_CHARACTERS = 400
 _CHECKPOINT_CHARACTERS = 6000
@@ -51,6 +53,16 @@ def _on_edit(task: Task, event: Event) -> None:
         task.files_forgotten += event.data["ok"]
 
 
+def _on_answer(task: Task, event: Event) -> None:
+    question, text = event.data["question"][:_ANSWER_CHARACTERS], event.text[:_ANSWER_CHARACTERS]
+    if event.data["typed"]:
+        rules.on_user(task, event)
+        if task.answers and task.answers[-1]["question"] == question:  # a remark on the option just chosen
+            text = f"{task.answers[-1]['text']}; {text}"[-2 * _ANSWER_CHARACTERS :]
+    others = [answer for answer in task.answers if answer["question"] != question]
+    task.answers = [*others, {"question": question, "text": text}][-_ANSWERS_KEPT:]
+
+
 def _on_checkpoint(task: Task, event: Event) -> None:
     text, title = event.text[:_CHECKPOINT_CHARACTERS], event.data.get("title", "")
     task.checkpoint = {"text": text, "at": event.at, "seq": event.seq, "title": title, "events": 0, "said": []}
@@ -82,6 +94,7 @@ def _on_adopted(task: Task, event: Event) -> None:
 
 _HANDLERS: dict[str, tuple[Callable[[Task, Event], None], ...]] = {
     kinds.USER: (rules.on_user, requests.on_user, _note_said_since),
+    kinds.ANSWER: (_on_answer,),
     kinds.AGENT: (rules.on_agent, requests.on_agent, _note_said_since),
     kinds.COMMAND: (commands.on_command,),
     kinds.EDIT: (_on_edit,),

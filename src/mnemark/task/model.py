@@ -84,6 +84,7 @@ class Task:
         self.unjudged: Said | None = None  # its rules are judged once the agent's reply is known
         self.previous_message = 0  # the seq of the last one judged
         self.rules: list[Rule] = []
+        self.answers: list[dict[str, str]] = []  # question and text, from the host's question tool
         self.goal = ""
         self.criteria: list[str] = []
         self.steps: list[Step] = []
@@ -97,6 +98,7 @@ class Task:
         self.commits: list[Run] = []
         self.actions: list[Run] = []
         self.commands: list[Run] = []
+        self.background: list[Run] = []  # left running; no host reliably says when they end
         self.pastes: list[dict[str, Any]] = []
         self.checkpoint: Checkpoint | None = None
         self.compactions = 0
@@ -157,4 +159,5 @@ class Task:
 _SHOWN = (
     *("rules", "steps", "goal", "criteria", "last_message", "finished", "interrupted", "failures", "fixes"),
     *("last_test", "commits", "actions", "pastes", "checkpoint", "compactions", "closed", "adopted_from"),
+    *("answers", "background"),
 )

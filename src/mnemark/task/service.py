@@ -215,7 +215,8 @@ class Tasks:
         if not self._workspace.caller.is_agent:
             return quote.strip(), None
         await_quote(self._workspace, quote, self.session(session).id)
-        text, message = last_typed(quote, [event for event in self.events(session) if event.kind == kinds.USER])
+        typed = [event for event in self.events(session) if event.kind == kinds.USER or event.data.get("typed")]
+        text, message = last_typed(quote, typed)
         if message is None:
             raise Refused("quote-not-found", "The user did not type that in this session. Quote their exact words.")
         return text, message

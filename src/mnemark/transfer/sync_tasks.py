@@ -27,7 +27,7 @@ TASKS = "tasks/"
 _FIELDS = (
     *("latest_request", "interrupted", "finished", "requests", "last_message", "last_reply", "offer", "rules"),
     *("goal", "criteria", "steps", "files", "files_forgotten", "failed_edits", "failures", "fixes", "last_test"),
-    *("commits", "actions", "commands", "checkpoint"),
+    *("commits", "actions", "commands", "checkpoint", "answers"),
 )
 _TEXTS = ("session", "host", "branch", "head", "updated", "revision", "closed", "plan")
 _RUNS_KEPT = 6

@@ -11,7 +11,17 @@ from mnemark.hosts.claude_code import HOST, config_folder
 from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.reader import Reader, brief_input, is_own_tool, step_status, steps_of, text_of
+from mnemark.journal.reader import (
+    Reader,
+    answer_events,
+    background_command,
+    brief_input,
+    is_own_tool,
+    step_status,
+    steps_of,
+    text_of,
+)
+from mnemark.paths import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,10 +44,13 @@ _SETTINGS_COMMANDS = (
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _REJECTION = "To tell you how to proceed, the user said:"
+_PLAN_FEEDBACK, _PLANNED_IN = "User feedback on this plan:", "read the full transcript at:"
+_PROMPTS_REMEMBERED = 40
 
 
 class ClaudeReader(Reader):
     _tokens = 0  # each block of one reply repeats its usage
+    _unsure: Event | None = None  # text that came with no stop reason, and is final unless a call follows
 
     def skips(self, line: bytes) -> bool:
         return line.startswith(_BULKY_BOOKKEEPING)
@@ -51,14 +64,14 @@ class ClaudeReader(Reader):
             facts.update(cwd=str(cwd), session=str(record.get("sessionId") or ""))
         if record.get("isSidechain"):
             return []
-        if branch := record.get("gitBranch"):
+        if (branch := record.get("gitBranch")) and branch != "HEAD":
             facts["branch"] = str(branch)
         if kind == "assistant":
             events = self._assistant(record)
         elif kind == "user":
             events = self._user(record)
         elif kind == "attachment":
-            events = _typed_in_mid_turn(record["attachment"])
+            events = _queued(record["attachment"])
         else:
             events = _boundary(record)
         if events:
@@ -72,12 +85,15 @@ class ClaudeReader(Reader):
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return []
         events, content = [], message["content"]
-        if text := text_of(content):
+        if (text := text_of(content)).strip():
             is_final = message.get("stop_reason") != "tool_use"
             events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
+            self._unsure = None if message.get("stop_reason") else events[-1]
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":
                 self.waiting[block.get("id", "")] = block
+                if self._unsure:
+                    self._unsure.data = {}
             elif block.get("type") == "thinking" and block.get("thinking"):
                 events.append(Event(kinds.THINKING, str(block["thinking"])))
         if usage := message.get("usage"):
@@ -88,19 +104,36 @@ class ClaudeReader(Reader):
         return events
 
     def _user(self, record: dict[str, Any]) -> list[Event]:
-        content = record["message"]["content"]
+        content, self._unsure = record["message"]["content"], None
         if isinstance(content, list):
             results = [block for block in content if block.get("type") == "tool_result"]
             if results:
                 return [event for block in results for event in self._result(block, record.get("toolUseResult"))]
         if record.get("isCompactSummary"):
             return [Event(kinds.SUMMARY, text_of(content))]
+        if report := _report(text_of(content)):
+            return report
         origin = (record.get("origin") or {}).get("kind", "human")
         if record.get("isMeta") or record.get("promptSource") == "system" or origin not in ("human", "cli"):
             return []
         self.waiting.clear()
+        if plan := record.get("planContent"):
+            return _carried_plan(str(plan), text_of(content))
         text = _typed(text_of(content))
-        return [Event(kinds.USER, text)] if text else []
+        return [Event(kinds.USER, text)] * bool(text) + self._rewinding(record, is_prompt=bool(text))
+
+    def _rewinding(self, record: dict[str, Any], *, is_prompt: bool) -> list[Event]:
+        """No record marks a rewind. What the user does next has the same parent as the prompt that they took back."""
+        parent, uuid = str(record.get("parentUuid") or "")[-12:], str(record.get("uuid") or "")
+        if not parent:
+            return []
+        prompts = self.facts.setdefault("prompts", {})
+        earlier = prompts.pop(parent, uuid)
+        if is_prompt:
+            prompts[parent] = uuid
+        if len(prompts) > _PROMPTS_REMEMBERED:
+            del prompts[next(iter(prompts))]
+        return [Event(kinds.REWOUND, "", {"record": earlier})] if earlier != uuid else []
 
     def _result(self, block: dict[str, Any], detail: object) -> list[Event]:
         call = self.waiting.pop(block.get("tool_use_id", ""), None)
@@ -111,18 +144,48 @@ class ClaudeReader(Reader):
         if not ok and output.startswith("The user doesn't want to proceed"):
             said = output.partition(_REJECTION)[2].strip()
             return [Event(kinds.USER, said)] if said else []
-        return [_tool_event(name, arguments, output, ok, detail if isinstance(detail, dict) else {})]
+        detail = detail if isinstance(detail, dict) else {}
+        if ok and name == "AskUserQuestion" and (answers := _answers(arguments, detail)):
+            return answers
+        return [_tool_event(name, arguments, output, ok, detail)]
+
+
+def _answers(arguments: dict[str, Any], detail: dict[str, Any]) -> list[Event]:
+    events, answers, remarks = [], detail.get("answers") or {}, detail.get("annotations") or {}
+    for question in arguments.get("questions") or ():
+        asked = question["question"]
+        events += answer_events(question, [text_of(answers.get(asked)), (remarks.get(asked) or {}).get("notes", "")])
+    return events
+
+
+def _report(text: str) -> list[Event]:
+    """What a background subagent found. The host's summary seldom keeps it."""
+    result = _between(text, "result") if text.lstrip().startswith("<task-notification>") else ""
+    return [Event(kinds.DOCUMENT, result, {"title": _between(text, "summary")})] if result else []
+
+
+def _carried_plan(plan: str, prompt: str) -> list[Event]:
+    """Approving a plan and clearing the context starts a session whose first prompt the host wrote."""
+    rest = prompt.rpartition(plan)[2]
+    events = [Event(kinds.APPROVED_PLAN, plan)]
+    if source := re.search(r"([\w-]{1,100})\.jsonl", rest.partition(_PLANNED_IN)[2][:4000]):
+        events.insert(0, Event(kinds.ADOPTED, "", {"session": source[1], "position": 1 << 60}))
+    if feedback := rest.partition(_PLAN_FEEDBACK)[2].strip():
+        events.append(Event(kinds.USER, feedback))
+    return events
 
 
 def _tool_event(name: str, arguments: dict[str, Any], output: str, ok: bool, detail: dict[str, Any]) -> Event:
     path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
     if name in ("Bash", "PowerShell"):
+        if ok and (detail.get("backgroundTaskId") or arguments.get("run_in_background")):
+            return background_command(arguments.get("command", ""), output)
         code = 0 if ok else 1
         first, _, rest = output.partition("\n")
         if not ok and first.startswith("Exit code ") and first[10:].strip().isdecimal():
             code, output = int(first[10:]), rest
         return Event(kinds.COMMAND, output, {"command": str(arguments.get("command", "")), "ok": ok, "exit": code})
-    if name in _EDIT_TOOLS and path:
+    if name in _EDIT_TOOLS and path and not _is_the_hosts(path):
         return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
     if ok and name == "TodoWrite":
         return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "content")})
@@ -138,7 +201,16 @@ def _tool_event(name: str, arguments: dict[str, Any], output: str, ok: bool, det
     return Event(kinds.TOOL, output, {**call, "path": path} if path else call)
 
 
-def _typed_in_mid_turn(attachment: dict[str, Any]) -> list[Event]:
+def _is_the_hosts(path: str) -> bool:
+    """The agent writes its plans and the host's own memory with the tools that it edits the project with."""
+    folders = (os.path.join(config_folder(), name) for name in ("plans", "projects"))
+    return any(is_within(path, folder) for folder in folders)
+
+
+def _queued(attachment: dict[str, Any]) -> list[Event]:
+    """What arrived in the middle of a turn."""
+    if attachment.get("type") == "queued_command" and (report := _report(text_of(attachment.get("prompt")))):
+        return report
     if attachment.get("type") != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
         return []
     if (attachment.get("origin") or {}).get("kind", "human") != "human":
@@ -162,7 +234,9 @@ def _typed(text: str) -> str:
     text = _without_host_blocks(text).strip()
     if text.startswith(("<command-name>", "<command-message>")):
         name, arguments = _between(text, "command-name"), _between(text, "command-args")
-        return f"{name} {arguments}" if arguments and name.lstrip("/") not in _SETTINGS_COMMANDS else ""
+        # A command that goes to the model, such as /review, is recorded with its message first.
+        is_work = arguments or (text.startswith("<command-message>") and name.startswith("/"))
+        return f"{name} {arguments}".strip() if is_work and name.lstrip("/") not in _SETTINGS_COMMANDS else ""
     return "" if text.startswith(_NOT_TYPED) else text
 
 

@@ -13,7 +13,15 @@ from mnemark.hosts.hook_format import patched_paths
 from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.reader import Reader, brief_input, is_own_tool, steps_of, text_of
+from mnemark.journal.reader import (
+    Reader,
+    answer_events,
+    background_command,
+    brief_input,
+    is_own_tool,
+    steps_of,
+    text_of,
+)
 from mnemark.paths import is_windows_path
 
 TYPE_CHECKING = False
@@ -146,12 +154,19 @@ class CodexReader(Reader):
             return _edits(patched_paths(patch), "Success." in output, output, key)
         if name in _PLANNING:
             return [_planning(name, json.loads(source), key)]
+        if name == "request_user_input" and output.startswith("{"):
+            return _answers(json.loads(source)["questions"], json.loads(output)["answers"], key)
         if name in _SHELLS and not self.facts.get("has_items"):
             arguments = json.loads(source)
             code = re.search(r'(?:"exit_code": ?|Exit code: |exited with code )(-?\d{1,5})', output)
             if output.startswith('{"output"'):
                 output = json.loads(output)["output"]
+            is_running = "Process running with session ID" in output.partition("\nOutput:\n")[0]
             output = output.partition("\nOutput:\n")[2] or output
+            if is_running:  # under a key of its own, since the call's may yet bring the end
+                started = background_command(arguments.get("cmd", ""), output)
+                started.key = f"{key}#started"
+                return [started]
             ran = {"command": arguments.get("command") or arguments.get("cmd", ""), "aggregated_output": output}
             return [_command({**ran, "exit_code": int(code[1]) if code else 0}, key)]
         return []
@@ -197,6 +212,16 @@ def _mcp_call(call: dict[str, Any], result: object, ok: bool, key: str) -> list[
     name = f"mcp__{call.get('server')}__{call.get('tool')}"
     data = {"tool": name, "input": brief_input(call.get("arguments")), "ok": ok}
     return [] if is_own_tool(name) else [Event(kinds.TOOL, text_of(result), data, key)]
+
+
+def _answers(questions: list[dict[str, Any]], answers: dict[str, Any], key: str) -> list[Event]:
+    events = []
+    for question in questions:
+        replies = answers.get(question["id"], {}).get("answers", ())
+        events += answer_events(question, [reply.removeprefix("user_note: ") for reply in replies])
+    for index, event in enumerate(events):
+        event.key = f"{key}#{index}"
+    return events
 
 
 def _goal(goal: dict[str, Any], key: str) -> Event:

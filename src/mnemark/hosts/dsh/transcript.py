@@ -14,7 +14,7 @@ from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
-from mnemark.journal.reader import Reader, brief_input, steps_of, text_of
+from mnemark.journal.reader import Reader, answer_events, background_command, brief_input, steps_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,6 +92,8 @@ class DshReader(Reader):
         meta = data.get("meta") or {}
         if name in SHELLS:
             return [_command(str(arguments.get("command", "")), output, ok, str(meta.get("cwd") or ""))]
+        if ok and name == "ask_user_question" and (answers := _answers(arguments, output)):
+            return answers
         if name in EDIT_TOOLS and path:
             return [Event(kinds.EDIT, "" if ok else output, {"path": str(meta.get("path") or path), "ok": ok})]
         if ok and name == "exit_plan_mode":
@@ -131,7 +133,16 @@ def _reply(data: dict[str, Any]) -> list[Event]:
     return events
 
 
+def _answers(arguments: dict[str, Any], output: str) -> list[Event]:
+    events, questions = [], {question["id"]: question for question in arguments.get("questions", ())}
+    for answer in json.loads(output).get("answers", ()) if output.startswith("{") else ():
+        events += answer_events(questions[answer["id"]], [*answer["selected"], answer.get("custom", "")])
+    return events
+
+
 def _command(command: str, output: str, ok: bool, folder: str) -> Event:
+    if ok and output.startswith("started background job "):
+        return background_command(command, output, folder)
     code = 0 if ok else 1
     body, _, last = output.rpartition("\n")
     if status := re.fullmatch(r"\[exit code: ([0-9]{1,10})\]", last):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 
@@ -10,7 +11,15 @@ from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, wi
 from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.reader import Reader, brief_input, is_own_tool, steps_of, text_of
+from mnemark.journal.reader import (
+    Reader,
+    answer_events,
+    background_command,
+    brief_input,
+    is_own_tool,
+    steps_of,
+    text_of,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,8 +62,14 @@ class GeminiReader(Reader):
             return self._stamped(snapshot, self._compression(snapshot))
         if not is_message or "model" in record:
             self.waiting.clear()
+        # A turn that failed or was cancelled is rolled back with the same record, but was not taken back.
+        if "$rewindTo" in record and self.facts.get("idle_since"):
+            return [Event(kinds.REWOUND, "", {"record": str(record["$rewindTo"])}, at=self.facts["idle_since"])]
         if not is_message or self.waiting:
             return []
+        if record["type"] in ("user", "gemini"):
+            has_ended = record["type"] == "gemini" and record["content"] and not record.get("toolCalls")
+            self.facts["idle_since"] = normalised(record.get("timestamp")) if has_ended else ""
         if record["type"] == "gemini":
             return self._stamped(record, self._reply(record))
         if record["type"] != "user":
@@ -93,8 +108,9 @@ class GeminiReader(Reader):
             events.append(Event(kinds.USAGE, "", {"tokens": tokens, "window": window}, key="usage"))
         for index, call in enumerate(calls):
             if call.get("status") in ("success", "error") and not is_own_tool(call["name"]):
-                events.append(event := _tool_event(call))
-                event.key = str(call.get("id") or index)
+                for number, event in enumerate(_answers(call) or [_tool_event(call)]):
+                    event.key = str(call.get("id") or index) + f"#{number}" * bool(number)
+                    events.append(event)
         return events
 
 
@@ -107,10 +123,19 @@ def _typed(record: dict[str, Any]) -> list[Event]:
     return [Event(kinds.USER, text)] if text and not is_the_hosts else []
 
 
+def _answers(call: dict[str, Any]) -> list[Event]:
+    if call["name"] != "ask_user" or not (output := _output(call.get("result"))).startswith('{"answers"'):
+        return []
+    answers, questions = json.loads(output)["answers"], enumerate(call["args"]["questions"])
+    return [event for index, question in questions for event in answer_events(question, [answers.get(str(index), "")])]
+
+
 def _tool_event(call: dict[str, Any]) -> Event:
     name, arguments, ok = str(call["name"]), call.get("args") or {}, call["status"] == "success"
     output, path = _output(call.get("result")), str(arguments.get("file_path") or "")
     if name == SHELL_TOOL:
+        if ok and (arguments.get("is_background") or output.startswith("Command moved to background")):
+            return background_command(arguments.get("command", ""), output)
         lines, code = output.removeprefix("Output: ").split("\n"), 0 if ok else 1
         while lines and lines[-1].startswith(_PROCESS_FACTS):
             label, _, value = lines.pop().partition(": ")

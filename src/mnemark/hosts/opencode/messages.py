@@ -7,7 +7,7 @@ from mnemark.hosts.hook_format import patched_paths
 from mnemark.hosts.opencode import unquoted
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.reader import brief_input, is_own_tool, steps_of
+from mnemark.journal.reader import answer_events, brief_input, is_own_tool, steps_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 _POSITIONS_PER_MILLISECOND = 1000
+_REJECTION = "The user rejected permission to use this specific tool call with the following feedback:"
 
 
 def events_of(message: Record, parts: list[Record], trigger: str = "") -> list[Event]:
@@ -36,6 +37,13 @@ def events_of(message: Record, parts: list[Record], trigger: str = "") -> list[E
         event.key = f"{message['id']}#{event.key}" if event.key else str(message["id"])
         event.at, event.cwd = stamp(created / 1000), str((message.get("path") or {}).get("cwd", ""))
     return [event for _, event in placed]
+
+
+def rewinding(first: str, last_created: int) -> Event:
+    """The messages from the one with the id `first` to the one created last were undone."""
+    event = Event(kinds.REWOUND, "", {"record": first}, f"{first}#rewound", stamp(last_created / 1000))
+    event.position = (last_created + 1) * _POSITIONS_PER_MILLISECOND - 1
+    return event
 
 
 def trigger_of(parts: list[Record]) -> str:
@@ -87,6 +95,11 @@ def _tool_events(name: str, state: Record) -> list[Event]:
         return []
     arguments, ok = state.get("input") or {}, state["status"] == "completed"
     output, path = str(state.get("output" if ok else "error") or ""), str(arguments.get("filePath") or "")
+    if not ok and _REJECTION in output[:200]:
+        return [Event(kinds.USER, output.partition(_REJECTION)[2].strip())]
+    if name == "question" and ok:
+        pairs = zip(arguments.get("questions", ()), (state.get("metadata") or {}).get("answers", ()), strict=False)
+        return [event for question, replies in pairs for event in answer_events(question, replies)]
     if name == "bash":
         code = (state.get("metadata") or {}).get("exit", 0) if ok else 1
         facts = {"command": str(arguments.get("command", "")), "ok": code == 0, "exit": 1 if code is None else code}

@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import os
 import time
+from itertools import takewhile
 
 from mnemark import files
 from mnemark.database import Transaction
 from mnemark.errors import Refused
 from mnemark.hosts.opencode import HOST
 from mnemark.hosts.opencode.database import Database, databases
-from mnemark.hosts.opencode.messages import events_of, is_finished, trigger_of
+from mnemark.hosts.opencode.messages import events_of, is_finished, rewinding, trigger_of
+from mnemark.journal.events import USER
 from mnemark.journal.ingest import Ingested, store_events
 from mnemark.limits import PAYLOAD_BYTES
 from mnemark.paths import canonical, is_within
@@ -92,6 +94,7 @@ def _read_session(
         if not cursor["seen"][0] and (last := database.rows(query, session)):
             journal.save_cursor(path, HOST, session, {"settled": last[0], "seen": last[0]}, 0, unfinished=False)
         return
+    result.added += store_events(workspace, HOST, session, _undone(workspace, database, session, *cursor["seen"]))
     place, trigger, has_more = cursor["settled"], "", True
     while has_more and result.complete:
         rows, skipped = database.rows(_MESSAGES, session, *place), 0
@@ -117,6 +120,17 @@ def _read_session(
             result.added += store_events(workspace, HOST, session, events, branch)
             journal.save_cursor(path, HOST, session, cursor, skipped, unfinished=has_more)
         result.skipped += skipped
+
+
+def _undone(workspace: Workspace, database: Database, session: str, created: int, last_seen: str) -> list[Event]:
+    """OpenCode deletes the turns that `/undo` took back, once the next prompt is sent."""
+    if not last_seen or database.rows("SELECT 1 FROM message WHERE id=?", last_seen):
+        return []
+    left = {message_id for (message_id,) in database.rows("SELECT id FROM message WHERE session_id=?", session)}
+    prompts = workspace.journal.select("s.id=? AND e.kind=? ORDER BY e.position DESC", (session, USER))
+    gone = list(takewhile(lambda prompt: prompt.record_id not in left, prompts))
+    # With none left, the session was deleted rather than rewound.
+    return [rewinding(prompt.record_id, created) for prompt in gone] if left else []
 
 
 def _read_export(workspace: Workspace, path: str, result: Ingested) -> None:
