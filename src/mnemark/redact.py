@@ -18,7 +18,8 @@ _EDGE = (
 _KEY_GAP = r"(?:(?!-----[BE])[\s\S]){0,200}?"
 _KEY_LINE = r"[A-Za-z0-9+/=]{20,}+"
 _KEY_END = r"-----END [A-Z ]{0,50}-----"
-_OTHER_PREFIXES = ("gsk_", "xai-", "pplx-", "dop_v1_", "shpat_", "sbp_", "lin_api_", "ntn_")
+_OTHER_PREFIXES = ("gsk_", "xai-", "pplx-", "dop_v1_", "shpat_", "sbp_", "lin_api_", "ntn_", "r8_", "dapi", "AKID")
+_LONG_PREFIXES = ("tvly-", "sb_secret_", "dckr_pat_", "ATATT3x", "nvapi-", "glsa_", "figd_", "tskey-")
 _VENDOR_KEYS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("anthropic-key", ("sk-ant-",), _EDGE + r"sk-ant-[A-Za-z0-9_-]{20,}"),
     ("openai-key", ("sk-",), _EDGE + r"sk-(?:(?:proj|svcacct|admin|or-v1)-[A-Za-z0-9_-]{20,}|[A-Za-z0-9]{20,})"),
@@ -36,6 +37,8 @@ _VENDOR_KEYS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("huggingface-token", ("hf_",), _EDGE + r"hf_[A-Za-z0-9]{30,}"),
     ("sendgrid-key", ("SG.",), _EDGE + r"SG\.[A-Za-z0-9_-]{16,64}\.[A-Za-z0-9_-]{16,}"),
     ("api-key", _OTHER_PREFIXES, _EDGE + f"(?:{'|'.join(_OTHER_PREFIXES)})" + r"[A-Za-z0-9]{32,}"),
+    ("api-key", _LONG_PREFIXES, _EDGE + f"(?:{'|'.join(_LONG_PREFIXES)})" + r"(?=[\w-]{0,60}?\d)[\w=-]{24,}"),
+    ("telegram-token", ("AA",), r"(?<!\d)\d{8,10}:(AA[A-Za-z0-9_-]{33})(?![A-Za-z0-9_-])"),
     ("age-key", ("AGE-SECRET-KEY-",), r"AGE-SECRET-KEY-[A-Z0-9]{40,}"),
     ("vault-token", ("hvs.",), _EDGE + r"hvs\.[A-Za-z0-9_-]{24,}"),
     ("discord-webhook", ("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d{1,25}/([A-Za-z0-9_-]{30,})"),
@@ -52,9 +55,28 @@ _SECRET_NAME = (
     r"|(?:api|access|secret|private|account|encryption|signing|master|subscription)[_-]?key(?:_base)?)"
 )
 _VALUE = r"""("[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"'`,;&，。；]{1,500}+)"""
-# These are matched without regard to case, and the value must pass _is_literal.
+_PASSWORD_FLAGS = {
+    "mysql": r"-p(?!\d{1,5}:\d)",
+    "mariadb": r"-p(?!\d{1,5}:\d)",
+    "mongo": r"-p (?!\d{1,5}:\d)",
+    "sshpass": "-p ?",
+    "redis-cli": "-a ",
+    "docker login": "-p ",
+    "az login": "-p ",
+    "sqlcmd": "-P ?",
+    "zip": "-P ",
+    "ldap": "-w ",
+    "keytool": "-[a-z]{0,9}pass ",
+    "openssl": "-pass[a-z]{0,4} pass:",
+    "htpasswd": r"-[A-Za-z]{0,4}b[A-Za-z]{0,4} \S{1,200} \S{1,100} ",
+}
+# Kubernetes and ECS give a variable's name and its value apart, on one line or two.
+_NAMED_VALUE = r"\bname\"?: ?\"?\w{0,60}?" + _SECRET_NAME + r"\"?,?\s{0,40}+\"?value\"?: ?" + _VALUE
+# These are matched without regard to case, and the value must pass _literal_span.
+# Where `plain` matched, the context leaves no doubt, and a plain word is a secret too.
 _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
-    ("password", ("://",), r"://[^\s:/@]{0,200}+:([^\s/]{1,200})@[\w\[]"),
+    # A slash in the password is not legal, but is common. After digits alone it ends a port instead.
+    ("password", ("://",), r"://[^\s:/@]{0,200}+:([^\s/]{1,200}|(?![\d$<{%])[^\s@\"']{1,60})@[\w\[]"),
     ("token", ("://",), r"(?:://(?=\w{20,200}+@)|[?&](?:key|sig|(?:x-amz-)?signature)=)([\w%+/=-]{20,})"),
     (
         "token",
@@ -63,17 +85,33 @@ _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ),
     ("token", ("cookie:",), r"cookie: ?(?=[\w.-]{1,100}+=)([^\n\"'`\\]{20,4000}+)"),
     ("token", ('"auth"',), r'"auth": ?"([A-Za-z0-9+/=]{16,})"'),
-    ("secret", ("_key",), r"(?:(?-i:(?<!PUBLIC)_KEY)=[\"']?|secret_access_key )([\w+/=-]{20,})"),
-    (
-        "password",
-        ("mysql", "sshpass"),
-        r"(?:mysql\w{0,8} (?:[^\n|;&]{0,200}? )?(?-i:-p)(?!\d{1,5}:\d)|sshpass -p ?)" + _VALUE,
+    ("secret", ("_key",), r"(?:(?-i:(?<!PUBLIC)_KEY)=[\"']?(?:base64:)?|secret_access_key )([\w+/=-]{20,})"),
+    ("private-key", ("client-key-data",), r"client-key-data\"?: \"?([\w+/=]{20,})"),
+    *(
+        ("password", (program,), rf"\b{program}\w{{0,8}} (?:[^\n|;&]{{0,200}}? )??(?-i:{flag})(?P<plain>){_VALUE}")
+        for program, flag in _PASSWORD_FLAGS.items()
     ),
     (
         "password",
-        ("redis-cli", "docker login"),
-        r"(?:redis-cli(?: [^\n|;&]{0,200}?)? -a|docker login(?: [^\n|;&]{0,200}?)? -p) " + _VALUE,
+        ("sudo -s", "-stdin", "chpasswd"),
+        r"echo (?:-n )?(?P<plain>)"
+        + _VALUE
+        + r" ?\| ?(?:sudo (?-i:-S)|(?:sudo )?chpasswd|[^\n|]{1,200}?--password-stdin)",
     ),
+    # A connection string, and a variable in a Compose file. In code, such a value would be a name.
+    (
+        "password",
+        ("password=",),
+        r"\b(?:host|server|port|user|user id|uid|dbname|database)=[^\s;,]{1,200}+(?: |; ?)password=(?P<plain>)"
+        + _VALUE,
+    ),
+    ("password", ("_password:",), r"(?-i:[A-Z]_PASSWORD: (?P<plain>)([a-z][^\s\"',;(\[]{3,200}+)[ \r]{0,4}$)"),
+    (
+        "secret",
+        ("env ", "setx ", "define("),
+        r"(?:\b(?:(?-i:ENV)|setx) |define\([\"'])\w{0,60}?" + _SECRET_NAME + r"(?: |[\"'], ?)" + _VALUE,
+    ),
+    ("secret", ("gh secret set",), r"gh secret set [^\n|;&]{1,200}? (?:-b|--body)[ =](?P<plain>)" + _VALUE),
     (
         "password",
         ("curl ",),
@@ -132,6 +170,9 @@ def find_secrets(text: str) -> list[Secret]:
         for start, end in lines.items():
             matches = re.compile(pattern, re.IGNORECASE | re.ASCII).finditer(text, start, end)
             found += [Secret(kind, *span, False) for m in matches if (span := _literal_span(m))]
+    if "value" in lowered and ("value:" in lowered or 'value":' in lowered):
+        matches = re.finditer(_NAMED_VALUE, text, re.IGNORECASE | re.ASCII)
+        found += [Secret("secret", *span, False) for m in matches if (span := _literal_span(m))]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda s: (s.start, not s.certain)):
         if merged and secret.start < merged[-1].end:
@@ -199,9 +240,9 @@ def _lines_with(word: str, text: str) -> list[tuple[int, int]]:
 
 def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:
     """The value's span if it is a secret itself, not a variable, a call, a placeholder or a plain word."""
-    start = match.start(1)
-    quoted = match[1][0] in "\"'"
-    value = match[1][1:-1].removesuffix("\\") if quoted else match[1].rstrip(".)}]\\")
+    start, written = match.start(match.re.groups), match[match.re.groups]
+    quoted = written[0] in "\"'"
+    value = written[1:-1].removesuffix("\\") if quoted else written.rstrip(".)}]\\")
     start += quoted
     lead = match.string[match.start() : start]
     if len(value) < 3 or value[0] in "$<{%*([-" or value.lower() in _PLAIN_WORDS or not value.isascii():
@@ -213,7 +254,7 @@ def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:
         return None
     # In prose and code, `token: expired` and `password = given` are no secrets; in a URL or a shell they are.
     is_assigned = lead.endswith("=") and lead[:-1].isupper() and not lead.endswith(" =")
-    is_argument = lead.startswith(("://", "curl", "mysql", "sshpass", "--pass", "redis-cli", "docker"))
+    is_argument = "plain" in match.re.groupindex or lead.startswith(("://", "curl", "--pass"))
     has_digit = any(c.isdigit() for c in value)
     is_password = "pass" in lead.lower() or not lead.isascii()
     if value.isdigit() and len(value) < 6 and lead.lower().startswith("token"):

@@ -1,6 +1,7 @@
 """Secrets as they really turn up in tool output, and text that only looks like one."""
 
 import json
+import re
 
 import pytest
 
@@ -80,3 +81,62 @@ def test_what_only_looks_like_a_secret_stays(text):
 
 def test_a_private_span_whose_tags_are_in_backticks_still_goes():
     assert redact("a `<private>` b `</private>` c") == "a `[private]` c"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mongosh -u admin -p {} shop",
+        "sqlcmd -U sa -P '{}' -Q go",
+        "keytool -list -storepass {}",
+        "openssl pkcs12 -in a.p12 -passin pass:{}",
+        "zip -r -P {} a.zip src",
+        "ldapsearch -x -w {} -b dc=a",
+        "htpasswd -bc .htpasswd bob {}",
+        "echo {} | sudo -S apt install jq",
+        'echo "{}" | docker login -u me --password-stdin',
+        "gh secret set DEPLOY --body {}",
+        'psql "host=db user=app password={} dbname=shop"',
+        "Server=db;User Id=sa;Password={};",
+        "environment:\n  POSTGRES_PASSWORD: {}\n  POSTGRES_DB: shop",
+    ],
+)
+def test_where_only_a_password_can_stand_a_plain_word_is_one(line):
+    assert re.sub(r"\[redacted:\w+\]", "{}", redact(line.format("swordfish"))) == line
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("- name: DB_PASSWORD\n  value: {}\n- name: PORT", "hunter2x9"),
+        ('[{{"name":"API_TOKEN","value":"{}"}}]', "hunter2x9"),
+        ("ENV API_TOKEN {}", "abc123def456"),
+        ("define('DB_PASSWORD', '{}');", "hunter2x9"),
+        ("postgres://app:{}@db/shop", "p/ss9w0rd"),
+        ("APP_KEY=base64:{}", "a1B2" * 10 + "="),
+        ("    client-key-data: {}", "LS0t" * 20),
+        ("https://api.telegram.org/bot123456789:{}/getMe", "AA" + "a1B" * 11),
+        ("use {} for search", "tvly-dev-" + "a1B2" * 8),
+        ("use {} to push", "dckr_pat_" + "a1B2" * 7),
+    ],
+)
+def test_secrets_in_configuration_go_and_the_rest_stays(line, secret):
+    assert re.sub(r"\[redacted:[\w-]+\]", secret, cleaned := redact(line.format(secret))) == line.format(secret)
+    assert secret not in cleaned
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "docker run --name mongo -p 27017:27017 mongo",
+        "http://localhost:4873/@scope/pkg and http://localhost:3000/users/me@example.com",
+        "connect(host=host, user=user, password=given)",
+        "DB_PASSWORD: str = Field()",
+        "POSTGRES_PASSWORD: ${DB_PASSWORD}",
+        "echo $TOKEN | docker login --password-stdin",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: db1234",
+        "unzip -p a.zip notes.txt",
+    ],
+)
+def test_what_only_looks_like_those_stays(line):
+    assert redact(line) == line
