@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from mnemark.workspace import Workspace
 
-_VERSION = 4
+_VERSION = 5
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,

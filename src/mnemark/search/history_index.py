@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mnemark.journal.events import Event
     from mnemark.workspace import Workspace
 
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = """
     CREATE VIRTUAL TABLE history USING fts5(text, parts, content='', tokenize='porter unicode61');
     CREATE TABLE entries (

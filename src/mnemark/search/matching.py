@@ -85,10 +85,9 @@ class TextTable:
 
     def add_guesses(self, found: list[Matches], limit: int = -1) -> None:
         """For words that no text has: the words that begin so, or else those one slip away."""
-        unknown = [matches for matches in found if not matches.count and matches.term.is_spelled]
+        unknown = [matches for matches in found if not matches.count and matches.term.root]
         for matches in unknown:
-            if len(matches.term.text) >= 3:
-                matches.add_weak(self.rows(f'"{matches.term.text}"*', limit), WORD_PART, self.size)
+            matches.add_weak(self.rows(f'"{matches.term.root}"*', limit), WORD_PART, self.size)
         for matches in [m for m in unknown if not m.strengths and may_be_typo(m.term)][:_MOST_TYPOS]:
             matches.add_weak(self.rows(tokens.any_of(misspellings(matches.term.text)), limit), SPELLING, self.size)
 

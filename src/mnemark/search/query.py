@@ -44,6 +44,14 @@ class Term:
         return len(self.text) == 2 and tokens.is_unspaced(self.text[0])
 
     @property
+    def root(self) -> str:
+        """How its other forms would begin; empty if that cannot be told. FTS5 knows only English endings."""
+        word = self.text
+        if self.kind != WORD or len(word) < 3 or not word.isalpha() or tokens.is_running(word[0]):
+            return ""
+        return word if word.isascii() else word[: max(4, len(word) - 2)]
+
+    @property
     def is_spelled(self) -> bool:
         """Whether it is a word of Latin letters, which can be mistyped or cut short."""
         return self.kind == WORD and self.text.isascii() and self.text.isalpha()
@@ -64,6 +72,9 @@ def parse(query: str) -> list[Term]:
             continue
         if tokens.is_unspaced(run[0]):
             new = _unspaced_terms(run[: _MOST_WORDS - count + 1])
+        elif tokens.is_running(run[0]):
+            triples = tokens.stretches(run[:_MOST_WORDS], 3) or [run]
+            new = [Term(triple, WORD, 1, required=True) for triple in triples]
         else:
             new = _two_words(*runs[index : index + 3]) if index + 2 < len(runs) else []
             if not (has_content and word in vocabulary.STOP_WORDS) and bases.isdisjoint(vocabulary.base_forms(word)):
@@ -94,7 +105,10 @@ def may_be_typo(term: Term) -> bool:
 def _runs(query: str) -> list[str]:
     """Words, unspaced runs, and what lies between them."""
     text = tokens.normalised(query)
-    return ["".join(run) for _, run in groupby(text, lambda c: c.isalnum() and 1 + tokens.is_unspaced(c))]
+    return [
+        "".join(run)
+        for _, run in groupby(text, lambda c: c.isalnum() and 1 + tokens.is_unspaced(c) + 2 * tokens.is_running(c))
+    ]
 
 
 def _word_terms(written: str, weight: float) -> list[Term]:

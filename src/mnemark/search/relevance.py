@@ -21,7 +21,7 @@ HEAD = "{name description tags}"
 ENOUGH = 0.8
 _IDENTIFIER, _UNCOMMON, _COMMON, _EVERYDAY, _NUMBER = 1.5, 0.73, 0.44, 0.12, 0.3
 _TOGETHER = {JOINED: 0.5, PHRASE: 0.3}
-_UNSPACED_PAIR, _PIECE = 0.55, 0.05
+_UNSPACED_PAIR, _RUNNING_TRIPLE, _PIECE = 0.55, 0.2, 0.05
 _IN_BODY = 0.7
 _OVERLAP = 0.5  # two pairs that share a character are mostly one word
 _BASE, _BY_SHARE = 0.83, 0.5  # a note that has most of what the prompt says needs less
@@ -115,6 +115,8 @@ def specificity(term: Term) -> float:
         return _IDENTIFIER
     if tokens.is_unspaced(word[0]):
         return 0 if term.weight < 1 else _UNSPACED_PAIR * (0.45 if vocabulary.is_common(word) else 1)
+    if tokens.is_running(word[0]):
+        return _RUNNING_TRIPLE
     if word.isdigit():
         return _NUMBER * min(len(word) - 1, 3) / 2
     if len(word) == 1 or vocabulary.is_everyday(word):

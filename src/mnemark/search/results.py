@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from mnemark.search.tokens import normalised
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -132,13 +134,14 @@ def snippet(text: str, words: list[str], width: int = _SNIPPET_CHARACTERS) -> st
 def _places(text: str, words: list[str]) -> list[tuple[int, str]]:
     """Where the words occur, a few times each. A long word may have another ending."""
     places: list[tuple[int, str]] = []
-    lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case
+    lowered = normalised(text).lower()
+    scale = len(text) / (len(lowered) or 1)  # near enough, where normalising changed the length
     for word in words:
         stem = word if word in lowered or len(word) < 6 else word[: max(4, len(word) - 3)]
         at = lowered.find(stem)
         for _ in range(_PLACES_OF_A_WORD):
             if at < 0 or len(places) >= _MOST_PLACES:
                 break
-            places.append((at, stem))
+            places.append((int(at * scale), stem))
             at = lowered.find(stem, at + len(stem))
     return sorted(places)
