@@ -39,6 +39,7 @@ SETTINGS: dict[str, tuple[Any, tuple[Any, ...], str]] = {
     "llm.base_url": ("", (), "The endpoint, if not the provider's own; Ollama's, for example."),
     "llm.key_variable": ("MNEMARK_LLM_KEY", (), "The environment variable that holds the key."),
     "llm.daily_tokens": (200_000, (0, 1_000_000_000), "Most tokens spent in a day."),
+    "llm.answer_tokens": (4096, (256, 128_000), "Most tokens in one answer, the model's reasoning included."),
     "llm.deadline_seconds": (120, (1, 3600), "Longest that one run may take."),
     "modes.companion": (False, (), "Add the companion types and their rules."),
     "modes.audience": ("private", ("private", "social"), "`social` gives memory only to the owner's chats."),

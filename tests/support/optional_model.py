@@ -2,6 +2,7 @@
 
 A step is the answer (JSON data, text, or a function of the records sent), or the name of a fault:
 cut, error-event, length, drip, no-usage, redirect or rejected. With no step left it finds nothing.
+A list is sent as it is, as the choices of an OpenAI stream.
 """
 
 import json
@@ -49,7 +50,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        server.requests.append({"headers": {k.lower(): v for k, v in self.headers.items()}, "body": body})
+        headers = {k.lower(): v for k, v in self.headers.items()}
+        server.requests.append({"path": self.path, "headers": headers, "body": body})
         step = server.steps.pop(0) if server.steps else NOTHING
         step = step(server.records()) if callable(step) else step
         self.send_response({"rejected": 401, "redirect": 307}.get(str(step), 200))
@@ -72,6 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
         text = step if isinstance(step, str) and not is_fault else json.dumps(NOTHING if is_fault else step)
         is_anthropic = self.path.endswith("/messages")
         events = _anthropic(text, step) if is_anthropic else _openai(text, step)
+        if isinstance(step, list):
+            events = [{"choices": [choice]} for choice in step]
         if step in ("cut", "error-event"):
             events = events[:-2]  # the text is whole, and would read as a clean scan
         if step == "error-event":

@@ -247,7 +247,7 @@ def test_the_providers_own_endpoint_needs_the_configured_variable(server, provid
     assert "$MNEMARK_LLM_KEY is not set" in run_json("status")["model"]["problem"]
     server.configure(provider, base_url="", key_variable=variable)
     with Memory.open(project) as memory:
-        assert Endpoint.of(memory.workspace.config) == Endpoint(provider, "scripted", OWN_URLS[provider], KEY)
+        assert Endpoint.of(memory.workspace.config) == Endpoint(provider, "scripted", OWN_URLS[provider], KEY, 4096)
 
 
 @pytest.mark.parametrize(
@@ -277,3 +277,43 @@ def test_memory_scan_uses_the_model_and_never_calls_a_broken_stream_clean(server
     server.steps = ["cut", {"findings": [finding("conflict", a, b)]}]
     assert "semantic-failed" in call_tool(project, "memory_scan", {})
     assert "b may clash with a" in call_tool(project, "memory_scan", {})
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        'Perhaps {"findings": [{"kind": 1}]}, or {none}.</think>{"findings": []}',
+        '```json\n{\n  "findings": []\n}\n```\nI left out {anything} unsure.',
+        '{"remark": "none", "findings": []}',
+        [{"delta": {"content": '{"findings": []}'}, "finish_reason": "eos"}],
+        [{"delta": {"content": [{"type": "text", "text": '{"findings": []}'}]}}, {"finish_reason": "STOP"}],
+    ],
+    ids=range(5),
+)
+def test_a_whole_answer_counts_however_the_server_and_the_model_dress_it(server, step):
+    save("a", "One fact")
+    server.steps = [step]
+    result = run_json("consolidate")
+    assert (result["read"], result["discarded"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        ([{"delta": {"refusal": "No."}}, {"delta": {}, "finish_reason": "stop"}], "(refusal)"),
+        ([{"delta": {"content": None}, "finish_reason": "stop"}], "was empty"),
+        ([{"delta": {"reasoning_content": "Hm"}, "finish_reason": "length"}], "raise llm.answer_tokens"),
+    ],
+    ids=range(3),
+)
+def test_a_missing_answer_says_why(server, step, said):
+    save("a", "One fact")
+    server.steps = [step]
+    assert said in error_of("consolidate")["message"]
+
+
+def test_the_answers_limit_is_the_users_and_a_version_in_the_url_is_not_doubled(server):
+    server.configure("anthropic", base_url=f"{server.url}/v1/", answer_tokens=9000)
+    save("a", "One fact")
+    run("consolidate")
+    assert (server.requests[0]["path"], server.requests[0]["body"]["max_tokens"]) == ("/v1/messages", 9000)

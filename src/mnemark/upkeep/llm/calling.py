@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from mnemark.brief.page import one_line
+from mnemark.journal.reader import text_of
 from mnemark.redact import redact
-from mnemark.upkeep.llm.endpoint import OWN_URLS, Endpoint
+from mnemark.upkeep.llm.endpoint import Endpoint
 
-ANSWER_TOKENS = 4096
 _ANSWER_CHARACTERS = 200_000
+_NORMAL_ENDINGS = ("end_turn", "stop", "stop_sequence", "eos", "eos_token")  # compatible servers have their own words
 _TOO_LATE = "The deadline (llm.deadline_seconds) passed before the model had answered"
 _ENVIRONMENT_LOCK = threading.Lock()
 
@@ -78,7 +79,7 @@ def _from_anthropic(client: Any, endpoint: Endpoint, instructions: str, data: st
     text, ending, read, written, has_stopped = "", "", 0, 0, False
     messages = [{"role": "user", "content": data}]
     for event in client.messages.create(
-        model=endpoint.model, system=instructions, messages=messages, max_tokens=ANSWER_TOKENS, stream=True
+        model=endpoint.model, system=instructions, messages=messages, max_tokens=endpoint.answer_tokens, stream=True
     ):
         if event.type == "message_start":
             read = _count(event.message, "input_tokens")
@@ -90,25 +91,27 @@ def _from_anthropic(client: Any, endpoint: Endpoint, instructions: str, data: st
         has_stopped = event.type == "message_stop"
         if failure := _overrun(text, deadline):
             return Answer(failure=failure)
-    return _ended(text, ending if has_stopped else "", "end_turn", read, written)
+    return _ended(text, ending if has_stopped else "", read, written)
 
 
 def _from_openai(client: Any, endpoint: Endpoint, instructions: str, data: str, deadline: float) -> Answer:
     text, ending, read, written = "", "", 0, 0
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
     # OpenAI's newer models refuse the old name for the limit, and compatible servers may ignore the new one.
-    limit = {"max_completion_tokens" if endpoint.url == OWN_URLS["openai"] else "max_tokens": ANSWER_TOKENS}
+    limit = {"max_completion_tokens" if endpoint.is_openais else "max_tokens": endpoint.answer_tokens}
     for chunk in client.chat.completions.create(
         model=endpoint.model, messages=messages, stream=True, stream_options={"include_usage": True}, **limit
     ):
         for choice in (chunk.choices or [])[:1]:
-            text += (choice.delta and choice.delta.content) or ""
-            ending = choice.finish_reason or ending
+            # Some compatible servers send content as a list of blocks.
+            text += text_of(choice.delta and choice.delta.content)
+            is_refused = ending == "refusal" or getattr(choice.delta, "refusal", None)
+            ending = "refusal" if is_refused else choice.finish_reason or ending
         if chunk.usage:
             read, written = _count(chunk, "prompt_tokens"), _count(chunk, "completion_tokens")
         if failure := _overrun(text, deadline):
             return Answer(failure=failure)
-    return _ended(text, ending, "stop", read, written)
+    return _ended(text, ending, read, written)
 
 
 def _count(holder: Any, name: str) -> int:
@@ -122,10 +125,15 @@ def _overrun(text: str, deadline: float) -> str:
     return _TOO_LATE if time.monotonic() > deadline else ""
 
 
-def _ended(text: str, ending: str, normal_ending: str, read: int, written: int) -> Answer:
+def _ended(text: str, ending: str, read: int, written: int) -> Answer:
     if not ending:
         return Answer(failure="The model's stream broke off before its end")
-    failure = "" if ending == normal_ending else f"The model stopped early ({one_line(str(ending), 40)})"
+    ending = one_line(str(ending).lower(), 40)
+    failure = "" if ending in _NORMAL_ENDINGS else f"The model stopped early ({ending})"
+    if ending in ("length", "max_tokens"):
+        failure += "; raise llm.answer_tokens, which a model's reasoning also uses up"
+    elif not failure and not text.strip():
+        failure = "The model's answer was empty"
     return Answer(text, read + written if read and written else None, failure)
 
 

@@ -62,7 +62,7 @@ def _batches(workspace: Workspace, reader: Reader, session: Session) -> Iterator
     events: list[Event] = []
     records: list[str] = []
     for event in [event for event in workspace.journal.events(session, SPOKEN) if reader.is_new(_mark(event))]:
-        text = clip(reader.clean(event.text), _USER_BYTES if event.kind == USER else _AGENT_BYTES, keep_end=True)
+        text = clip(reader.clean(event.readable), _USER_BYTES if event.kind == USER else _AGENT_BYTES, keep_end=True)
         line = record(speaker=event.role, date=event.at[:10], text=text)
         if events and sum(map(size, records)) + size(line) > BATCH_BYTES:
             yield events, records

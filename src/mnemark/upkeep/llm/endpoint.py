@@ -24,6 +24,7 @@ class Endpoint:
     model: str
     url: str
     key: str = field(repr=False)
+    answer_tokens: int
 
     @classmethod
     def of(cls, config: Config) -> "Endpoint":
@@ -48,7 +49,14 @@ class Endpoint:
             raise Refused(
                 UNAVAILABLE, f"The {provider} package is missing. Install mnemark with its extra: mnemark[llm]."
             )
-        return cls(provider, model, url or OWN_URLS[provider], key or _NO_KEY)
+        if provider == "anthropic":
+            url = url.rstrip("/").removesuffix("/v1")  # its SDK adds that, where OpenAI's expects it
+        return cls(provider, model, url or OWN_URLS[provider], key or _NO_KEY, config["llm.answer_tokens"])
+
+    @property
+    def is_openais(self) -> bool:
+        """Whether OpenAI's own API answers there, in any region or on Azure."""
+        return f".{_host_of(self.url)}".endswith((".api.openai.com", ".openai.azure.com"))
 
     @property
     def is_local(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from mnemark.errors import MnemarkError, Refused
 from mnemark.journal.cleaning import clean_text
 from mnemark.purged import PurgeMarkers
 from mnemark.upkeep.items import Item
-from mnemark.upkeep.llm.calling import ANSWER_TOKENS, ask
+from mnemark.upkeep.llm.calling import ask
 from mnemark.upkeep.llm.endpoint import Endpoint
 from mnemark.upkeep.llm.ledger import Ledger
 from mnemark.workspace import Workspace
@@ -84,15 +85,15 @@ class Reader:
     def ask(self, instructions: str, records: Sequence[str], key: str) -> list[dict[str, Any]]:
         """The objects that the model lists under `key`. Anything short of a whole, well-formed answer raises."""
         instructions, data = f"{instructions}\n\n{_RULES}", tool_result("records", "", "\n".join(records))
-        estimate = size(instructions + data) // _BYTES_A_TOKEN
+        estimate, most = size(instructions + data) // _BYTES_A_TOKEN, self._endpoint.answer_tokens
         if self.run.dry_run:
-            self.run.calls, self.run.tokens = self.run.calls + 1, self.run.tokens + estimate + ANSWER_TOKENS
+            self.run.calls, self.run.tokens = self.run.calls + 1, self.run.tokens + estimate + most
             return []
         if time.monotonic() > self._deadline:
             raise MnemarkError(FAILED, "The deadline (llm.deadline_seconds) passed with more to read.")
-        call = self._ledger.reserve(estimate + ANSWER_TOKENS, self._config["llm.daily_tokens"])
+        call = self._ledger.reserve(estimate + most, self._config["llm.daily_tokens"])
         answer = ask(self._endpoint, instructions, data, self._deadline)
-        written = ANSWER_TOKENS if answer.failure else min(ANSWER_TOKENS, size(answer.text) // _BYTES_A_TOKEN)
+        written = most if answer.failure else min(most, size(answer.text) // _BYTES_A_TOKEN)
         tokens = estimate + written if answer.tokens is None else answer.tokens
         self._ledger.settle(call, tokens)
         self.run.calls, self.run.tokens = self.run.calls + 1, self.run.tokens + tokens
@@ -140,11 +141,11 @@ def text_in(entry: dict[str, Any], key: str) -> str:
 
 
 def _listed(text: str, key: str) -> list[dict[str, Any]]:
-    # Local models often think aloud first, and most put a fence around the JSON.
-    text = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    # Models think aloud, with or without tags, and put fences and remarks around the JSON. Their last word counts.
+    starts = [match.start() for match in re.finditer(rf'\{{\s*"{key}"', text)] or [text.find("{")]
     try:
-        entries = json.loads(text[text.find("{") : text.rfind("}") + 1])[key]
-    except (ValueError, KeyError, RecursionError):
+        entries = json.JSONDecoder().raw_decode(text[starts[-1] :])[0][key]
+    except (ValueError, KeyError, TypeError, RecursionError):
         entries = None
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise MnemarkError(FAILED, "The model's answer was not the JSON that was asked for.")
