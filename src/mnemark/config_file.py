@@ -21,10 +21,20 @@ _KINDS = {bool: "true or false", int: "a whole number", str: "text", list: "a li
 
 def read_values(home: Home) -> dict[str, Any]:
     try:
-        parsed = tomllib.loads(files.read_text(home.config, _LIMIT))
-        return {key: checked(key, value) for key, value in _flattened(parsed)}
+        data = files.read_bytes(home.config, _LIMIT)
+        values = {key: checked(key, value) for key, value in _flattened(tomllib.loads(files.decode(data)))}
+        if files.code_page_of(data):
+            _require_folders_read_rightly(values)
+        return values
     except (tomllib.TOMLDecodeError, Refused, OSError, RecursionError) as error:
         raise unusable(home, str(error).rstrip(".")) from error
+
+
+def _require_folders_read_rightly(values: Mapping[str, Any]) -> None:
+    """A folder's name in a wrongly guessed code page would exclude nothing."""
+    for path in (path for key in _FOLDER_LISTS for path in values.get(key, ())):
+        if not path.isascii() and not os.path.exists(os.path.expanduser(path)):
+            raise Refused("not-text", f"it is not in UTF-8, so {path} may be misread. Save it as UTF-8")
 
 
 def definition(key: str) -> tuple[Any, tuple[Any, ...], str]:
@@ -42,6 +52,8 @@ def checked(key: str, value: Any) -> Any:
     default, allowed, _ = definition(key)
     if isinstance(default, list) and isinstance(value, str):
         value = [value]
+    elif isinstance(default, int) and isinstance(value, str):
+        value = from_words(key, [value])  # a number or a truth in quotes
     if type(value) is not type(default):
         raise Refused("invalid-setting", f"{key} must be {_KINDS[type(default)]}, not {value!r}.")
     if isinstance(value, str) and allowed:

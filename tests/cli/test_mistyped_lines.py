@@ -166,3 +166,9 @@ def test_an_import_names_what_is_wrong_with_its_format(project, home):
     (home / "notes").mkdir()
     (home / "notes/tides.md").write_text("Gauges report centimetres.\n")
     assert "1 imported" in run("import", "Basic_Memory", home / "notes").output
+
+
+def test_a_handoff_pasted_with_no_break_spaces_is_ready(project):
+    text = "## Task: refunds\n- Background: webhooks\n- Verified state: tests pass\n- Next step: add a test\n"
+    (project / "HANDOFF.md").write_text(text.replace(" ", "\xa0"), "utf-8")
+    assert run_json("task", "check")["status"] == "ready"

@@ -65,3 +65,14 @@ def test_an_agent_cannot_lift_an_exclusion():
 def test_every_setting_is_read_by_something():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py") if path.name != "settings.py")
     assert [key for key in SETTINGS if not re.search(rf'config(\.values\.get\(|\[)"{key}"|self\["{key}"', source)] == []
+
+
+def test_a_number_or_a_truth_may_be_in_quotes(config_file):
+    config_file.write_text('[brief]\nbudget = "4000"\nnotices = "False"\n')
+    assert (run_json("config", "get", "brief.budget"), run_json("config", "get", "brief.notices")) == (4000, False)
+
+
+def test_an_exclusion_in_a_misread_code_page_is_not_passed_over(config_file, home):
+    (home / "naïve").mkdir()
+    config_file.write_bytes(f'[projects]\nexclude = ["{home}/naïve"]\n'.encode("cp850"))
+    assert "Save it as UTF-8" in run("-C", home / "naïve", "list", code=1).output

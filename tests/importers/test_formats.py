@@ -258,3 +258,21 @@ def test_basic_memory_projects_come_from_its_config(sample, home, write, memory)
     report = run_json("import", "basic-memory", config)
     assert (report["imported"], report["skipped"], len(memory.notes())) == (4, 1, 3)
     assert report["unlinked"][0].startswith("thesis-")
+
+
+def test_keys_and_ids_in_another_letter_case(home, write, memory):
+    note = "---\nNAME: gauge\nDESCRIPTION: Polled every minute\nTYPE: reference\n---\nSee the portal.\n"
+    run("import", "engramory", write(home / "shouting", {"gauge.md": note}))
+    assert (memory.get("gauge").description, memory.get("gauge").type) == ("Polled every minute", "reference")
+    decisions = "## dec-1 Store CSV\nFlat files.\n\n## dec-2 Store Parquet\nSupersedes Dec-1.\n"
+    run("import", "codex-memory-guard", write(home / "quiet", {"decisions.md": decisions}))
+    assert (memory.get("DEC-1").status, memory.get("DEC-2").status) == ("superseded", "active")
+
+
+def test_a_guessed_code_page_is_named_and_a_resaved_file_mends_the_note(home, write, memory):
+    body = "Readings go to the harbour office, see 潮位告警 for the limits."
+    source = write(home / "vault", {"limits.md": body.encode("gbk")})
+    assert "limits.md is not in UTF-8" in run("import", "basic-memory", source).output
+    write(source, {"limits.md": body})
+    assert "UTF-8" not in run("import", "basic-memory", source).output
+    assert [note.body for note in memory.notes()] == [body]

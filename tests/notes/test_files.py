@@ -204,3 +204,13 @@ def test_the_index_stays_within_its_caps_and_says_what_it_leaves_out(memory, fol
     assert len(index.encode()) <= 25_000
     assert "## 参考" in index
     assert f"未列出：{230 - index.count('](n')} 条" in index
+
+
+@pytest.mark.parametrize("body", ["Don’t push to main", "José prefers short answers.", "Ask Müller before deploys"])
+def test_a_short_note_in_a_windows_code_page_is_read_and_pointed_out(memory, folder, body):
+    (folder / "short.md").write_bytes(f"---\nname: short\ntype: user\n---\n{body}\n".encode("cp1252"))
+    (folder / "clean.md").write_bytes(f"---\nname: clean\ntype: user\n---\n{body}\n".encode("utf-16"))
+    assert memory.get("short").body == body
+    assert [line.split()[0] for line in run("doctor").output.splitlines() if "a guess" in line] == [
+        f"{folder / 'short.md'}:"
+    ]

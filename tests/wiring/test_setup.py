@@ -132,3 +132,26 @@ VALUES = st.recursive(
 @given(VALUES, VALUES, st.sampled_from([None, 2]))
 def test_patching_json_reaches_any_value(old, new, indent):
     assert json.loads(jsonc.patched(json.dumps(old, indent=indent), new)) == new
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "content"),
+    [
+        ("claude-code", ".claude/settings.json", b'{\r\n  "model": "opus",\n  "theme": "dark"\r\n}\n'),
+        ("codex", ".codex/config.toml", b'model = "gpt"\r\n\n[mcp_servers.x]\ncommand = "npx"\r\n'),
+    ],
+)
+def test_mixed_line_ends_are_kept(home, host, name, content):
+    (path := home / name).parent.mkdir(exist_ok=True)
+    path.write_bytes(content)
+    run("setup", host)
+    assert b"mnemark" in path.read_bytes()
+    run("uninstall")
+    assert path.read_bytes() == content
+
+
+def test_status_names_a_settings_file_in_utf16(home):
+    (path := home / ".claude/settings.json").parent.mkdir(exist_ok=True)
+    path.write_text("{}", "utf-16")
+    run("setup", "claude-code")
+    assert f"{path} is in UTF-16" in run("status").output

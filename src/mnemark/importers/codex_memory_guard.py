@@ -16,7 +16,7 @@ NAME = "codex-memory-guard"
 _MARKER = "MEMORY_WORKFLOW.md"
 _BOILERPLATE = "it is the tool's own instructions"
 _PLACEHOLDERS = ("（待填写）", "（无）", "(todo)", "(none)", "无", "none")
-_ID = r"[A-Z]{1,5}-\d{1,9}"
+_ID = r"(?:[A-Z]{1,5}|(?<![a-z])(?i:dec|les))-\d{1,9}"
 _BULLET = re.compile(r"(?m)^(?:[-*+]|\d{1,3}[.)]) +(\S.*(?:\n[ \t]+\S.*)*)")
 _GONE = r"(?:superseded|replaced|deprecated|obsolete|revoked|已?被?(?:替代|取代|废弃|作废)|已失效)"
 _STATUS = re.compile(r"(?i)[-*| \t]{0,8}(?:status|状态)[* ]{0,3}[:：](.*)")
@@ -159,7 +159,7 @@ def _entries(source: Source, path: Path) -> Iterator[Record]:
     seen: Counter[str] = Counter()
     for title, body, group in _split(reading.text_in(path)):
         first = title or body.partition("\n")[0]
-        label = match[0] if (match := re.search(_ID, first[:40])) else first[:60]
+        label = match[0].upper() if (match := re.search(_ID, first[:40])) else first[:60]
         seen[label] += 1
         label += f" ({seen[label]})" * (seen[label] > 1)
         fields = {"description": first, "title": title, "topic": path.stem.lower(), "group": group}
@@ -193,8 +193,8 @@ def _is_replaced(title: str, body: str, group: str) -> bool:
 def _link(record: Record, records: dict[str, Record]) -> None:
     assert record.note
     text = "\n".join(_statements(record.note.name, record.note.body))
-    pairs = [(records.get(english or chinese), record) for english, chinese in _SUCCESSOR.findall(text)]
-    pairs += [(record, loser) for label in _PREDECESSOR.findall(text) if (loser := records.get(label))]
+    pairs = [(records.get((english or chinese).upper()), record) for english, chinese in _SUCCESSOR.findall(text)]
+    pairs += [(record, loser) for label in _PREDECESSOR.findall(text) if (loser := records.get(label.upper()))]
     for winner, loser in pairs:
         if winner and winner.note and winner is not loser and loser.identity not in winner.note.supersedes:
             winner.note.supersede(winner.identity, loser)

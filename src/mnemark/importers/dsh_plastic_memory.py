@@ -201,7 +201,7 @@ def _draft(meta: dict[str, Any], body: str, fallback_name: str, changed: str) ->
     }
     if status == "expired" and not moment(meta.get("validTo")):
         fields["validTo"] = moment(meta.get("updatedAt"), changed)
-    mode = as_text(as_mapping(meta.get("source")).get("sourceMode"))
+    mode = as_text(as_mapping(meta.get("source")).get("sourceMode")).lower()
     extras = without(meta, "name", "summary", "type", "tags", "globalCandidate", "digest", "metadata")
     said_by = _AUTHORITY.get(mode, "agent" if mode else "")
     return Draft(name or fallback_name, body, fields, extras, said_by, _RETIRED.get(status, ""))

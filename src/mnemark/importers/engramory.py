@@ -9,6 +9,7 @@ from mnemark.hosts import dsh
 from mnemark.importers import origins, reading
 from mnemark.importers.model import EVERYWHERE, Reading, Source
 from mnemark.importers.note_folder import read_notes
+from mnemark.notes.frontmatter import key_meant
 from mnemark.notes.model import INDEX_FILE
 
 NAME = "engramory"
@@ -74,5 +75,5 @@ def _parse(text: str) -> tuple[dict[str, Any], str, str]:
             return reading.frontmatter(text)
         if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
             value = re.sub(r"""\\(["'\\])""", r"\1", value[1:-1])
-        fields[match[1].lower() if match[1].istitle() else match[1]] = value
+        fields[key_meant(match[1])] = value
     return fields, rest[fence.end() + 1 :], ""

@@ -62,6 +62,19 @@ def text_in(path: Path) -> str:
     return text
 
 
+def code_page_advice(records: Iterable[Record]) -> Iterator[str]:
+    """A line for each text file whose code page had to be guessed."""
+    paths = (record.store / record.key.partition("#")[0] for record in records if not record.skipped)
+    for path in dict.fromkeys(path for path in paths if is_markdown(path) or path.suffix.lower() == ".json"):
+        try:
+            code_page = files.code_page_of(files.read_bytes(path, FILE_BYTES))
+        except (OSError, Refused):
+            continue  # the record is named after something other than a file
+        if code_page:
+            advice = "If its text looks wrong, save it as UTF-8 and import again."
+            yield f"{path} is not in UTF-8, and was read as {code_page}. {advice}"
+
+
 def object_in(path: Path) -> dict[str, Any]:
     if not (found := as_mapping(text_in(path))):
         raise Refused("not-object", "it does not hold a JSON object")

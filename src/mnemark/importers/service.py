@@ -9,6 +9,7 @@ from mnemark import files
 from mnemark.checkout import Checkout
 from mnemark.errors import NotFound, Refused
 from mnemark.importers.formats import FORMATS
+from mnemark.importers.reading import code_page_advice
 from mnemark.importers.report import Report
 from mnemark.importers.runner import run
 from mnemark.paths import canonical, is_within
@@ -75,6 +76,7 @@ class Imports:
         if not dry_run:
             workspace.caller.require_write()
         reading, report = module.read(source), Report(module.NAME, str(source), dry_run)
+        reading.advice += code_page_advice(reading.records)
         if dry_run:
             run(workspace, reading, report)
         else:

@@ -20,7 +20,13 @@ _BARE = re.compile(r"[^\W_][^\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff:#\
 _NOT_TEXT = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|[\d._+e-]+|0[xob]\w+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_CAMEL_KEYS = {key.lower(): key for key in ("validFrom", "validTo", "createdAt", "updatedAt", "lastConfirmedAt")}
+_CAMEL_KEYS = {
+    key.lower(): key
+    for key in (
+        *("validFrom", "validTo", "createdAt", "updatedAt", "lastConfirmedAt", "deletedAt", "globalCandidate"),
+        *("originSessionId", "sessionId", "sourceMode", "versionOf", "versionEndedAt", "versionReason"),
+    )
+}
 _PROSE_KEYS = ("name", "title", "description", "summary")
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -81,12 +87,14 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
+def key_meant(written: str) -> str:
+    """A key in the letter case that readers look for."""
+    return _CAMEL_KEYS.get(written.lower()) or (written.lower() if written.istitle() or written.isupper() else written)
+
+
 def _key(entry: list[str]) -> str:
     match = _KEY.match(entry[0]) if entry else None
-    if match is None:
-        return ""
-    key = match[1].strip()
-    return _CAMEL_KEYS.get(key.lower()) or (key.lower() if key.istitle() or key.isupper() else key)
+    return key_meant(match[1].strip()) if match else ""
 
 
 def _entries(lines: list[str]) -> list[list[str]]:

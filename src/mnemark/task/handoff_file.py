@@ -47,7 +47,7 @@ def check_file(path: str, recommended: int, limit: int) -> dict[str, Any]:
     if not os.path.exists(path):
         issue = {"code": "handoff_missing", "message": "There is no such file. `mnemark task export` writes one."}
         return {"status": "missing", "characters": 0, "issues": [issue]}
-    text = files.read_text(path, NOTE_BYTES)
+    text = files.read_text(path, NOTE_BYTES).replace("\xa0", " ")  # as pasted from a web page
     sections = [_section(part) for part in re.split(r"(?m)^ {0,3}## ", text)[1:]]
     has_tasks = any(_field(item)[0] in ("background", "state") for _, items in sections for item in items)
     issues = _task_issues(sections) if has_tasks else _single_task_issues([items for _, items in sections])

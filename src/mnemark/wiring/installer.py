@@ -1,5 +1,7 @@
 """Planning and carrying out setup and uninstall. Everything is worked out before anything is written."""
 
+import codecs
+import difflib
 import json
 import os
 from collections.abc import Iterable
@@ -77,6 +79,11 @@ class Installer:
                 self._plan(plan, wiring, edit, undo=True)
         return plan
 
+    def in_utf16(self, wiring: Wiring) -> list[Path]:
+        """The host's edited files that are in UTF-16, as Windows PowerShell saves them. Hosts read UTF-8."""
+        paths = dict.fromkeys(_edited(wiring, self.record()))
+        return [path for path in paths if (_bytes_of(path) or b"").startswith(codecs.BOM_UTF16_LE)]
+
     def carry_out(self, plan: Plan) -> None:
         for change in reversed(plan.changes):
             first = next(other for other in plan.changes if other.path == change.path)
@@ -116,20 +123,35 @@ class Installer:
         else:
             result = edit.apply(text, memos.setdefault(key, {}))
         if result != text:
-            newline = "\r\n" if raw and "\r\n" in raw else "\n"
-            try:
-                after = None if result is None else result.replace("\n", newline).encode(encoding)
-            except UnicodeEncodeError:
-                raise unparseable(edit.path, f"it is saved as {encoding}; save it as UTF-8") from None
+            edited = _with_line_ends_of(raw or "", result or "")
+            after = None if result is None else edited.encode(encoding, "replace")
+            if (raw and raw.encode(encoding) != before) or (after and after.decode(encoding) != edited):
+                raise unparseable(edit.path, f"it is saved as {encoding}; save it as UTF-8")
             plan.changes.append(
                 Change(wiring.name, edit.path, f"undo: {edit.summary}" if undo else edit.summary, before, after)
             )
 
 
 def _edits(wiring: Wiring, launcher: Launcher, plan: Plan) -> list[Edit]:
-    keys = (key.split(":", 2) for key in plan.record["files"])
-    edited = tuple(Path(path) for host, _, path in keys if host == wiring.name)
-    return list(wiring.edits(replace(launcher, edited=edited)))
+    return list(wiring.edits(replace(launcher, edited=_edited(wiring, plan.record))))
+
+
+def _edited(wiring: Wiring, record: dict[str, Any]) -> tuple[Path, ...]:
+    keys = (key.split(":", 2) for key in record["files"])
+    return tuple(Path(path) for host, _, path in keys if host == wiring.name)
+
+
+def _with_line_ends_of(raw: str, text: str) -> str:
+    """`text`, an edit of `raw` with LF line ends. Where `raw` mixes LF and CRLF, each line keeps its own."""
+    if raw.count("\r\n") in (0, raw.count("\n")):
+        return text.replace("\n", "\r\n") if "\r\n" in raw else text
+    old, (*new, last) = raw.split("\n")[:-1], text.split("\n")
+    # A JSON line gains a comma when another is added after it, and is still the same line.
+    before, after = ([line.rstrip("\r,") for line in lines] for lines in (old, new))
+    for was, now, count in difflib.SequenceMatcher(None, before, after).get_matching_blocks():
+        for offset in range(count):
+            new[now + offset] += "\r" * old[was + offset].endswith("\r")
+    return "\n".join([*new, last])
 
 
 def _bytes_of(path: Path) -> bytes | None:

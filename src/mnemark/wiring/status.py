@@ -55,6 +55,8 @@ def _host(home: Home, installer: Installer, wiring: Wiring, config: Config, wire
         if wired := bool(installer.plan_uninstall([wiring], launcher).changes):
             if stale := installer.plan_setup([wiring], launcher).changes:
                 problems.append(f"{stale[0].path} is out of date. Run `mnemark setup {wiring.name}`.")
+            advice = f"which {wiring.title} may not read. Save it as UTF-8."
+            problems += [f"{path} is in UTF-16, {advice}" for path in installer.in_utf16(wiring)]
             problems += wiring.problems()
     except (MnemarkError, OSError) as error:
         problems.append(str(error))

@@ -74,6 +74,13 @@ CHECKS = {
     "index-near-cap": Check(ADVICE, 3, 3, "Indexes near the cap", HOW_TO_SHRINK),
     "expired": Check(ADVICE, 1, 5, "Expired notes", "Archive each (`mnemark forget NAME`), or move its `validTo` on."),
     "stale": Check(ADVICE, 1, 15, "Stale notes", _RECHECK),
+    "code-page": Check(
+        ADVICE,
+        1,
+        5,
+        "Notes that are not in UTF-8",
+        "Check the text with `mnemark show NAME`, and save the file as UTF-8.",
+    ),
     "large-note": Check(ADVICE, 1, 5, "Large notes", "Keep one fact a note, and move its history to archive/."),
     "long-line": Check(ADVICE, 1, 5, "Long index lines", "Keep a short hook, and move the detail into the note."),
     "unlisted": Check(ADVICE, 0, 0, "Notes reached only through other notes", "Add a line for each to the index."),

@@ -1,6 +1,5 @@
 """Checking notes, one at a time and against each other."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -72,9 +71,14 @@ def condition_of(note: Note) -> Iterator[Finding]:
         return
     if note.valid_to and note.valid_to < clock.stamp():
         yield Finding("expired", note.path, f"since {clock.local(note.valid_to)}", note=note.id)
-    size, most = os.path.getsize(note.path) if os.path.exists(note.path) else 0, threshold("NOTE_WARN_BYTES")
-    if size > most:
-        yield Finding("large-note", note.path, f"{size:,} bytes; aim for {most:,}", note=note.id)
+    try:
+        data = files.read_bytes(note.path, NOTE_BYTES)
+    except (OSError, Refused):
+        return  # changed just now
+    if code_page := files.code_page_of(data):
+        yield Finding("code-page", note.path, f"read as {code_page}, which is a guess", note=note.id)
+    if len(data) > (most := threshold("NOTE_WARN_BYTES")):
+        yield Finding("large-note", note.path, f"{len(data):,} bytes; aim for {most:,}", note=note.id)
 
 
 def schema_of(note: Note, types: dict[str, NoteType], severity: str) -> Iterator[Finding]:
