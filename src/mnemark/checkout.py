@@ -25,10 +25,10 @@ class Checkout:
         self.root = self.main = root
         self.git_dir = self.common_dir = git_dir
         self.within = root[len(top) :].replace("\\", "/") if top else ""  # a pin's place in its repository
-        if git_dir and (common := _first_line(os.path.join(git_dir, "commondir"))):
+        if git_dir and (common := _first_line(os.path.join(git_dir, "commondir")) or _usual_common_dir(git_dir)):
             self.common_dir = canonical(os.path.join(git_dir, common))
             parent, name = os.path.split(self.common_dir)
-            self.main = (parent if name == ".git" else self.common_dir) + root[len(top) :]
+            self.main = (parent if name in (".git", ".bare") else self.common_dir) + root[len(top) :]
 
     @classmethod
     def containing(cls, folder: str) -> Checkout:
@@ -124,6 +124,12 @@ def _git_dir(place: str) -> str:
         return dot_git
     pointer = _first_line(dot_git)
     return canonical(os.path.join(place, pointer[8:])) if pointer.startswith("gitdir: ") else ""
+
+
+def _usual_common_dir(git_dir: str) -> str:
+    """A worktree points at nothing once its main checkout has moved, or in a container that lacks it."""
+    is_worktrees = os.path.basename(os.path.dirname(git_dir)) == "worktrees"
+    return "../.." if is_worktrees and not os.path.isdir(git_dir) else ""
 
 
 def _lines(path: str) -> list[str]:

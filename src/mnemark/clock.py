@@ -24,10 +24,9 @@ def seconds_of(text: str) -> float:
 def normalised(text: object) -> str:
     """A host's timestamp in the stored form; now, if it has none that can be read."""
     if isinstance(text, str):
-        if len(text) >= 20 and text[-1] == "Z" and text[10] == "T":
-            return text[:19] + "Z"
         try:
-            return stamp(seconds_of(text))
+            seconds = seconds_of(text)
+            return text[:19] + "Z" if len(text) >= 20 and text[-1] + text[10] == "ZT" else stamp(seconds)
         except (ValueError, OverflowError, OSError):
             pass
     return stamp()

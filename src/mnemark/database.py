@@ -12,10 +12,28 @@ from mnemark.files import remove
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 PATIENT_SECONDS = 30.0
 OLDEST_SQLITE = (3, 26)  # Python uses the system's, and RHEL 8 has this one
 _SIDE_FILES = ("-wal", "-shm", "")
+
+
+class _Connection(sqlite3.Connection):
+    """A folder or a branch named in another encoding reaches us with lone surrogates, which SQLite cannot bind."""
+
+    def execute(self, statement: str, values: Any = (), /) -> sqlite3.Cursor:
+        try:
+            return super().execute(statement, values)
+        except UnicodeEncodeError:
+            if isinstance(values, dict):
+                return super().execute(statement, {name: _bindable(value) for name, value in values.items()})
+            return super().execute(statement, [_bindable(value) for value in values])
+
+
+def _bindable(value: object) -> object:
+    # Escaped rather than replaced, so that two such names stay two.
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 class Transaction:
@@ -45,7 +63,7 @@ def open_durable(path: str, migrations: Sequence[str], patience: float) -> sqlit
     """Open a file whose schema version is the number of `migrations` applied to it."""
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise _unfit_sqlite()
-    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    db: sqlite3.Connection = _Connection(path, timeout=patience, isolation_level=None)
     try:
         version = _version(db)
         if version > len(migrations):
@@ -67,7 +85,7 @@ def open_durable(path: str, migrations: Sequence[str], patience: float) -> sqlit
 
 def open_cache(path: str, schema: str, version: int, patience: float) -> sqlite3.Connection:
     """Open a cache, emptying it first if it is damaged or of another version."""
-    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    db: sqlite3.Connection = _Connection(path, timeout=patience, isolation_level=None)
     try:
         found = _version(db)
         if found == 0:

@@ -81,6 +81,12 @@ class Home:
                 settle(place)
         return home
 
+    def project_keys(self) -> list[str]:
+        """The `name-id` of each project that has notes or a journal here."""
+        places = filter(os.path.isdir, (os.path.join(self.notes, "projects"), self.journals))
+        names = {name.removesuffix(".db") for place in places for name in os.listdir(place)}
+        return sorted(name for name in names if "-" in name and "." not in name)
+
     def ensure(self, folder: str) -> str:
         """Create `folder` inside the store, which only its owner may enter."""
         path = self.path

@@ -12,7 +12,7 @@ def is_windows_path(path: str) -> bool:
 
 def canonical(path: str | os.PathLike[str]) -> str:
     """One spelling for a path: absolute, symlinks resolved, no trailing separator."""
-    text = os.fspath(path)
+    text = os.fspath(path).replace("\0", "")  # a model may write one, and no system call takes it
     if text.startswith("\\\\?\\") and is_windows_path(text[4:]):  # the long form of a Windows path
         text = text[4:]
     if os.name != "nt" and is_windows_path(text):  # a Windows host's folder, seen from WSL or an import

@@ -78,8 +78,8 @@ class Projects:
         row = self._row(checkout.main)
         if row and row[1:4] == marks and (row[4] or not checkout.head()):
             return self.get(row[0])
-        if row and not checkout.git_dir and not os.path.isdir(checkout.root):
-            return self.get(row[0])  # an old session of a checkout that is gone
+        if row and not os.path.isdir(checkout.common_dir or checkout.root):
+            return self.get(row[0])  # an old session, or a worktree, of a checkout that is gone
         root_commit = checkout.root_commit()
         with Transaction(self._db):
             known = self._recognise(checkout, marks[1], marks[2], root_commit)
@@ -92,6 +92,9 @@ class Projects:
         if row is None:
             raise NotFound(f"There is no project {project_id!r}. `mnemark project list` shows them.")
         return self.get(row[1]) if row[1] else Project(project_id, row[0])
+
+    def is_empty(self) -> bool:
+        return not self._db.execute("SELECT 1 FROM projects").fetchone()
 
     def all(self) -> list[Project]:
         rows = self._db.execute("SELECT id, name FROM projects WHERE merged_into IS NULL ORDER BY name, id")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from contextlib import closing
 
 from mnemark import faults, files, hosts
-from mnemark.database import is_damage, set_aside
+from mnemark.database import Transaction, is_damage, set_aside
 from mnemark.errors import Excluded
 from mnemark.paths import canonical, slug
 from mnemark.project import Project, Projects
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from mnemark.home import Home
 
 _REBUILD = ".rebuild"  # beside a journal that has yet to be refilled
+_AFTER_REBUILDING = "Attach folders and purge again; if a project lacks its memory, use `mnemark project link`."
 
 
 def recover(home: Home, folder: str, session: str, error: BaseException, project: str = "") -> bool:
@@ -27,9 +29,10 @@ def recover(home: Home, folder: str, session: str, error: BaseException, project
     with files.locked(os.path.join(home.ensure(home.state), "recovery.lock")):
         if not _is_sound(state := os.path.join(home.state, "state.db")):
             aside = set_aside(state)
-            _rebuild_registry(home, folder)
-            advice = "Attach folders and purge again; if a project lacks its memory, use `mnemark project link`."
-            faults.record(home, "state", "state-damaged", f"The damaged registry was set aside as {aside}. {advice}")
+            with closing(open_state(home, 5)) as registry:
+                _rebuild_registry(home, registry, folder)
+            message = f"The damaged registry was set aside as {aside}. {_AFTER_REBUILDING}"
+            faults.record(home, "state", "state-damaged", message)
         with Workspace.open(folder, home, session=session, project=project) as workspace:
             workspace.discard_caches()
             path = workspace.journal_path
@@ -59,26 +62,27 @@ def refill_journal(workspace: Workspace) -> None:
     files.remove(marker)
 
 
-def _rebuild_registry(home: Home, folder: str) -> None:
+def replace_lost_registry(home: Home, state: sqlite3.Connection, folder: str) -> None:
+    """The store has projects that its registry does not know, as when only `notes/` came back from a backup."""
+    if _rebuild_registry(home, state, folder):
+        faults.record(home, "state", "state-damaged", f"The registry was missing, and was rebuilt. {_AFTER_REBUILDING}")
+
+
+def _rebuild_registry(home: Home, state: sqlite3.Connection, folder: str) -> bool:
     """Projects are named by their folders and journals, and a journal knows where its sessions ran."""
-    listed = (
-        os.listdir(place) for place in (os.path.join(home.notes, "projects"), home.journals) if os.path.isdir(place)
-    )
-    keys = sorted(
-        {name.removesuffix(".db") for names in listed for name in names if "." not in name.removesuffix(".db")}
-    )
-    state = open_state(home, 5)
-    try:
-        projects = Projects(state)
-        known = [projects.mint(*key.rsplit("-", 1)) for key in keys if "-" in key]
+    projects = Projects(state)
+    with Transaction(state):
+        if not projects.is_empty():
+            return False  # another process got here first
+        known = {key.rpartition("-")[2]: key.rpartition("-")[0] for key in home.project_keys()}
+        minted = [projects.mint(name, project_id) for project_id, name in known.items()]
         here = projects.checkout_of(canonical(folder))
-        namesakes = [project for project in known if project.name == slug(os.path.basename(here.main), 40)]
+        namesakes = [project for project in minted if project.name == slug(os.path.basename(here.main), 40)]
         if len(namesakes) == 1:
             projects.link(here, namesakes[0])
-        for project in known:
+        for project in minted:
             _rebind_sessions(projects, project, os.path.join(home.journals, f"{project.key}.db"))
-    finally:
-        state.close()
+    return True
 
 
 def _rebind_sessions(projects: Projects, project: Project, journal: str) -> None:

@@ -89,6 +89,10 @@ class Workspace:
         checkout = self.projects.checkout_of(folder)
         if not self.config.serves(folder, checkout.main + folder[len(checkout.root) :]):
             raise Excluded(folder)
+        if self.projects.is_empty() and self.home.project_keys():
+            from mnemark.recovery import replace_lost_registry
+
+            replace_lost_registry(self.home, self.state, folder)
         if session and (bound := self.projects.of_session(session)):
             self.project, root = bound
             if root != checkout.root and os.path.isdir(root):

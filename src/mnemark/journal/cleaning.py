@@ -23,7 +23,7 @@ _COMMAND_CHARACTERS = 8000
 
 def clean(event: Event, purged: PurgeMarkers) -> None:
     """Strip our own output, shorten tool output and redact, in place."""
-    text = without_own_output(event.text)
+    event.key, text = storable(event.key), without_own_output(event.text)
     if event.kind in (COMMAND, TOOL, EDIT):
         event.text = _head_and_tail(text, _HEAD, _TAIL, purged)
     else:

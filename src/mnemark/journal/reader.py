@@ -63,6 +63,8 @@ def step_status(word: object) -> str:
 
 
 def steps_of(items: object, text_key: str) -> list[dict[str, str]]:
+    if isinstance(items, str):  # the record keeps the call as the model wrote it, which may be as JSON text
+        items = json.loads(items)
     return [
         {"text": str(item[text_key]), "status": step_status(item.get("status"))}
         for item in (items if isinstance(items, list) else ())

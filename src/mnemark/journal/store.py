@@ -24,6 +24,7 @@ _SELECT_EVENTS = (
     "SELECT e.kind, e.text, e.data, e.key, e.at, s.id, e.position, e.seq "
     "FROM events e JOIN sessions s ON s.number = e.session"
 )
+_MOST_TOKENS = 1 << 40  # a count that SQLite cannot hold would stop capture at its record for good
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -134,8 +135,8 @@ class Journal:
         rows, usage, window = [], [], 0
         for event in events:
             if event.kind == USAGE:
-                usage.append((session.number, event.position, event.at, event.data["tokens"]))
-                window = event.data.get("window") or window
+                usage.append((session.number, event.position, event.at, min(abs(event.data["tokens"]), _MOST_TOKENS)))
+                window = min(abs(event.data.get("window", 0)), _MOST_TOKENS) or window
                 continue
             clean(event, purged)
             if event.text or event.data:

@@ -27,6 +27,10 @@ def recall(workspace: Workspace, signal: Signal, marks: set[str]) -> Reply:
 def matching_words(workspace: Workspace, prompt: str) -> list[Offer]:
     """The notes to show for a prompt, whether or not they have been shown already."""
     limit = workspace.config["recall.limit"]
+    if "<" in prompt:  # the words that matched are recorded
+        from mnemark.redact import PRIVATE, without_private
+
+        prompt = without_private(prompt).replace(PRIVATE, "")
     found = weigh(workspace.catalog.db, prompt) if limit else []
     if not found:
         return []
