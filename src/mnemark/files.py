@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 
 from mnemark.errors import Refused, StoreError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     StrPath = str | os.PathLike[str]
 
 _LOCK_SECONDS = 30
+_PAUSES_FOR_WINDOWS = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
@@ -73,12 +75,24 @@ def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = Tru
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(temporary, target)
+        _replace(temporary, target)
     except BaseException:
         remove(temporary)
         raise
     if durable:
         sync_folder(folder)
+
+
+def _replace(source: str, target: str) -> None:
+    """Windows refuses for as long as a reader, an indexer or a virus scanner has either file open."""
+    for pause in _PAUSES_FOR_WINDOWS:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if not hasattr(error, "winerror"):
+                raise
+            time.sleep(pause)
+    os.replace(source, target)
 
 
 def sync_folder(folder: str) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mnemark.home import Home
 
 _SECONDS_FOR_READING = 3.0
+_SECONDS_AT_EXIT = 1.0  # a host that is closing waits three in all, and then reports the hook as failed
 DEADLINE_SECONDS = 8.0  # the hosts are told to wait a little longer than this
 
 
@@ -58,7 +59,7 @@ def _answer(home: Home, arguments: list[str]) -> str:
             return ""
         signal.cwd = signal.cwd or os.getcwd()
         signal.read_only = "--read-only" in arguments
-        signal.deadline = started + _SECONDS_FOR_READING
+        signal.deadline = started + (_SECONDS_AT_EXIT if signal.event == "SessionEnd" else _SECONDS_FOR_READING)
         return hooks.answer(signal, handle(home, signal))
     except Exception as error:
         log_fault(home, "hook", error)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from mnemark import Memory
+from mnemark.hosts.claude_code.transcript import ClaudeReader
+from mnemark.journal.events import USER, Event
 from support.sandbox import Chat, commit, git, new_repository, run, run_json, stored_bytes
 
 
@@ -85,3 +87,16 @@ def test_a_lost_registry_does_not_hide_the_notes(chat, project, store, how):
     assert "heron" in started.context
     assert "The registry was missing" in started.notice
     assert len(run_json("project", "list")) == 1
+
+
+def test_a_format_of_which_only_the_bookkeeping_is_known_is_reported_and_read_later(chat, monkeypatch):
+    chat.append(type="attachment", attachment={"type": "hook_success"})
+    assert not chat.hook("UserPromptSubmit", prompt="fix the export").notice
+    assert not chat.hook("SessionEnd").notice
+    assert "Capture is failing" not in run("status").output
+    chat.append(type="human", text="a pelican")
+    assert "Capture is failing" in chat.stop().notice
+
+    monkeypatch.setattr(ClaudeReader, "read", lambda _, record: [Event(USER, record.get("text", ""))])
+    with Memory.open(chat.project) as memory:
+        assert memory.ingest(chat.path).added == 1

@@ -12,7 +12,7 @@ from mnemark.clock import DAY, stamp
 from mnemark.database import Transaction
 from mnemark.errors import Refused
 from mnemark.journal.cleaning import is_own_command
-from mnemark.journal.events import COMMAND, EDIT, TOOL
+from mnemark.journal.events import COMMAND, EDIT, TOOL, USAGE
 from mnemark.limits import TRANSCRIPT_LINE_BYTES
 
 TYPE_CHECKING = False
@@ -35,17 +35,21 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, Recur
 
 
 class Ingested:
-    """`skipped` counts unreadable lines. `recognised` is false if lines were read and none was the host's."""
+    """`skipped` counts unreadable lines. `recognised` is false if lines were read and none was the host's.
 
-    __slots__ = ("added", "complete", "recognised", "session", "skipped")
+    `is_blank` is true if lines were read and nothing was ever said or done in them.
+    """
+
+    __slots__ = ("added", "complete", "is_blank", "recognised", "session", "skipped")
 
     def __init__(self) -> None:
         self.session = ""
         self.added = self.skipped = 0
         self.complete = self.recognised = True
+        self.is_blank = False
 
     def as_dict(self) -> dict[str, Any]:
-        return {field: getattr(self, field) for field in self.__slots__}
+        return {field: getattr(self, field) for field in self.__slots__ if field != "is_blank"}
 
 
 def ingest(
@@ -167,6 +171,7 @@ class _Reading:
             self._read(unread[0], deadline)
         self.result.complete = len(unread) == 1 and not self.cursor.get("cut_short")
         self.result.recognised = bool(self.understood or not self.seen or self.cursor.get("recognised"))
+        self.result.is_blank = bool(self.seen and not self.cursor.get("recognised"))
         return self.result
 
     def _read(self, stretch: list[Any], deadline: float | None) -> None:
@@ -220,7 +225,8 @@ class _Reading:
     def _save(self, batch: list[Event]) -> None:
         journal, cursor, result = self.workspace.journal, self.cursor, self.result
         cursor["seam"] = self._seam(cursor["reached"])
-        cursor["recognised"] = bool(self.understood or cursor.get("recognised"))
+        # Bookkeeping stays readable when a host changes how it records the conversation, so it proves nothing.
+        cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != USAGE for event in batch)
         if not cursor["recognised"] and self.seen:
             return  # stay at the start, so that a later version can read it
         with Transaction(journal.db):

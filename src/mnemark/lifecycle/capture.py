@@ -11,7 +11,7 @@ from mnemark.database import is_damage
 from mnemark.errors import MnemarkError
 from mnemark.journal.capture import catch_up, catch_up_latest, transcript_exists
 from mnemark.journal.events import EDIT, Event
-from mnemark.lifecycle.signals import Reply
+from mnemark.lifecycle.signals import STOP, Reply
 from mnemark.task.current import current_task
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ UNKNOWN_FORMAT = "transcript-unknown"
 def on_stop(workspace: Workspace, signal: Signal) -> Reply:
     if not signal.subagent and (session := capture(workspace, signal)):
         # A session may be closed long after its last turn, when the checkout has moved on.
-        if signal.event != "SessionEnd" or not session.head:
+        if _ends_turn(signal) or not session.head:
             workspace.journal.describe_session(
                 session, head=workspace.checkout.head(), branch=workspace.checkout.branch()
             )
@@ -44,7 +44,7 @@ def capture(workspace: Workspace, signal: Signal) -> Session | None:
         try:
             reader = hosts.transcripts(signal.host)
             read = reader.ingest(workspace, signal.transcript, session=signal.session, deadline=signal.deadline)
-            if not read.recognised:
+            if not read.recognised or (read.is_blank and _ends_turn(signal)):
                 message = f"Capture is failing: {signal.host}'s transcript is in an unknown format. Upgrade mnemark."
                 signal.faults.append(MnemarkError(UNKNOWN_FORMAT, message))
             elif read.skipped:
@@ -86,6 +86,10 @@ def capture_others(workspace: Workspace, signal: Signal) -> None:
         if is_damage(error):
             raise
         signal.faults.append(error)
+
+
+def _ends_turn(signal: Signal) -> bool:
+    return signal.kind == STOP and signal.event != "SessionEnd"
 
 
 def task_of(workspace: Workspace, signal: Signal, session: Session) -> Task:
