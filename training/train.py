@@ -1,188 +1,162 @@
-"""Rebuild src/mnemark/task/weights.bin from training/data.
+"""Rebuild src/mnemark/task/weights.bin from training/data, and print how well held-out rows are judged.
 
-    uv run python training/train.py            write the weights
-    uv run python training/train.py --check    hold out a fifth of the data and print how well it is judged
+    uv run python training/train.py [FILE]     FILE is written instead, if it is given
 
 The data is model-written and model-labelled; training/README.md gives its format.
 """
 
+import math
 import random
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from zlib import crc32
+from statistics import mean
 
 import numpy as np
+from corpus import Exchange, Pair, load
+from regression import Example, Problem, stored
 
-from mnemark.task import classifier, features, judge
-from mnemark.task.classifier import Classifier, Features
+from mnemark.task import classifier, endings, features, judge
+from mnemark.task.classifier import Classifier
 from mnemark.task.sentences import composed_text, sentences
-from mnemark.task.words import subject, topic
+from mnemark.task.subjects import Subject
+from mnemark.task.words import topic
 
-DATA = Path(__file__).with_name("data")
 SEED = 7
-ACTS = dict(zip("RQSGT", judge.ACTS.labels, strict=True))
-OUTCOMES = dict(zip("DCAK", judge.OUTCOMES.labels, strict=True))
-RELATIONS = dict(zip("NLSX", judge.RELATIONS.labels, strict=True))
-MARKS = {"⟦": "rule", "⟪": "lift"}
-
-Example = tuple[Features, str, float]  # features, label, weight
+FOLDS = 4
+COMMONEST = 800  # messages, in which a word says nothing of their subject
+EVERYDAY = 3  # a session has many more finished one-off exchanges for each rule than the data has
+RULES_MET = 30  # by each message, by chance
 
 
 @dataclass
-class Exchange:
-    act: str
-    message: str
-    outcome: str
-    reply: str
-    marked: list[tuple[int, int, str]]
+class Opinion:
+    """What word classifiers that were not trained on an exchange make of it."""
+
+    reading: judge.Reading
+    reaction: dict[str, float]
 
 
-def rows(path: Path) -> list[list[str]]:
-    return [line.replace("⏎", "\n").split(" ¦ ") for line in path.read_text("utf-8").splitlines() if line.strip()]
+def placed(each: Exchange, texts: list[str]) -> Iterator[int]:
+    offset = 0
+    for text in texts:
+        yield (offset := each.message.index(text, offset))
 
 
-def exchange(act: str, annotated: str, outcome: str, reply: str) -> Exchange:
-    message, opened, marked = "", [], []
-    for character in annotated:
-        if character in MARKS:
-            opened.append((len(message), MARKS[character]))
-        elif character in "⟧⟫":
-            start, label = opened.pop()
-            marked.append((start, len(message), label))
-        else:
-            message += character
-    return Exchange(ACTS[act], message, OUTCOMES[outcome], reply, marked)
+def word_examples(each: Exchange) -> Iterator[tuple[Classifier, Example]]:
+    if each.act:
+        yield judge.ACTS, (features.text_features(composed_text(each.message).strip()), each.act, 1.0)
+    if each.reply:
+        yield judge.OUTCOMES, (features.reply_features(each.reply), each.outcome, 1.0)
+        took = next((label for label in (judge.LIFT, judge.RULE) if each.texts(label)), judge.NEITHER)
+        yield judge.REACTIONS, (judge.reaction_features(each.reply), took, 1.0)
+    said = sentences(each.message) if each.is_marked else []
+    for sentence, offset in zip(said, placed(each, [sentence.text for sentence in said]), strict=True):
+        spans = list(judge.spans_of(sentence))
+        # A pair's message is marked as a whole, so which of its parts ends the rule is not known.
+        for start, end, span in spans if each.act else spans[: len(said) == 1]:
+            yield judge.SPANS, (span, each.label(offset + start, offset + end), 1.0 if each.act else 0.7)
 
 
-def span_examples(each: Exchange) -> list[Example]:
-    """Each span twice: as the agent took it, and with no reply, so that the words alone must also do."""
-    examples = []
-    for reaction, weight in ((judge.reaction_to(each.reply), 0.5), ("none", 0.5)):
-        offset = 0
-        for sentence in sentences(each.message):
-            offset = each.message.index(sentence.text, offset)
-            for start, end, span in judge.spans_of(sentence, reaction):
-                covered = {
-                    label
-                    for first, last, label in each.marked
-                    if min(last, offset + end) - max(first, offset + start) >= 0.6 * min(last - first, end - start)
-                }
-                examples += [(span, label, weight / max(len(covered), 1)) for label in sorted(covered) or ["neither"]]
-    return examples
+def fit_words(groups: list[list[Exchange]], table: np.ndarray) -> dict[Exchange, Opinion]:
+    """Later classifiers learn how far to trust these, so they are shown judgements of rows that were held out."""
+    fold_of = {each: index % FOLDS for index, group in enumerate(groups) for each in group}
+    examples = [(model, example, fold) for each, fold in fold_of.items() for model, example in word_examples(each)]
+    problems = []
+    for model in (judge.ACTS, judge.OUTCOMES, judge.REACTIONS, judge.SPANS):
+        own = [(example, fold) for owner, example, fold in examples if owner is model]
+        problem = Problem(model, [example for example, _ in own], penalty=0.6, steps=30)
+        problems.append((problem, np.array([fold for _, fold in own])))
+    opinions = {}
+    for fold in range(FOLDS):
+        partial = table.copy()
+        for problem, folds in problems:
+            problem.fit(partial, folds != fold)
+        for each in (each for each in fold_of if fold_of[each] == fold):
+            opinions[each] = Opinion(judge.Reading(each.message), judge.reaction_to(each.reply))
+    for problem, _ in problems:
+        problem.fit(table)
+    return opinions
 
 
-def related(pairs: list[list[str]]) -> list[list[str]]:
-    return [pair for pair in pairs if subject(pair[1]) & subject(pair[2])]
+def sentence_examples(each: Exchange, opinion: Opinion) -> Iterator[Example]:
+    """Each sentence as the agent took it, and with no reply, so that the words alone must also do."""
+    texts = [sentence.text for sentence in opinion.reading.said]
+    labels = [each.label(at, at + len(text)) for text, at in zip(texts, placed(each, texts), strict=True)]
+    is_everyday = not each.marked and each.outcome == judge.DONE
+    views = [({}, 0.3), (judge.reaction_to("", has_worked=True), 0.5 if each.act == judge.REQUEST else 0.1)]
+    for reaction, weight in views + [(opinion.reaction, EVERYDAY if is_everyday else 1)] * bool(each.reply):
+        for label, found in zip(labels, judge.sentence_features(opinion.reading, reaction), strict=True):
+            yield found, label, weight
 
 
-def lift_examples(pairs: list[list[str]]) -> list[Example]:
-    """A one-sentence message that ends a rule is also an example of a lift."""
-    messages = [sentences(message) for relation, _, message in related(pairs) if relation == "L"]
-    return [(next(judge.spans_of(said[0], "none"))[2], "lift", 0.7) for said in messages if len(said) == 1]
+def relation_examples(pairs: list[Pair], said: dict[Exchange, list[judge.Judged]]) -> Iterator[Example]:
+    """The written pairs, and many chance meetings of a message with a rule that it has nothing to do with."""
+    changes = {each: endings.Change(found, each.reply) for each, found in said.items() if endings.could_change(found)}
+    for pair in pairs:
+        if change := changes.get(pair.later):
+            weight = 1.0 if pair.later.act else 0.4  # a bare pair has no reply, and is more oblique than most
+            yield endings.pair_features(Subject(pair.rule), Subject(pair.setting), change), pair.relation, weight
+    rules: dict[bool, list[tuple[Subject, Subject]]] = {True: [], False: []}
+    for each in said:
+        for text in each.texts(judge.RULE) if each.act and not each.texts(judge.LIFT) else ():
+            rules[text.isascii()].append(rule := (Subject(text), Subject(each.reply[:100])))
+            if change := changes.get(each):
+                yield endings.pair_features(*rule, change), endings.RESTATES, 0.1
+    chance = random.Random(SEED)
+    for each, change in changes.items():
+        lifts = each.texts(judge.LIFT)
+        weight = 0.06 if lifts or not each.act else 0.1 if each.marked else 0.7
+        for index, (rule, setting) in enumerate(chance.sample(rules[each.message.isascii()], RULES_MET)):
+            is_near = rule.shared(change.message) or rule.shared(change.reply) or rule.kinship(change.message)
+            is_same_subject = rule.has_alternative_in(change.message) or rule.shared(change.message) > rule.weight / 2
+            if each.marked and is_same_subject:
+                continue  # it may well end that rule too
+            if is_near or index < 3:
+                share = 1 if is_near else RULES_MET / 3
+                yield endings.pair_features(rule, setting, change), endings.UNRELATED, weight * share
 
 
-def relation_examples(pairs: list[list[str]], exchanges: list[Exchange], chance: random.Random) -> list[Example]:
-    """The written pairs, and many chance meetings of a rule with a later message that shares a word with it."""
-    rules = [(e.message[start:end]) for e in exchanges for start, end, label in e.marked if label == "rule"]
-    topics = [topic(rule) for rule in rules]
-    labelled = [(rule, message, RELATIONS[relation], 1.0) for relation, rule, message in related(pairs)]
-    for each in exchanges:
-        about = topic(each.message)
-        met = [
-            rule
-            for rule, known in zip(rules, topics, strict=True)
-            if len(about & known) == 1 and rule not in each.message
-        ]
-        if met and not any(label == "lift" for _, _, label in each.marked):
-            labelled.append((chance.choice(met), each.message, judge.UNRELATED, 0.4))
-    return [
-        (judge.relation_features(rule, message, judge.judged(message, "")), label, weight)
-        for rule, message, label, weight in labelled
-    ]
+def count_words(exchanges: list[Exchange], table: np.ndarray) -> None:
+    for word, count in sorted(Counter(word for each in exchanges for word in topic(each.message)).items()):
+        slot, commonness = classifier.count_slot(word), min(math.log(count) / math.log(COMMONEST), 1)
+        table[slot] = max(table[slot], commonness * 127 * classifier.STEP)
 
 
-def fit(model: Classifier, examples: list[Example], table: np.ndarray, penalty: float) -> None:
-    """Multinomial logistic regression with an L2 penalty, by full-batch Adam; adds the weights into `table`."""
-    owners, slots, values = [], [], []
-    for index, (each, _, _) in enumerate(examples):
-        for group, value in ((each.words, each.word_scale), (each.signals, 1.0)):
-            slots += model.slots(sorted(group))
-            owners += [index] * len(group)
-            values += [value] * len(group)
-    used, columns = np.unique(slots, return_inverse=True)
-    owner, value = np.array(owners), np.array(values)
-    truth = np.array([[label == name for _, label, _ in examples] for name in model.labels], dtype=float)
-    importance = np.array([weight for _, _, weight in examples])
-    weights = np.zeros((len(model.labels), len(used)))
-    mean, spread = np.zeros_like(weights), np.zeros_like(weights)
-    for step in range(1, 151):
-        scores = np.array([np.bincount(owner, row[columns] * value, len(examples)) for row in weights])
-        odds = np.exp(scores - scores.max(axis=0))
-        errors = (odds / odds.sum(axis=0) - truth) * importance
-        gradient = np.array([np.bincount(columns, row[owner] * value, len(used)) for row in errors]) + penalty * weights
-        mean, spread = 0.9 * mean + 0.1 * gradient, 0.99 * spread + 0.01 * gradient**2
-        rate = 0.05 * (1 - step / 160)
-        weights -= rate * (mean / (1 - 0.9**step)) / (np.sqrt(spread / (1 - 0.99**step)) + 1e-8)
-    for index, row in enumerate(weights):
-        np.add.at(table, used + index, row)
-    classifier.use_weights(stored(table))
+def figures(opinions: dict[Exchange, Opinion], said: dict[Exchange, list[judge.Judged]]) -> dict[str, float]:
+    written = [each for each in said if each.act]
+    acts = [(each.act, opinions[each].reading.acts) for each in written]
+    found = {"act_accuracy": mean(act == max(chances, key=chances.__getitem__) for act, chances in acts)}
+    for label in (judge.RULE, judge.LIFT):
+        recalled, right = [], []
+        for each in written:
+            marked, taken = each.texts(label), [s.sentence.text for s in said[each] if getattr(s, label) >= 0.5]
+            recalled += [any(mark in text or text in mark for text in taken) for mark in marked]
+            right += [any(mark in text or text in mark for mark in marked) for text in taken]
+        found |= {f"{label}_recall": mean(recalled), f"{label}_precision": mean(right)}
+    return found
 
 
-def stored(table: np.ndarray) -> bytes:
-    return np.clip(np.round(table / classifier.STEP), -127, 127).astype(np.int8).tobytes()
-
-
-def train(exchanges: list[Exchange], pairs: list[list[str]]) -> bytes:
+def train() -> tuple[bytes, dict[str, float]]:
     """In order, since each classifier uses the judgements of those before it."""
-    table = np.zeros(classifier.TABLE_SIZE)
-    acts = [(features.text_features(composed_text(e.message).strip()), e.act, 1.0) for e in exchanges]
-    fit(judge.ACTS, acts, table, penalty=0.5)
-    fit(judge.OUTCOMES, [(features.reply_features(e.reply), e.outcome, 1.0) for e in exchanges], table, penalty=0.5)
-    spans = [example for each in exchanges for example in span_examples(each)]
-    # The relation classifier learns how far to trust the span classifier, so at first that must not know the pairs.
-    fit(judge.SPANS, spans, table.copy(), penalty=1.0)
-    relations = relation_examples(pairs, exchanges, random.Random(SEED))
-    fit(judge.SPANS, spans + lift_examples(pairs), table, penalty=1.0)
-    fit(judge.RELATIONS, relations, table, penalty=2.0)
-    return stored(table)
-
-
-def check(exchanges: list[Exchange], pairs: list[list[str]]) -> dict[str, float]:
-    counts: Counter[str] = Counter()
-    for each in exchanges:
-        counts["act"] += judge.act_of(each.message) == each.act
-        counts["outcome"] += judge.outcome_of(each.reply) == each.outcome
-        rules = [each.message[start:end] for start, end, label in each.marked if label == "rule"]
-        found = [said.sentence.text for said in judge.judged(each.message, each.reply) if said.rule >= 0.5]
-        counts.update(rules=len(rules), found=len(found))
-        counts["recalled"] += sum(any(rule in text or text in rule for text in found) for rule in rules)
-        counts["right"] += sum(any(rule in text or text in rule for rule in rules) for text in found)
-    for relation, rule, message in (pairs := related(pairs)):
-        chances = judge.relation(rule, message, judge.judged(message, ""))
-        counts["relation"] += max(chances, key=chances.__getitem__) == RELATIONS[relation]
-    return {
-        "act_accuracy": counts["act"] / len(exchanges),
-        "outcome_accuracy": counts["outcome"] / len(exchanges),
-        "rule_recall": counts["recalled"] / counts["rules"],
-        "rule_precision": counts["right"] / counts["found"],
-        "relation_accuracy": counts["relation"] / len(pairs),
-    }
+    groups, pairs = load()
+    random.Random(SEED).shuffle(groups)
+    table = np.zeros(classifier.TABLE_SIZE + classifier.COUNTS_SIZE)
+    count_words([each for group in groups for each in group], table)
+    opinions = fit_words(groups, table)
+    examples = [example for each, known in opinions.items() if each.act for example in sentence_examples(each, known)]
+    Problem(judge.SENTENCES, examples, penalty=3.0, steps=120).fit(table)
+    said = {each: judge.weighed(known.reading, known.reaction) for each, known in opinions.items()}
+    Problem(endings.RELATIONS, list(relation_examples(pairs, said)), penalty=1.5, steps=120).fit(table)
+    return stored(table), figures(opinions, said)
 
 
 def main() -> None:
-    exchanges = [exchange(*row) for path in sorted(DATA.glob("exchanges-*.txt")) for row in rows(path)]
-    pairs = [row for path in sorted(DATA.glob("pairs*.txt")) for row in rows(path)]
-    if "--check" not in sys.argv:
-        Path(classifier.WEIGHTS_FILE).write_bytes(train(exchanges, pairs))
-        return
-    chance = random.Random(SEED)
-    chance.shuffle(exchanges)
-    pairs.sort(key=lambda pair: crc32(pair[1].encode()))  # so that a rule's pairs stay on one side
-    held, held_pairs = len(exchanges) // 5, len(pairs) // 5
-    train(exchanges[held:], pairs[held_pairs:])
-    for name, figure in check(exchanges[:held], pairs[:held_pairs]).items():
+    weights, found = train()
+    Path(sys.argv[1] if sys.argv[1:] else classifier.WEIGHTS_FILE).write_bytes(weights)
+    for name, figure in found.items():
         print(f"{name} {figure:.3f}")
 
 

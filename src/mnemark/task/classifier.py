@@ -11,19 +11,21 @@ if TYPE_CHECKING:
 
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.bin")
 TABLE_SIZE = 1 << 19  # one signed byte each
+COUNTS_SIZE = 1 << 16  # after the weights: how common each word is
 STEP = 1 / 40  # what one unit of a stored weight is worth
 _E = 2.718281828459045
 _table: list[memoryview] = []
 
 
 class Features:
-    """`words` are many and are scaled down by their number; `signals` are few and count in full."""
+    """`words` are many and are scaled down by their number; `signals` count in full; `measures` count as they say."""
 
-    __slots__ = ("signals", "words")
+    __slots__ = ("measures", "signals", "words")
 
-    def __init__(self, words: Iterable[str], signals: Iterable[str]) -> None:
+    def __init__(self, words: Iterable[str], signals: Iterable[str], measures: dict[str, float] | None = None) -> None:
         self.words = set(words)
         self.signals = {"bias", *signals}
+        self.measures = measures or {}
 
     @property
     def word_scale(self) -> float:
@@ -41,15 +43,36 @@ class Classifier:
         seed, last = crc32(self.name.encode()), TABLE_SIZE - len(self.labels)
         return [crc32(feature.encode(), seed) % last for feature in features]
 
-    def chances(self, features: Features) -> dict[str, float]:
+    def scores(self, features: Features) -> list[float]:
         table, words, signals = weights(), self.slots(features.words), self.slots(features.signals)
-        odds = []
+        measured = list(zip(self.slots(features.measures), features.measures.values(), strict=True))
+        scores = []
         for index in range(len(self.labels)):
             weight = table[index:].__getitem__
-            score = (sum(map(weight, words)) * features.word_scale + sum(map(weight, signals))) * STEP
-            odds.append(_E ** max(-30.0, min(score, 30.0)))
+            score = sum(map(weight, words)) * features.word_scale + sum(map(weight, signals))
+            scores.append((score + sum([weight(slot) * value for slot, value in measured])) * STEP)
+        return scores
+
+    def chances(self, features: Features) -> dict[str, float]:
+        odds = [_E ** max(-30.0, min(score, 30.0)) for score in self.scores(features)]
         total = sum(odds)
         return {label: odd / total for label, odd in zip(self.labels, odds, strict=True)}
+
+
+def evidence(chance: float) -> float:
+    """A chance on a scale from -2 to 2 on which evidence adds up, much as log odds do."""
+    odds = min(max(chance, 0.003), 0.997) / min(max(1 - chance, 0.003), 0.997)
+    scaled: float = 2.7 * (odds**0.125 - odds**-0.125) / 2
+    return scaled
+
+
+def count_slot(word: str) -> int:
+    return TABLE_SIZE + crc32(word.encode()) % COUNTS_SIZE
+
+
+def rarity(word: str) -> float:
+    """From 1, for a word that no training message has, down towards 0."""
+    return 1 - weights()[count_slot(word)] / 127
 
 
 def weights() -> memoryview:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from mnemark.task import judge
-from mnemark.task.features import kinds_in
-from mnemark.task.words import subject, topic, words
+from mnemark.task.classifier import Classifier, Features, evidence
+from mnemark.task.subjects import Subject
+from mnemark.task.words import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +14,20 @@ if TYPE_CHECKING:
 
 ENDED, DOUBTFUL, EXCEPTED = "ended", "doubtful", "excepted"
 
-_COULD_LIFT = 0.1
-_SURE = 0.5
-_UNSURE = 0.3
+LIFTS, RESTATES, EXCEPTS, UNRELATED = "lifts", "restates", "excepts", "unrelated"
+RELATIONS = Classifier("relation", (UNRELATED, LIFTS, RESTATES, EXCEPTS))
+
+_COULD_LIFT = 0.04
+_COULD_REPLACE = 0.5
+_SURE = 0.6
+_UNSURE = 0.25
 _PLAINLY_LIFTS = 0.6
+_LEAST_FOR_A_GUESS = 0.04
+_CLEAR_LEAD = 1.5  # times the chance of the next rule
+_MOST_COMPARED = 40
+_TELLING_KINDS = ("once", "this", "task", "wh", "release", "swap", "henceforth", "lapsed", "allow", "broken")
+_RULE_KINDS = frozenset(("not", "limited", "ask", "self", "owned", "limit", "style", "all", "only"))
+_CHANGE_KINDS = frozenset(("allow", "release", "swap", "lapsed", "whatever", "ask", "limit", "style", "henceforth"))
 _TAKES_BACK = (
     "scratch that",
     "never mind",
@@ -28,8 +39,6 @@ _TAKES_BACK = (
     "刚才那条",
 )
 _ONLY_ONCE = ("this once", "this one time", "for this one", "this time only", "one-off", "就这一次", "这次破例")
-_RESTRICTS = frozenset(("ask", "self", "owned", "limited"))
-_CHOOSES = frozenset(("use", "using", "用"))
 
 # A rule that holds work back until a plan is approved, and the words that approve one.
 _PLANNING = (
@@ -47,33 +56,97 @@ _WITHHOLDING = frozenset(("dont", "not", "no", "before", "how", "wait", "别", "
 _ONLY_GOING_ON = ("go on", "continue", "keep going", "carry on", "继续")
 
 
+class Change:
+    """A message, seen as something that may end a rule."""
+
+    __slots__ = ("finished", "lift", "message", "reply", "rule", "telling")
+
+    def __init__(self, said: list[Judged], reply: str) -> None:
+        self.lift = max(each.lift for each in said)
+        self.rule = max(each.rule for each in said)
+        self.telling = Subject(max(said, key=lambda each: each.lift + each.rule / 4).sentence.text)
+        self.message = Subject(" ".join(each.sentence.text for each in said)[:1500])
+        self.reply = Subject(reply[:200])
+        self.finished = judge.chance_finished(reply[:300])
+
+
+def could_change(said: list[Judged]) -> bool:
+    """Talking about a rule's subject does not end it."""
+    return any(each.lift >= _COULD_LIFT or each.rule >= _COULD_REPLACE for each in said)
+
+
+def pair_features(rule: Subject, setting: Subject, change: Change) -> Features:
+    """Of an earlier rule, with what was said around it, and a later message. Pairs are too few to learn words from."""
+    message, telling = change.message, change.telling
+    shared, kin = rule.shared(message), rule.kinship(message)
+    echoed = rule.shared(change.reply) + rule.kinship(change.reply) / 2
+    around = max(setting.shared(message), setting.shared(change.reply))
+    covered = shared / (rule.weight + 0.3)
+    is_new_rule = change.rule > _COULD_REPLACE
+    measures = {
+        "lift": evidence(change.lift),
+        "lift chance": change.lift,
+        "rule": change.rule,
+        "shared": min(shared, 1.5),
+        "shared in the telling sentence": min(rule.shared(telling), 1),
+        "of the rule": 2 * covered,
+        "of the message": 2 * shared / (message.weight + 0.3),
+        "kin": min(kin, 1.5),
+        "echoed": min(echoed, 1),
+        "around": min(around, 1),
+        "about it and lifts": change.lift * min(shared + kin + echoed + around, 1),
+        "about it and states a rule": change.rule * min(shared + kin, 1),
+        "about it and finished": change.finished * min(shared + kin, 1),
+        "finished": change.finished,
+        "states the same": (1 - change.lift) * change.rule * covered * 2,
+    }
+    signals = {
+        **{f"kind {kind}": kind in message.kinds for kind in _TELLING_KINDS},
+        "nothing in common": not (shared or kin or echoed or around),
+        "no word in common": not shared,
+        "an alternative": is_new_rule and rule.has_alternative_in(message),
+        "another number": bool(shared + kin and rule.numbers and message.numbers - rule.numbers),
+        "the opposite": ("not" in rule.kinds) != ("not" in telling.kinds) and covered > 0.3,
+        "both forbid": "not" in rule.kinds and "not" in telling.kinds,
+        "repeats it": not rule.words - message.words and ("not" in rule.kinds) == ("not" in message.kinds),
+        "was for a time": "limited" in rule.kinds,
+    }
+    crossed = [f"{old} then {new}" for old in rule.kinds & _RULE_KINDS for new in message.kinds & _CHANGE_KINDS]
+    crossed += [f"rule {word}" for word in rule.spelled]  # some rules are of a sort that seldom lasts
+    return Features(crossed, (name for name, holds in signals.items() if holds), measures)
+
+
 def endings(rules: list[Rule], said: list[Judged], reply: str, previous: int) -> list[tuple[Rule, str, str]]:
     """(rule, what became of it, the sentence that did it). `previous` is the seq of the message before this one."""
-    telling = [each for each in said if each.lift >= _COULD_LIFT or each.rule >= _SURE]
-    if not telling:
-        return []  # talking about a rule's subject does not end it
-    plainest = max(telling, key=lambda each: each.lift)
-    typed = " ".join(each.sentence.text for each in (said if plainest.lift >= _SURE else telling))[:1500]
-    about = subject(typed)
-    if plainest.lift >= _SURE and judge.reaction_to(reply).endswith(judge.ACKNOWLEDGED):
-        about |= subject(reply[:200])  # "you can load images yourself" names no rule, but "I'll flash it" does
-    related = [(rule, judge.relation(_core(rule), typed, said)) for rule in rules if about & subject(_core(rule))]
-    related.sort(key=lambda pair: -pair[1][judge.LIFTS] * _closeness(pair[0], about))
+    if not rules or not could_change(said):
+        return []
+    change, typed = Change(said, reply), " ".join(each.sentence.text for each in said)[:1500].lower()
+    ranked = []
+    for rule in _worth_comparing(rules, change):
+        about = Subject(rule.get("core", rule["text"]))
+        chances = RELATIONS.chances(pair_features(about, Subject(rule.get("setting", "")), change))
+        ranked.append((rule, about, chances))
+    ranked.sort(key=lambda each: -each[2][LIFTS] * (1 if each[0]["status"] == "active" else 0.7))
     found: list[tuple[Rule, str, str]] = []
-    for rule, chances in related:
-        known = topic(_core(rule))
-        by = max(telling, key=lambda each: each.lift + 0.3 * bool(known & topic(each.sentence.text))).sentence.text
-        if found and 2 * len(known & topic(typed)) < max(len(known), 1):
-            continue  # one message seldom ends two rules, so a second must be named in full
-        if any(cue in typed.lower() for cue in _ONLY_ONCE) or chances[judge.EXCEPTS] >= max(
-            _UNSURE, chances[judge.LIFTS]
-        ):
-            found.append((rule, EXCEPTED, by))
-        elif chances[judge.LIFTS] >= _UNSURE:
-            found.append((rule, ENDED if chances[judge.LIFTS] >= _SURE else DOUBTFUL, by))
-    if found or plainest.lift < _PLAINLY_LIFTS:
+    explained: set[str] = set()
+    for rule, about, chances in ranked:
+        named = about.words & change.message.words
+        is_named_in_full = 2 * len(named) >= max(len(about.words), 1)
+        if any(each[0]["status"] == "active" for each in found) and not is_named_in_full and named <= explained:
+            continue  # one message seldom ends two rules, so a second needs words of its own
+        if chances[LIFTS] + chances[EXCEPTS] < _UNSURE:
+            continue
+        by = max(said, key=lambda each: each.lift + each.rule / 4 + about.shared(Subject(each.sentence.text)) / 3)
+        if any(cue in typed for cue in _ONLY_ONCE) or chances[EXCEPTS] > chances[LIFTS]:
+            found.append((rule, EXCEPTED, by.sentence.text))
+        elif not found or chances[LIFTS] >= _SURE:
+            is_sure = chances[LIFTS] >= _SURE and (not found or is_named_in_full)
+            found.append((rule, ENDED if is_sure else DOUBTFUL, by.sentence.text))
+        explained |= named
+    if found or change.lift < _PLAINLY_LIFTS or "once" in change.message.kinds:
         return found
-    return _implied([rule for rule in rules if _is_open_to_guesses(rule)], typed, plainest.sentence.text, previous)
+    guesses = [(rule, chances[LIFTS]) for rule, _, chances in ranked if _is_open_to_guesses(rule)]
+    return _implied(guesses, typed, max(said, key=lambda each: each.lift).sentence.text, previous)
 
 
 def holds_back_work(rule: str) -> bool:
@@ -94,30 +167,18 @@ def _is_open_to_guesses(rule: Rule) -> bool:
     return rule["status"] == "active" and rule["source"] != "user"
 
 
-def _core(rule: Rule) -> str:
-    return rule.get("core", rule["text"])
+def _worth_comparing(rules: list[Rule], change: Change) -> list[Rule]:
+    """Among very many rules, the latest and those that hold a word of the message."""
+    older, about = rules[:-_MOST_COMPARED], change.message.words
+    return [rule for rule in older if any(word in rule["text"].lower() for word in about)] + rules[-_MOST_COMPARED:]
 
 
-def _kinds(text: str) -> set[str]:
-    return set(kinds_in(text, words(text)))
-
-
-def _closeness(rule: Rule, about: set[str]) -> float:
-    is_for_a_time = "limited" in _kinds(rule["text"])
-    return len(about & subject(_core(rule))) + 2 * is_for_a_time + (rule["status"] == "active")
-
-
-def _implied(active: list[Rule], typed: str, by: str, previous: int) -> list[tuple[Rule, str, str]]:
-    """A message that plainly ends something and names nothing: the rule just given, or the only one that fits."""
-    just_given = [rule for rule in active if rule["seq"] == previous]
-    if len(just_given) == 1 and any(cue in typed[:60].lower() for cue in _TAKES_BACK):
+def _implied(guesses: list[tuple[Rule, float]], typed: str, by: str, previous: int) -> list[tuple[Rule, str, str]]:
+    """A message that plainly ends something and names nothing: the rule just given, or the one that fits best."""
+    just_given = [rule for rule, _ in guesses if rule["seq"] == previous]
+    if len(just_given) == 1 and any(cue in typed[:60] for cue in _TAKES_BACK):
         return [(just_given[0], ENDED, by)]
-    kinds, fitting = _kinds(typed), []
-    if "once" in kinds or len(topic(typed)) < 2:
+    if not guesses or len(Subject(typed).words) < 2:
         return []
-    if kinds & {"allow", "release"}:
-        fitting.append([rule for rule in active if "limited" in _kinds(rule["text"])])
-        fitting.append([rule for rule in active if _RESTRICTS & _kinds(rule["text"])])
-    if "swap" in kinds:
-        fitting.append([rule for rule in active if _CHOOSES.intersection(words(_core(rule)))])
-    return next(([(rules[0], DOUBTFUL, by)] for rules in fitting if len(rules) == 1), [])
+    (rule, chance), runner_up = guesses[0], max((chance for _, chance in guesses[1:]), default=0)
+    return [(rule, DOUBTFUL, by)] if chance >= max(_LEAST_FOR_A_GUESS, _CLEAR_LEAD * runner_up) else []

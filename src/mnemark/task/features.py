@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import pairwise
 
 from mnemark.task.classifier import Features
-from mnemark.task.words import is_unspaced, stem, topic, words
+from mnemark.task.shapes import shape
+from mnemark.task.words import is_unspaced, stem, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,9 +56,17 @@ _PHRASES = {
     "release": "no longer|any more|anymore|dont have to|dont need to|no need|fair game|go back to|you can|feel free|"
     "is fine|are fine|is over|is ok|take back|changed my mind|never mind|stop |got merged|landed|不 用|不 必|可 以|"
     "就 行|恢 复",
+    "lapsed": "after all|changed my mind|change of plan|what i said|i said earlier|i told you|was wrong|take back|"
+    "take that back|turns out|no longer|any more|anymore|is lifted|is over|is back|are back|back to|is done|finished|"
+    "merged|landed|scratch that|scrap th|forget what|forget the|forget about|doesnt apply|ya no|nicht mehr|wieder|"
+    "之 前 说|刚 才 说|前 面 说|作 废|取 消|解 除|结 束 了|完 了|改 回|不 用 再|不 用 了",
+    "whatever": "whatever you|whenever you|however you|as you like|if you need|as needed|when needed|yourself|"
+    "on your own|go wild|go nuts|up to you|随 便|随 意|你 自 己|放 心|看 着",
     "once": "this once|this one|this time|this run|one off|just for|这 次|这 一|破 例",
-    "henceforth": "from now|from here|going forward|for now|from today|in future|以 后|今 后|往 后|从 现 在",
-    "limited": "until|for now|at the moment|hold off|this week|this sprint|for the time being|de momento|por ahora|"
+    "henceforth": "from now|from here|going forward|for now|from today|in future|from this point|the rest of|here on|"
+    "a partir de|ab jetzt|désormais|以 后|今 后|往 后|从 现 在",
+    "limited": "until|till |for the moment|right now|yet |today|while |先 别|先 不|这 周|"
+    "for now|at the moment|hold off|this week|this sprint|for the time being|de momento|por ahora|"
     "vorerst|erstmal|pour linstant|暂 时|期 间|目 前",
 }
 _COMMANDING = (
@@ -75,13 +84,16 @@ _GENERALISING = (
     "统一",
 )
 _NOT_COMMANDING = ("never mind", "never seen", "don't forget", "dont forget", "don't know", "dont know", "don't worry")
+_OPENERS = frozenset("and also but so oh ok okay please pls btw hey just then well actually fyi".split())
 _spaced: dict[str, list[str]] = {}
 _unspaced: list[tuple[str, str]] = []
+_phrases: list[tuple[str, str]] = []
 _EDGE_WORDS = 40
 
 
 def kinds_in(text: str, tokens: list[str]) -> list[str]:
     if not _spaced:
+        _phrases.extend((f" {phrase}", kind) for kind, phrases in _PHRASES.items() for phrase in phrases.split("|"))
         for kind, members in _KINDS.items():
             for member in members.split():
                 if is_unspaced(member[0]):
@@ -92,7 +104,7 @@ def kinds_in(text: str, tokens: list[str]) -> list[str]:
     if not text.isascii():
         found.update(kind for member, kind in _unspaced if member in text)
     spelled = f" {' '.join(tokens)} "
-    found.update(kind for kind, phrases in _PHRASES.items() if any(f" {p}" in spelled for p in phrases.split("|")))
+    found.update([kind for phrase, kind in _phrases if phrase in spelled])
     return sorted(found)
 
 
@@ -108,8 +120,14 @@ def text_features(text: str) -> Features:
     found += [f"-{token[-3:]}" for token in tokens if len(token) > 4] + [f"{t[:4]}-" for t in tokens if len(t) > 4]
     kinds = kinds_in(text, tokens)
     found += [f"{a}+{b}" for index, a in enumerate(kinds) for b in kinds[index + 1 :]]
-    first = tokens[0] if tokens else ""
+    opening = _past_openers(tokens)
+    form = shape(opening)
+    found += [f"={a} {b}" for a, b in pairwise(form)]
+    found += [f"={a} {b} {c}" for a, b, c in zip(form, form[1:], form[2:], strict=False)]
+    found += [f"opening {stem(token)}" for token in opening[:2]]
+    first = opening[0] if opening else ""
     signals = [
+        *(" ".join(form[:size]) for size in (2, 3, 4)),
         *(f"kind {kind}" for kind in kinds),
         *(f"opens {kind}" for kind in _spaced.get(first, ())),
         f"first {first}",
@@ -119,6 +137,11 @@ def text_features(text: str) -> Features:
         *(f"has {mark}" for mark in "?/_`" if mark in text),
     ]
     return Features(found, signals)
+
+
+def _past_openers(tokens: list[str]) -> list[str]:
+    start = next((index for index, token in enumerate(tokens) if token not in _OPENERS), 0)
+    return tokens[start:]
 
 
 def reply_features(reply: str) -> Features:
@@ -132,52 +155,25 @@ def reply_features(reply: str) -> Features:
     return features
 
 
-def span_features(span: str, sentence: Sentence, is_whole: bool, reaction: str) -> Features:
-    """Of a sentence or one of its clauses, with where it stands and how the agent took the message."""
-    features = text_features(span)
-    is_alone = sentence.is_first and sentence.is_last
+def span_features(span: str, sentence: Sentence, before: str = "", after: str = "") -> Features:
+    """Of a sentence, or of one of its clauses with what comes `before` and `after` it."""
+    features, is_whole = text_features(span), not (before or after)
     features.signals.update(
         (
             f"whole {is_whole}",
             f"place {sentence.is_first} {sentence.is_last} {sentence.in_list}",
-            f"reaction {reaction}",
-            f"reaction {reaction} {is_alone} {is_whole}",
             f"in a question {sentence.text.endswith(('?', '？'))}",
         )
     )
     opening = span.lower().removeprefix("and ").removeprefix("also ").removeprefix("please ").removeprefix("请")
     if any(phrase in opening for phrase in _GENERALISING):
-        features.signals.add(f"generalises {reaction.endswith('acknowledged')}")
+        features.signals.add("generalises")
     if opening.startswith(_COMMANDING) and not opening.startswith(_NOT_COMMANDING):
         features.signals.update(("commands", "commands plainly"))  # twice, so that the penalty holds it back less
     if sentence.lead:
         features.words.update(f"lead {stem(token)}" for token in words(sentence.lead)[-12:])
     if not is_whole:
-        features.words.update(f"near {kind}" for kind in kinds_in(sentence.text, words(sentence.text)))
+        features.signals.add(f"clause {not before} {not after}")
+        features.words.update([f"after {token}" for token in words(before[-40:])[-6:]])
+        features.words.update([f"before {token}" for token in words(after[:40])[:6]])
     return features
-
-
-def pair_features(rule: str, message: str, lifting: float, ruling: float) -> Features:
-    """Of an earlier rule and a later message, given the chances that the message lifts and states any rule.
-
-    Only a few signals: there are too few examples of pairs to learn single words from.
-    """
-    old, new = topic(rule), topic(message)
-    shared = old & new
-    overlap = (len(shared) + 1) // 2 if any(is_unspaced(word[0]) for word in shared) else len(shared)
-    rule_kinds, kinds = kinds_in(rule, words(rule)), kinds_in(message, words(message)[:80])
-    old_numbers, new_numbers = ({word for word in side if word[0].isdigit()} for side in (old, new))
-    is_new_rule = ruling > 0.4
-    signals = {
-        **{f"lifts over {step}": lifting > step for step in (0.05, 0.15, 0.3, 0.5, 0.7, 0.9)},
-        **{f"kind {kind}": kind in kinds for kind in ("once", "this", "task", "wh", "release", "swap", "henceforth")},
-        "shares two words": overlap > 1,
-        "shares most words": 2 * len(shared) > len(old),
-        "states a rule": is_new_rule,
-        "states the same": is_new_rule and 2 * len(shared) >= len(old) and lifting < 0.3,
-        "states another": is_new_rule and not {"swap", "henceforth"}.isdisjoint(kinds),
-        "another number": bool(old_numbers and new_numbers - old_numbers),
-        "the opposite": ("not" in rule_kinds) != ("not" in kinds) and 2 * len(shared) >= len(old),
-        "was for a time": "limited" in rule_kinds,
-    }
-    return Features((), (name for name, holds in signals.items() if holds))

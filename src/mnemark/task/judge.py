@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mnemark.task import features
-from mnemark.task.classifier import Classifier
+from mnemark.task.classifier import Classifier, Features, evidence
 from mnemark.task.sentences import clauses, composed_text, sentences, without_quotations
 from mnemark.task.words import topic, words
 
@@ -11,24 +11,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from mnemark.task.classifier import Features
     from mnemark.task.sentences import Sentence
 
 REQUEST, QUESTION, STATEMENT, GO_AHEAD, CHAT = "request", "question", "statement", "go-ahead", "chat"
 DONE, CONTINUING, ASKING, ACKNOWLEDGED = "done", "continuing", "asking", "acknowledged"
-LIFTS, RESTATES, EXCEPTS, UNRELATED = "lifts", "restates", "excepts", "unrelated"
+NEITHER, RULE, LIFT, REPLACEMENT = "neither", "rule", "lift", "replacement"  # a replacement is a rule and a lift
 
 ACTS = Classifier("act", (REQUEST, QUESTION, STATEMENT, GO_AHEAD, CHAT))
 OUTCOMES = Classifier("outcome", (DONE, CONTINUING, ASKING, ACKNOWLEDGED))
-SPANS = Classifier("span", ("neither", "rule", "lift"))
-RELATIONS = Classifier("relation", (UNRELATED, LIFTS, RESTATES, EXCEPTS))
+# These two judge the words alone; the last weighs what they found against the sentence's surroundings.
+SPANS = Classifier("span", (NEITHER, RULE, LIFT, REPLACEMENT))
+REACTIONS = Classifier("reaction", (NEITHER, RULE, LIFT))
+SENTENCES = Classifier("sentence", SPANS.labels)
 
 # Losing a live request costs more than keeping a finished one, and losing a message more than quoting a "thanks".
 _SURE_DONE = 0.6
-_DOUBT_IN_REQUESTS = 1.5
 _LEAST_FOR_AN_ORDER = 0.85
 _NOT_VERBS = frozenset("mind seen heard had been knew thought got saw did done the a on in at when after with".split())
-_DOUBT_WHEN_DONE = 10
 _MOST_FOR_A_LEAD = 0.3  # "a few rules:" introduces rules and is none
 _SURE_EMPTY = 0.6
 _LONGEST_EMPTY_BYTES = 70
@@ -71,51 +70,95 @@ def outcome_of(reply: str) -> str:
     return max(chances, key=chances.__getitem__)
 
 
-def reaction_to(reply: str) -> str:
-    """How the agent took a message, in a word: agents acknowledge a rule, and simply do a request."""
-    if not reply.strip():
-        return "none"
-    chances = OUTCOMES.chances(features.reply_features(reply.strip()[:300]))
-    best = max(chances, key=chances.__getitem__)
-    return best if chances[best] > 0.7 else f"perhaps {best}"
+def chance_finished(reply: str) -> float:
+    """That a reply reports a job done or answers a question, as replies to a withdrawal seldom do."""
+    return OUTCOMES.chances(features.reply_features(reply.strip()))[DONE] if reply.strip() else 0.0
 
 
-def spans_of(sentence: Sentence, reaction: str) -> Iterator[tuple[int, int, Features]]:
+class Reading:
+    """What a message's words alone suggest: its act, and for each sentence the chances of the whole and its clauses."""
+
+    __slots__ = ("acts", "said", "spans")
+
+    def __init__(self, message: str) -> None:
+        self.said = sentences(message)
+        self.acts = ACTS.chances(features.text_features(" ".join(sentence.text for sentence in self.said)))
+        self.spans = [
+            [(start, end, *_rule_and_lift(SPANS.chances(span))) for start, end, span in spans_of(sentence)]
+            for sentence in self.said
+        ]
+
+
+def spans_of(sentence: Sentence) -> Iterator[tuple[int, int, Features]]:
     """The whole sentence, then each clause if it has several."""
     text, parts = sentence.text, clauses(sentence.text)
     plain = without_quotations(text)
-    yield 0, len(text), features.span_features(plain, sentence, True, reaction)
+    yield 0, len(text), features.span_features(plain, sentence)
     for start, end in parts if len(parts) > 1 and plain == text else ():
-        yield start, end, features.span_features(text[start:end], sentence, False, reaction)
+        yield start, end, features.span_features(text[start:end], sentence, text[:start], text[end:])
 
 
-def judged(message: str, reply: str) -> list[Judged]:
-    found, reaction, said = [], reaction_to(reply), sentences(message)
-    # What reads like a rule inside a request is often only that request's specification.
-    asking = ACTS.chances(features.text_features(" ".join(sentence.text for sentence in said)))
-    doubt = 1 if reaction.endswith(ACKNOWLEDGED) else 1 + _DOUBT_IN_REQUESTS * (1 - asking[STATEMENT])
-    leads = {sentence.lead for sentence in said}
-    for sentence in said:
-        whole, *parts = [(start, end, SPANS.chances(span)) for start, end, span in spans_of(sentence, reaction)]
-        rule, lift = (_combined(whole[2][key], [part[2][key] for part in parts]) for key in ("rule", "lift"))
-        # An agent answers a withdrawal with "okay", not with the answer to a question or a finished job.
-        rule, lift = _doubted(rule, doubt), _doubted(lift, doubt * (_DOUBT_WHEN_DONE if reaction.endswith(DONE) else 1))
-        lift = 0 if sentence.text.endswith(("?", "？")) else _doubted(lift, 1 + _DOUBT_WHEN_DONE * asking[QUESTION])
+def reaction_features(reply: str) -> Features:
+    return features.text_features(reply.strip()[:300])
+
+
+def reaction_to(reply: str, has_worked: bool = False) -> dict[str, float]:
+    """How the agent took a message: agents acknowledge a rule or its end, and simply do a request."""
+    if not reply.strip():
+        return {"worked": 1} if has_worked else {}
+    start = reaction_features(reply)
+    took, outcome = REACTIONS.chances(start), OUTCOMES.chances(features.reply_features(reply.strip()[:300]))
+    return {"replied": 1, **{f"reply {name}": evidence(chance) for name, chance in (took | outcome).items()}}
+
+
+def sentence_features(reading: Reading, reaction: dict[str, float]) -> Iterator[Features]:
+    best = [(max(span[2] for span in spans), max(span[3] for span in spans)) for spans in reading.spans]
+    for index, (sentence, (whole, *parts)) in enumerate(zip(reading.said, reading.spans, strict=True)):
+        others = best[:index] + best[index + 1 :]
+        measures = {
+            "rule": evidence(whole[2]),
+            "lift": evidence(whole[3]),
+            "best rule": evidence(best[index][0]),
+            "best lift": evidence(best[index][1]),
+            "clauses": min(len(parts), 5) / 3,
+            "length": min(len(sentence.text.encode()), 150) / 75,
+            "another rule": max((rule for rule, _ in others), default=0),
+            "another lift": max((lift for _, lift in others), default=0),
+            **{f"act {act}": evidence(reading.acts[act]) for act in (REQUEST, QUESTION, STATEMENT)},
+        }
+        # A reply says most of the sentence that it can only be about.
+        is_foremost = all(sum(best[index]) >= sum(other) for other in others)
+        measures.update({f"{name} {is_foremost}": value for name, value in reaction.items()})
+        if "worked" in reaction:
+            # Work begun without a word was asked for by some sentence, and with no other it must be this one.
+            measures["worked on this"] = min((rule for rule, _ in others), default=1)
+        signals = {
+            "alone": not others,
+            "foremost": is_foremost,
+            "listed": sentence.in_list,
+            "asks": sentence.text.endswith(("?", "？")),
+        }
+        yield Features((), (name for name, holds in signals.items() if holds), measures)
+
+
+def judged(message: str, reply: str, has_worked: bool = False) -> list[Judged]:
+    return weighed(Reading(message), reaction_to(reply, has_worked))
+
+
+def weighed(reading: Reading, reaction: dict[str, float]) -> list[Judged]:
+    found, leads = [], {sentence.lead for sentence in reading.said}
+    for sentence, spans, each in zip(reading.said, reading.spans, sentence_features(reading, reaction), strict=True):
+        rule, lift = _rule_and_lift(SENTENCES.chances(each))
+        lift = 0 if sentence.text.endswith(("?", "？")) else lift
         if lift < 0.5 and _is_plain_order(sentence.text):
             rule = max(rule, _LEAST_FOR_AN_ORDER)
         rule = min(rule, _MOST_FOR_A_LEAD) if sentence.text in leads and len(sentence.text) < 40 else rule
-        found.append(Judged(sentence, rule, lift, [(start, end, chances["rule"]) for start, end, chances in parts]))
+        found.append(Judged(sentence, rule, lift, [(start, end, chance) for start, end, chance, _ in spans[1:]]))
     return found
 
 
-def relation(rule: str, message: str, said: list[Judged]) -> dict[str, float]:
-    """Only meaningful where the two have a `subject` in common."""
-    return RELATIONS.chances(relation_features(rule, message, said))
-
-
-def relation_features(rule: str, message: str, said: list[Judged]) -> Features:
-    lifting, ruling = max((s.lift for s in said), default=0), max((s.rule for s in said), default=0)
-    return features.pair_features(rule, message, lifting, ruling)
+def _rule_and_lift(chances: dict[str, float]) -> tuple[float, float]:
+    return chances[RULE] + chances[REPLACEMENT], chances[LIFT] + chances[REPLACEMENT]
 
 
 def _is_plain_order(sentence: str) -> bool:
@@ -129,12 +172,3 @@ def _is_plain_order(sentence: str) -> bool:
         is_inflected = opening[1].endswith(("s", "ed", "ing")) and not opening[1].endswith(("ss", "eed", "bring"))
         return not is_inflected and opening[1] not in _NOT_VERBS
     return "".join(opening).startswith(("fromnowon", "永远不", "永远别", "禁止", "严禁", "绝对不"))
-
-
-def _doubted(chance: float, doubt: float) -> float:
-    return chance / (chance + doubt * (1 - chance))
-
-
-def _combined(whole: float, parts: list[float]) -> float:
-    """A rule may be one clause of a rambling sentence; but of many clauses, one will look like a rule by chance."""
-    return max(whole, 0.25 * whole + 0.75 * max(parts, default=0))

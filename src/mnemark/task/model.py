@@ -34,6 +34,7 @@ if TYPE_CHECKING:
         pinned: NotRequired[bool]
         lifted_by: NotRequired[Said]
         reason: NotRequired[str]  # why it ended, where no words of the user's did it
+        setting: NotRequired[str]  # what was said around it, which may name its subject
         core: NotRequired[str]  # the clauses of a rambling sentence that are the rule
         may_lift: NotRequired[bool]  # it reads like the end of a rule, but of which is not clear
         qualified_by: NotRequired[Said]  # a later statement that may end it or make an exception

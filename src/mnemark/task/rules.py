@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from mnemark.task import endings, judge
 from mnemark.task.sentences import clauses
-from mnemark.task.words import likeness, subject, topic, words
+from mnemark.task.subjects import Subject
+from mnemark.task.words import likeness, topic, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from mnemark.task.judge import Judged
     from mnemark.task.model import Rule, Said, Task
 
-_ACTIVE = 0.62  # most messages in a long session set no rule, so the bar is high
+_ACTIVE = 0.7  # most messages in a long session set no rule, so the bar is high
 _POSSIBLE = 0.02
 _LIFTED = 0.5
 _WORTH_ENDING = 0.3
@@ -79,7 +80,8 @@ def judge_waiting(task: Task, reply: str) -> None:
     message, task.unjudged = task.unjudged, None
     if message is None:
         return
-    said = judge.judged(message["text"], reply)
+    last = task.last_message
+    said = judge.judged(message["text"], reply, bool(last and last["seq"] == message["seq"] and last["work"]))
     if not said:
         return
     typed = " ".join(each.sentence.text for each in said)[:1500]
@@ -88,13 +90,21 @@ def judge_waiting(task: Task, reply: str) -> None:
         _end_planning(task, {**message, "text": message["text"][:200]})
     for each in said:
         if each.rule >= _POSSIBLE or each.lift >= _MAYBE_LIFTED:
-            _state(task, message, each)
+            _state(task, message, each, setting_of(each, said, reply))
     task.previous_message = message["seq"]
     _trim(task)
 
 
-def _state(task: Task, message: Said, each: Judged) -> None:
-    text, chance = _wording(each), round(max(each.rule, min(each.lift, 0.4)), 3)
+def setting_of(each: Judged, said: list[Judged], reply: str) -> str:
+    """ "Leave it alone" is about whatever the sentences beside it and the agent's acknowledgement name."""
+    at = said.index(each)
+    beside = [other for other in said[max(at - 1, 0) : at + 2] if other is not each and other.rule < _ACTIVE]
+    is_only_rule = all(other is each or other.rule < _ACTIVE for other in said)
+    return " ".join([reply[:100] if is_only_rule else "", *(other.sentence.text[:100] for other in beside)]).strip()
+
+
+def _state(task: Task, message: Said, each: Judged, setting: str) -> None:
+    text, chance = _wording(each), round(max(each.rule, min(each.lift, _WORTH_ENDING)), 3)
     about, spelled = topic(text), words(text)
     for rule in task.rules:
         is_exact = len(rule["text"]) - 12 < len(text) < len(rule["text"]) + 12 and words(rule["text"]) == spelled
@@ -111,6 +121,8 @@ def _state(task: Task, message: Said, each: Judged) -> None:
     core = " ".join(each.sentence.text[start:end] for start, end, part in each.parts if part >= _LIFTED)
     if core and len(each.parts) > 2:
         task.rules[-1]["core"] = core
+    if setting and chance > _WORTH_ENDING:
+        task.rules[-1]["setting"] = setting
     is_placed = any(
         rule.get("qualified_by", message)["text"] == each.sentence.text for rule in task.rules if "qualified_by" in rule
     )
@@ -140,29 +152,40 @@ def _end_earlier(task: Task, message: Said, said: list[Judged], reply: str) -> N
         by: Said = {**message, "text": sentence}
         if "pinned" in rule:
             continue
+        about = " ".join(each.sentence.text for each in said)
         if fate == endings.ENDED:
-            _lift(task, rule, by, " ".join(each.sentence.text for each in said))
+            _lift(task, rule, by, about)
         elif rule["status"] == "active":
+            if fate == endings.DOUBTFUL:
+                _split_off_others(task, rule, about)
+                rule["status"] = "possible"
             rule["qualified_by"] = by
-            rule["status"] = "possible" if fate == endings.DOUBTFUL else "active"
 
 
 def _lift(task: Task, rule: Rule, by: Said, about: str) -> None:
-    """End a rule. Where its sentence also holds another rule that `about` does not touch, that one stays."""
-    text, touched = rule["text"], subject(about)
-    spans = clauses(text) if "\n" not in text else []
-    hit = [(start, end) for start, end in spans if touched & subject(text[start:end])]
-    if hit and rule["status"] == "active":
-        start, end = hit[0][0], hit[-1][1]
-        for is_before, rest in ((True, text[:start]), (False, text[end:])):
-            rest = rest.strip(" ,;:，；：.。-")
-            stands_alone = len(topic(rest)) >= 2 and _POINTS_BACK.isdisjoint(words(rest))
-            if stands_alone and (chance := max((each.rule for each in judge.judged(rest, "")), default=0)) >= _LIFTED:
-                task.rules.insert(task.rules.index(rule), _new_rule(rule, rest, max(round(chance, 3), _ACTIVE)))
-                rule["text"] = rule["text"][start:] if is_before else rule["text"].removesuffix(text[end:])
+    _split_off_others(task, rule, about)
     rule["status"], rule["lifted_by"] = "lifted", by
     rule.pop("qualified_by", None)
     rule.pop("core", None)
+    rule.pop("setting", None)
+
+
+def _split_off_others(task: Task, rule: Rule, about: str) -> None:
+    """Where a rule's sentence also holds another rule that `about` does not touch, that becomes a rule of its own."""
+    text, touched = rule["text"], Subject(about)
+    spans = clauses(text) if "\n" not in text and rule["status"] == "active" else []
+    closeness = [touched.shared(part) + touched.kinship(part) for part in (Subject(text[a:b]) for a, b in spans)]
+    hit = [span for span, close in zip(spans, closeness, strict=True) if close > max(closeness) / 3]
+    if not hit:
+        return
+    start, end = hit[0][0], hit[-1][1]
+    for is_before, rest in ((True, text[:start]), (False, text[end:])):
+        rest = rest.strip(" ,;:，；：.。-")
+        stands_alone = len(topic(rest)) >= 2 and _POINTS_BACK.isdisjoint(words(rest))
+        if stands_alone and (chance := max((each.rule for each in judge.judged(rest, "")), default=0)) >= _LIFTED:
+            task.rules.insert(task.rules.index(rule), _new_rule(rule, rest, max(round(chance, 3), _ACTIVE)))
+            rule["text"] = rule["text"][start:] if is_before else rule["text"].removesuffix(text[end:])
+            rule.pop("core", None)
 
 
 def _is_planning(rule: Rule) -> bool:

@@ -20,32 +20,6 @@ _EMPTY_PAIRS = frozenset(
     开始 自己 什么 没有 不再 算了 对了 一次 一个 一遍 东西""".split()
 )
 _EMPTY_CHARACTERS = "的了吧呢啊吗嘛我你他都就也是在和与把被给别不用要先再这那请"
-# Each line holds things of which a project uses one, or words for one thing.
-_FAMILIES = """npm yarn pnpm bun
-pip poetry uv conda pipenv
-tabs spaces indent indentation 缩进
-pytest unittest nose
-jest vitest mocha
-black ruff flake8 prettier eslint biome formatter
-tailwind css scss sass styling 样式
-postgres mysql sqlite mariadb mongodb
-pandas polars
-maven gradle bazel
-axios fetch httpx
-moment dayjs luxon
-rebase squash merge
-english chinese german french spanish japanese 英文 中文 英语
-british american spelling
-metric imperial
-camelcase snake kebab 驼峰 下划线
-apa mla chicago vancouver ieee citation
-png svg pdf jpeg webp
-dependency dependencies package library crate deps 依赖
-commit 提交
-deploy release publish 发布 部署 上线
-freeze frozen unfrozen 封版 冻结 解冻
-ask asking confirm permission 问我 确认"""
-_families: dict[str, str] = {}
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ed", "es", "s", "ly")
 
 
@@ -83,16 +57,6 @@ def topic(text: str) -> set[str]:
         if previous and previous + word not in _EMPTY_PAIRS and not {previous, word} & set(_EMPTY_CHARACTERS):
             found.add(previous + word)
         previous = word
-    return found
-
-
-def subject(text: str) -> set[str]:
-    """`topic`, widened so that a rule and what replaces it meet: "use yarn" and "we moved to pnpm"."""
-    found = topic(text)
-    if not _families:
-        _families.update((key, f"~{n}") for n, line in enumerate(_FAMILIES.split("\n")) for key in topic(line))
-    found.update([_families[word] for word in found if word in _families])
-    found.update([word.rstrip("0123456789")[:6] for word in found if len(word) > 3 and word[0].isalpha()])
     return found
 
 
