@@ -237,5 +237,12 @@ def test_codex_older_rollouts_store_a_call_once(rollout):
     ]
 
 
-def test_a_codex_subagents_prompt_is_not_the_users(rollout):
-    assert rollout(item("UserMessage", content=[{"text": "Never use tabs."}]), thread_source="subagent") == []
+@pytest.mark.parametrize("header", [{"thread_source": "subagent"}, {"source": {"internal": "guardian"}}])
+def test_the_prompt_of_a_session_that_codex_started_is_not_the_users(rollout, header):
+    assert rollout(item("UserMessage", content=[{"text": "Never use tabs."}]), **header) == []
+
+
+def test_what_codexs_apps_put_around_a_prompt_is_not_the_users(rollout):
+    attached = "\n# Files mentioned by the user:\n\n## a.py: /a.py\n\n## My request for Codex:\nfix it"
+    scheduled = "<heartbeat>\n  <instructions>Check the build.</instructions>\n</heartbeat>"
+    assert rollout(*(item("UserMessage", content=text) for text in (attached, scheduled))) == [("user", "fix it")]

@@ -32,7 +32,7 @@ _USABLE_WINDOW = 258_400  # Codex reports 95% of the window, and compacts at 90%
 _BULKY_BOOKKEEPING = (b'"type":"world_state"', b'"type":"turn_context"', b'"type":"token_usage_record"')
 _NOT_TYPED = (
     *("<environment_context>", "<user_instructions>", "<hook_prompt", "<turn_aborted>", "<user_shell_command>"),
-    *("<subagent_notification>", "<goal_context>", "# AGENTS.md instructions", "<skill>"),
+    *("<subagent_notification>", "<goal_context>", "# AGENTS.md instructions", "<skill>", "<heartbeat>"),
 )
 _IDE_REQUEST = "## My request for Codex:"
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
@@ -76,11 +76,13 @@ class CodexReader(Reader):
         if self.facts.setdefault("session", str(meta.get("id", ""))) != meta.get("id"):
             return []  # an older fork repeats its parent's header
         source, git = meta.get("source"), meta.get("git") or {}
+        # Codex also runs sessions of its own, to review approvals and to write its memories.
+        is_delegated = isinstance(source, dict) and ("subagent" in source or "internal" in source)
         self.facts.update(
             cwd=str(meta.get("cwd") or ""),
             branch=str(git.get("branch") or ""),
             remote=normal_remote(str(url), str(meta.get("cwd"))) if (url := git.get("repository_url")) else "",
-            subagent=meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source),
+            subagent=meta.get("thread_source") == "subagent" or is_delegated,
         )
         base = meta.get("history_base")
         if isinstance(base, dict) and base.get("thread_id"):
@@ -173,7 +175,7 @@ class CodexReader(Reader):
 
 
 def _user(text: str, key: str) -> list[Event]:
-    if text.startswith("# Context from my IDE") and _IDE_REQUEST in text:
+    if text.lstrip().startswith("# ") and _IDE_REQUEST in text:  # open tabs, a selection or attached files come first
         text = text.partition(_IDE_REQUEST)[2]
     text = text.strip()
     return [] if text.startswith(_NOT_TYPED) else [Event(kinds.USER, text, key=key)]
