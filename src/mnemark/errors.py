@@ -24,7 +24,7 @@ class Excluded(MnemarkError):
     """The user has turned memory off for this folder."""
 
     def __init__(self, folder: str) -> None:
-        advice = "See `mnemark config get projects.exclude` and `projects.allow`."
+        advice = "Work from another folder, or see `mnemark config get projects.exclude` and `projects.allow`."
         super().__init__("excluded", f"Memory is off for {folder}. {advice}")
 
 

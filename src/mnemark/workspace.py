@@ -8,7 +8,7 @@ from mnemark.caller import Caller
 from mnemark.checkout import Checkout
 from mnemark.config import Config
 from mnemark.database import PATIENT_SECONDS
-from mnemark.errors import Excluded
+from mnemark.errors import Excluded, NotFound
 from mnemark.home import Home
 from mnemark.paths import canonical, is_windows_path, relative_to
 from mnemark.project import Project, Projects
@@ -71,7 +71,7 @@ class Workspace:
             if project:
                 workspace._enter_project(workspace.projects.find(project))
             else:
-                workspace._enter_folder(canonical(folder), session, remote)
+                workspace._enter_folder(_located(folder), session, remote)
         except BaseException:
             workspace.close()
             raise
@@ -79,6 +79,8 @@ class Workspace:
 
     def _enter_project(self, project: Project) -> None:
         folders = [folder for folder in self.projects.folders(project) if folder]
+        # The path that a checkout had before it was moved must not undo the exclusion of its present one.
+        folders = [folder for folder in folders if os.path.isdir(folder)] or folders
         served = [folder for folder in folders if self.config.serves(folder)]
         if not served and (folders or self.config["projects.allow"]):
             raise Excluded(project.key)
@@ -181,3 +183,10 @@ class Workspace:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _located(folder: str | os.PathLike[str]) -> str:
+    try:
+        return canonical(folder)
+    except FileNotFoundError:  # as after `git worktree remove`
+        raise NotFound("The current folder no longer exists. Change to one that does.") from None

@@ -1,6 +1,8 @@
 """What a person sees after typing a line as people do."""
 
 import json
+from datetime import date, timedelta
+from pathlib import Path
 
 import click
 import pytest
@@ -45,6 +47,7 @@ def test_help_is_also_a_word():
         ("task show -C ..", "-C FOLDER task show"),
         ("--json list", "--json goes after the command"),
         ("save we use pnpm", "in quotes"),
+        ("purge hunter2", "--text STRING"),
         ("update api-timeout", "Give the new TEXT"),
         ("import mnemark", "`mnemark export` wrote"),
         ("config set brief.budget --add 4000", "not a list"),
@@ -172,3 +175,73 @@ def test_a_handoff_pasted_with_no_break_spaces_is_ready(project):
     text = "## Task: refunds\n- Background: webhooks\n- Verified state: tests pass\n- Next step: add a test\n"
     (project / "HANDOFF.md").write_text(text.replace(" ", "\xa0"), "utf-8")
     assert run_json("task", "check")["status"] == "ready"
+
+
+@pytest.mark.parametrize(("typed", "advice"), [("api-timout", "Did you mean api-timeout?"), ("api", "api-timeout?")])
+def test_a_mistyped_name_gets_the_near_ones(project, typed, advice):
+    run("save", "The API times out after 60 s", "--name", "api-timeout")
+    assert advice in run("show", typed, code=1).output
+
+
+def test_a_private_note_is_marked_in_the_list_and_never_suggested(memory):
+    saved = memory.save("The lease ends in May", name="lease-terms")
+    Path(saved.path).write_text("---\nprivate: true\n---\nThe lease ends in May\n")
+    assert "(private) The lease" in run("list").output
+    assert "lease-terms" not in run("show", "lease", code=1).output
+
+
+@pytest.mark.parametrize("line", ["edit port", "config edit"])
+def test_no_editor_is_started_without_a_terminal(project, line):
+    run("save", "The port is 1111", "--name", "port")
+    assert "needs a terminal" in run(*line.split(), code=1, env={"EDITOR": "/no/such/vim"}).output
+
+
+@pytest.mark.parametrize(("typed", "days"), [("tomorrow", 1), ("30d", 30), ("in 2 weeks", 14)])
+def test_an_expiry_may_be_counted_from_today(project, typed, days):
+    path = run_json("save", "Releases are frozen", "--valid-to", typed)["path"]
+    assert f"validTo: {date.today() + timedelta(days)}" in Path(path).read_text()
+
+
+def test_a_note_that_would_never_be_in_force_is_pointed_out(project):
+    assert "expired already" in run("save", "Frozen", "-n", "freeze", "--valid-to", "2020-01-01").output
+    assert "expire before" in run("update", "freeze", "--valid-from", "2021-01-01", code=1).output
+    assert "expire before" in run("save", "Thawed", "--valid-from", "2w", "--valid-to", "1w", code=1).output
+
+
+def test_a_search_that_finds_nothing_says_what_to_try(chat):
+    chat.user("Make the refund webhook idempotent.")
+    chat.bash("PGPORT=55432 pytest")
+    chat.stop()
+    assert "--tools adds commands" in run("search", "PGPORT").output
+    assert "without --host" in run("search", "refund", "--host", "codex").output
+    assert run_json("search", "refund", "--host", "Claude")["total"] == 1
+
+
+def test_status_and_the_project_list_follow_the_project_that_has_memory(project, home):
+    run("save", "The port is 1111")
+    run("-C", new_repository(home / "visited"), "list")
+    elsewhere = new_repository(home / "elsewhere")
+    assert run_json("-C", elsewhere, "--project", project.name, "status")["project"]["notes"] == 1
+    first, last = run("project", "list").output.splitlines()
+    assert ("1 note, 0 sessions" in first, last) == (True, "And 1 empty project; --json lists all.")
+
+
+def test_a_second_setup_asks_for_no_restart(project):
+    assert "Start a new session" in run("setup", "claude-code").output
+    assert "Start a new session" not in run("setup", "claude-code").output
+
+
+def test_an_export_is_never_a_folder_named_like_an_archive(project, home):
+    assert "folder or a .zip" in run("export", home / "memory.tar.gz", code=1).output
+    assert not (home / "memory.tar.gz").exists()
+
+
+def test_a_store_moved_into_a_repository_gets_a_warning(project):
+    assert ".gitignore" in run("move", project / "store").output
+
+
+@pytest.mark.parametrize(("typed", "status"), [("in-progress", "in_progress"), ("Completed", "done")])
+def test_a_steps_status_may_be_spelled_as_the_hosts_do(chat, typed, status):
+    chat.user("Make the refund webhook idempotent.")
+    chat.stop()
+    assert run_json("task", "step", "Add the table", typed)["status"] == status

@@ -165,3 +165,22 @@ def test_a_session_keeps_its_worktree_when_another_reads_its_transcript(project,
     Chat(home / "other-tree").start()
     task = first.task()
     assert (task["session"]["root"], task["files"]) == (str(project), [{"path": "app/refunds.py"}])
+
+
+def test_a_checkout_that_was_moved_and_then_excluded_is_not_served_by_its_old_path(home):
+    old = new_repository(home / "acme")
+    run("-C", old, "save", "The contract runs until May")
+    new = old.rename(home / "client-acme")
+    assert len(run_json("-C", new, "list")) == 1
+    run("config", "set", "projects.exclude", new)
+    assert run_json("-C", home, "search", "contract", "--all-projects")["total"] == 0
+    assert "[excluded]" in run("--project", "acme", "list", code=1).output
+
+
+def test_a_folder_that_was_removed_is_named_as_the_cause(home, project, monkeypatch):
+    (scratch := home / "scratch").mkdir()
+    monkeypatch.chdir(scratch)
+    run("save", "The port is 1111")
+    scratch.rmdir()
+    assert "no longer exists" in run("list", code=1).output
+    assert f"it was in {scratch}" in run("-C", project, "project", "list").output

@@ -1,6 +1,7 @@
 """What commands share: opening the memory, and printing."""
 
 import json
+import os
 import re
 import sys
 import unicodedata
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mnemark.errors import Refused
 from mnemark.home import Home
 
 if TYPE_CHECKING:
@@ -20,7 +22,8 @@ def _or_given_to_group(context: click.Context, parameter: click.Parameter, value
 
 
 json_option = click.option("--json", "as_json", is_flag=True, callback=_or_given_to_group, help="Print JSON.")
-_NEAR_DAYS = {"today": "0d", "yesterday": "1d"}
+_NEAR_DAYS = {"today": "0d", "yesterday": "-1d", "tomorrow": "in 1d", "last week": "-1w", "next week": "in 1w"}
+_TERMINAL_EDITORS = ("", "vi", "vim", "nvim", "nano", "pico", "micro", "hx")
 # Stored text must not be able to move the cursor or reorder what the terminal shows.
 _CONTROLS = {c: f"\\x{c:02x}" for c in (*range(9), *range(11, 32), *range(127, 160))} | {
     c: f"\\u{c:04x}" for c in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
@@ -69,6 +72,13 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def require_editor(instead: str) -> None:
+    """An editor that draws on the terminal would wait for ever where there is none, as in an agent's shell."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
+    if not is_interactive() and os.path.basename(editor.partition(" ")[0]) in _TERMINAL_EDITORS:
+        raise Refused("no-terminal", f"An editor needs a terminal. {instead}")
+
+
 def counted(number: int, noun: str) -> str:
     plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "s"
     return f"{number:,} {noun if number == 1 else plural}"
@@ -93,11 +103,23 @@ def text_argument(text: str) -> str:
 
 def moment_option(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     """A callback that turns a date into a stamp; `--until` takes in the whole of its day."""
-    from datetime import date, timedelta
-
     from mnemark.notes.parsing import moment_of
 
-    spelled = (value or "").strip().lower()
-    if ago := re.fullmatch(r"(\d{1,4}) ?(d|days?|w|weeks?)(?: ago)?", _NEAR_DAYS.get(spelled, spelled)):
-        value = str(date.today() - timedelta(days=int(ago[1]) * (7 if ago[2][0] == "w" else 1)))
-    return moment_of(value, end=parameter.name == "until") if value else ""
+    return moment_of(_day_meant(value, -1), end=parameter.name == "until") if value else ""
+
+
+def coming_day_option(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    """A callback for which `30d` lies ahead."""
+    return value and _day_meant(value, 1)
+
+
+def _day_meant(value: str, direction: int) -> str:
+    """The date of a day that is counted from today, in `direction` unless it says which. Anything else is kept."""
+    from datetime import date, timedelta
+
+    spelled = value.strip().lower()
+    match = re.fullmatch(r"(in |-)?(\d{1,4}) ?(d|days?|w|weeks?)( ago)?", _NEAR_DAYS.get(spelled, spelled))
+    if match is None:
+        return value
+    direction = -1 if match[4] or match[1] == "-" else 1 if match[1] else direction
+    return str(date.today() + timedelta(days=direction * int(match[2]) * (7 if match[3][0] == "w" else 1)))

@@ -128,6 +128,8 @@ class Guide(click.Group):
         if isinstance(error, click.NoSuchOption) and (option := _TOP_OPTIONS.get(error.option_name.lower())):
             program, _, command = context.command_path.partition(" ")
             return click.UsageError(f"{option} goes before the command: {program} {option} {command}", context)
+        if context.command.name == "purge" and error.message.startswith("Got unexpected extra argument"):
+            return click.UsageError("Say what it is: --note NAME, --session ID or --text STRING.", context)
         takes_text = any(p.name in ("text", "term", "query") for p in context.command.params if p.opts[0] == p.name)
         if takes_text and error.message.startswith("Got unexpected extra argument"):
             return click.UsageError(f"{error.message}. Put text of several words in quotes.", context)

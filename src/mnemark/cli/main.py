@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from mnemark import __version__
-from mnemark.cli import commands
+from mnemark.cli import commands, completion
 from mnemark.cli.common import examples
 from mnemark.cli.guidance import Guide, keep_summaries_whole
 from mnemark.errors import MnemarkError
@@ -87,7 +87,12 @@ def _print_json_error(code: str, message: str) -> None:
 )
 @click.version_option(__version__, prog_name="mnemark")
 @click.option("-C", "folder", type=click.Path(file_okay=False), help="Run as if started in this folder.")
-@click.option("--project", metavar="NAME", help="Use this project instead of the current folder's.")
+@click.option(
+    "--project",
+    metavar="NAME",
+    help="Use this project instead of the current folder's.",
+    shell_complete=completion.projects,
+)
 @click.option("--home", type=click.Path(file_okay=False), help="The store. Default: $MNEMARK_HOME or ~/.mnemark.")
 @click.pass_context
 def cli(context: click.Context, folder: str | None, project: str | None, home: str | None) -> None:
@@ -95,7 +100,10 @@ def cli(context: click.Context, folder: str | None, project: str | None, home: s
     # Entering it makes every relative path on the line start there. A missing one is reported by what opens it.
     if folder and os.path.isdir(folder):
         context.params["folder"] = os.path.abspath(folder)
-        context.with_resource(contextlib.chdir(folder))
+        try:
+            context.with_resource(contextlib.chdir(folder))
+        except FileNotFoundError:  # the folder to come back to has been removed
+            os.chdir(folder)
 
 
 for _module in pkgutil.iter_modules(commands.__path__):

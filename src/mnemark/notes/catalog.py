@@ -132,7 +132,16 @@ class Catalog:
     def find(self, reference: str) -> Note:
         if notes := self.matching(reference):
             return notes[0]
-        raise NotFound(f"There is no note {reference[:100]!r}. Search for it, or list the notes.")
+        near = self._names_like(folded(reference[:100]))
+        advice = f"Did you mean {' or '.join(near)}?" if near else "Search for it, or list the notes."
+        raise NotFound(f"There is no note {reference[:100]!r}. {advice}")
+
+    def _names_like(self, key: str) -> list[str]:
+        from difflib import get_close_matches
+
+        names = dict(self.db.execute("SELECT folded_name, name FROM notes WHERE status='active' AND NOT withheld"))
+        near = [*get_close_matches(key, names, cutoff=0.8), *(name for name in names if key and key in name)]
+        return [names[name] for name in dict.fromkeys(near)][:3]
 
     def linking(self, kind: str, target: str) -> list[Note]:
         """Live notes whose `supersedes` or `conflicts_with` names the id `target`, or whose `cites` names that file."""

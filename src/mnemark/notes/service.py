@@ -84,6 +84,16 @@ def name_for(description: str) -> str:
     return "-".join(slug(description, 40).split("-")[:_NAME_WORDS])
 
 
+def _lifetime(fields: dict[str, Any]) -> list[str]:
+    return [moment_of(fields[key], end=key == "validTo") if fields.get(key) else "" for key in _LIFETIME]
+
+
+def _require_lifetime(fields: dict[str, Any]) -> None:
+    start, end = _lifetime(fields)
+    if end and start > end:
+        raise Refused("schema-invalid", "It would expire before it came into force. Change one of the two dates.")
+
+
 class Notes:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -94,6 +104,7 @@ class Notes:
             raise Refused("schema-invalid", f"A note is saved to the project or the global layer, not {layer!r}.")
         text = self._required(text, details)
         fields = self._fields(details)
+        _require_lifetime(fields)
         codes: list[str] = []
         fields["description"] = fields.get("description") or summary_of(text)
         fields["source"] = self._source(details, codes)
@@ -125,6 +136,8 @@ class Notes:
             note = self._live(reference)
             if note.layer == GLOBAL and self.workspace.caller.is_agent:
                 return self._propose_update(note, text, details)
+            if changes.keys() & set(_LIFETIME):
+                _require_lifetime({"validFrom": note.valid_from, "validTo": note.valid_to, **changes})
             if text is not None:
                 self._require_not_hand_edited(note, details)
                 details.allow_secret |= note.is_set(SECRET_ALLOWED)
@@ -208,7 +221,7 @@ class Notes:
 
     def _stands_for(self, known: Note, layer: str, fields: dict[str, Any]) -> bool:
         """Whether a note with the same words also has the reach, the lifetime and the standing that were asked for."""
-        lifetime = [moment_of(fields[key], end=key == "validTo") if fields.get(key) else "" for key in _LIFETIME]
+        lifetime = _lifetime(fields)
         if lifetime not in (["", ""], [known.valid_from, known.valid_to]) or (known.valid_to and not any(lifetime)):
             return False
         if layer == GLOBAL or fields.get("global_candidate"):
@@ -285,7 +298,9 @@ class Notes:
     def _live(self, reference: str) -> Note:
         note = self.workspace.catalog.find(reference)
         if note.status not in ("active", "broken"):
-            raise Refused("target-missing", f"{note.file_name} is {note.status}. Restore it first.")
+            raise Refused(
+                "target-missing", f"{note.file_name} is {note.status} already. To change it, restore it first."
+            )
         return note
 
     def _to_supersede(self, references: Sequence[str], successor: Note | None = None) -> list[Note]:
@@ -321,9 +336,6 @@ class Notes:
             fields["description"] = " ".join(checked_text(details.description, details.allow_secret).split())
         if details.importance is not None and not 1 <= details.importance <= 5:
             raise Refused("schema-invalid", "Importance runs from 1 to 5.")
-        for written in (details.valid_from, details.valid_to):
-            if written:
-                moment_of(written)
         optional = {
             "tags": details.tags,
             "cites": details.cites,

@@ -42,7 +42,7 @@ def search(workspace: Workspace, query: str, source: str, limit: int, filters: F
         raise Refused("too-large", f"A query may have {QUERY_CHARACTERS:,} characters. Use a few key words.")
     if filters.role not in _ROLES or filters.layer not in ("", *LAYERS):
         raise Refused("schema-invalid", f"role is one of user, agent, tool; layer one of {', '.join(LAYERS)}.")
-    filters.role, filters.host = _ROLES[filters.role], ALIASES.get(filters.host, filters.host)
+    filters.role, filters.host = _ROLES[filters.role], ALIASES.get(host := filters.host.lower(), host)
     query, limit = storable(query), max(0, min(limit, RESULTS))
     # A filter that only one source can meet leaves the other out.
     results = []

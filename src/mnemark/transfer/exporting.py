@@ -23,6 +23,7 @@ from mnemark.transfer import journal_lines, layout, note_files
 from mnemark.workspace import Workspace
 
 _IDENTIFIERS = ("session", "key", "id", "head", "at", "cursor")  # masking one would break what refers to it
+_OTHER_FORMATS = (".gz", ".tgz", ".tar", ".xz", ".bz2", ".zst", ".7z", ".json", ".jsonl", ".md", ".csv")
 
 
 class Export:
@@ -51,6 +52,10 @@ class Export:
         target = Path(canonical(path))
         if is_within(str(target), canonical(self._workspace.home.path)):
             raise Refused("bad-target", f"{target} is inside the store. Choose a place outside it.")
+        if target.suffix.lower() in _OTHER_FORMATS:
+            raise Refused(
+                "bad-target", f"An export is a folder or a .zip file, not {target.suffix}. Name one of those."
+            )
         if target.exists() and (not target.is_dir() or any(target.iterdir()) or target == Path.cwd()):
             raise Refused("target-not-empty", f"{target} exists already. Name a new folder or .zip file.")
         return target

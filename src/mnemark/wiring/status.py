@@ -17,14 +17,14 @@ from mnemark.wiring.model import Launcher, Wiring
 from mnemark.workspace import Workspace
 
 
-def status(home: Home, folder: str, wired_home: str = "") -> dict[str, Any]:
+def status(home: Home, folder: str, wired_home: str = "", project_name: str = "") -> dict[str, Any]:
     """Never raises: what is wrong is the point. `wired_home` is the store's path as the hosts know it."""
     problems: list[str] = []
     config, project, model = Config({}), None, None
     try:
         config = Config.load(home)
         model = model_status(home, config)
-        with Workspace.open(folder, home, patience=2) as workspace:
+        with Workspace.open(folder, home, project=project_name, patience=2) as workspace:
             project = _project(workspace)
             problems += [f"{note.path} cannot be read ({note.problem})" for note in workspace.catalog.problems()]
     except Excluded:

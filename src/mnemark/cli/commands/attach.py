@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, json_option, open_memory
 
 
 @click.command(epilog=examples("mnemark attach", "mnemark attach ~/notes/shop", "mnemark attach docs/adr --writable"))
-@click.argument("folder", required=False)
+@click.argument("folder", required=False, shell_complete=completion.folders)
 @click.option("--writable", is_flag=True, help="Let updates and forgetting change the folder's files.")
 @json_option
 def attach(folder: str | None, writable: bool, as_json: bool) -> None:
@@ -23,7 +24,7 @@ def attach(folder: str | None, writable: bool, as_json: bool) -> None:
 
 
 @click.command(epilog=examples("mnemark detach ~/notes/shop"))
-@click.argument("folder")
+@click.argument("folder", shell_complete=completion.folders)
 @json_option
 def detach(folder: str, as_json: bool) -> None:
     """Stop reading an attached folder. Its files stay as they are."""

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from mnemark import clock
+from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, json_option, open_memory
 
 
@@ -17,7 +18,13 @@ from mnemark.cli.common import emit, examples, json_option, open_memory
         "mnemark brief --usage",
     )
 )
-@click.option("--session", default="", metavar="ID", help="Default: your own session, or the latest that got anything.")
+@click.option(
+    "--session",
+    default="",
+    metavar="ID",
+    help="Default: your own session, or the latest that got anything.",
+    shell_complete=completion.sessions,
+)
 @click.option("--next", "upcoming", is_flag=True, help="Show the notes that a new session would start with.")
 @click.option("--prompt", metavar="TEXT", help="Show what this prompt would recall.")
 @click.option("--usage", is_flag=True, help="Count the sessions that were given each note, and that opened it.")

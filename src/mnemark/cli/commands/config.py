@@ -8,13 +8,12 @@ from typing import Any
 import click
 
 from mnemark.caller import Caller
-from mnemark.cli.common import emit, examples, home, json_option, say
+from mnemark.cli import completion
+from mnemark.cli.common import emit, examples, home, json_option, require_editor, say
 from mnemark.errors import StoreError
 from mnemark.settings import SETTINGS
 
-_key_argument = click.argument(
-    "key", shell_complete=lambda _, __, typed: [key for key in SETTINGS if key.startswith(typed)]
-)
+_key_argument = click.argument("key", shell_complete=completion.settings)
 
 
 def _values() -> dict[str, Any]:
@@ -75,7 +74,7 @@ def get(key: str, as_json: bool) -> None:
     "set", epilog=examples("mnemark config set journal.keep_days 90", "mnemark config set projects.allow ~/work ~/oss")
 )
 @_key_argument
-@click.argument("words", metavar="VALUE...", nargs=-1, required=True)
+@click.argument("words", metavar="VALUE...", nargs=-1, required=True, shell_complete=completion.setting_values)
 @click.option("--add", is_flag=True, help="For a list: keep what it holds, and add these.")
 @json_option
 def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> None:
@@ -121,6 +120,7 @@ def unset(key: str, as_json: bool) -> None:
 def edit() -> None:
     """Open config.toml in your editor, then check it."""
     store = home()
+    require_editor(f"Use `mnemark config set`, or change {store.config}.")
     store.ensure(store.path)
     click.edit(filename=store.config)
     _values()

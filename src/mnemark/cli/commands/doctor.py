@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, home, json_option, open_memory, printable, root_option
 from mnemark.errors import Refused
 
@@ -21,7 +22,7 @@ _USAGE, _UNREADABLE = 64, 66
 @click.command(
     epilog=examples("mnemark doctor", "mnemark doctor .engramory-memory --no-schema", "mnemark doctor --team")
 )
-@click.argument("folder", required=False)
+@click.argument("folder", required=False, shell_complete=completion.folders)
 @click.option("--no-schema", is_flag=True, help="Skip the checks of fields and of Why and How to apply.")
 @click.option("--team", is_flag=True, help="Check the repository's shared notes, and fail if cited code has changed.")
 @click.option("--all", "show_all", is_flag=True, help=f"List every finding, not {_LISTED_OF_A_KIND} of each kind.")
@@ -68,7 +69,7 @@ class _Check(click.Command):
 
 
 @click.command(cls=_Check, epilog=examples("mnemark check .engramory-memory/MEMORY.md"))
-@click.argument("index")
+@click.argument("index", shell_complete=completion.files)
 @json_option
 def check(index: str, as_json: bool) -> None:
     """Measure an INDEX against the caps. Exits 0 OK, 1 WARN, 2 OVER, 64 for bad usage and 66 if it is unreadable."""

@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, json_option, open_memory
 
 
 @click.command(
     epilog=examples("mnemark export ~/memory.zip", "mnemark export out --this-project --no-journal --mask"),
 )
-@click.argument("path")
+@click.argument("path", shell_complete=completion.files)
 @click.option("--this-project", is_flag=True, help="Leave out the other projects and the global notes.")
 @click.option("--journal/--no-journal", default=True, help="Include the sessions' history. Default: yes.")
 @click.option("--mask", "masked", is_flag=True, help="Mask e-mail addresses, phone numbers and national ids.")

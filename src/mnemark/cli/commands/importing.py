@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, home, json_option, open_memory
 
 if TYPE_CHECKING:
@@ -25,8 +26,8 @@ _PLACES = {"note": "as notes", "archive": "to the archive", "task": "as tasks", 
         "mnemark import claude-mem ~/.claude-mem",
     ),
 )
-@click.argument("source_format", metavar="[FORMAT]", required=False)
-@click.argument("path", required=False)
+@click.argument("source_format", metavar="[FORMAT]", required=False, shell_complete=completion.formats)
+@click.argument("path", required=False, shell_complete=completion.files)
 @click.option("--dry-run", is_flag=True, help="Report what would be imported, and write nothing.")
 @json_option
 def import_(source_format: str | None, path: str | None, dry_run: bool, as_json: bool) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, json_option, moment_option, open_memory
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ _again_option = click.option("--again", is_flag=True, help="Also read what the m
 
 
 @click.command(epilog=examples("mnemark distill --dry-run", "mnemark distill --since 2026-11-01"))
-@click.option("--session", default="", metavar="ID", help="Only this session.")
+@click.option("--session", default="", metavar="ID", help="Only this session.", shell_complete=completion.sessions)
 @click.option("--since", metavar="DATE", callback=moment_option, help="Only sessions active since then.")
 @_dry_run_option
 @_again_option

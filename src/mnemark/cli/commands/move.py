@@ -2,23 +2,27 @@
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, home, json_option
 
 
 @click.command(epilog=examples("mnemark move /data/mnemark", "mnemark move ~/.mnemark"))
-@click.argument("folder")
+@click.argument("folder", shell_complete=completion.folders)
 @json_option
 def move(folder: str, as_json: bool) -> None:
     """Move the whole store to a new or empty folder. Agents can keep running, and need no new setup."""
     from mnemark.caller import Caller
+    from mnemark.checkout import Checkout
     from mnemark.transfer import moving
 
     Caller.from_environment().require_user("move the store")
     moved = moving.move(home(), folder)
-    lines = (
+    lines = [
         f"Moved the store to {moved['to']} ({counted(moved['files'], 'file')}, {moved['bytes'] / 1e6:.1f} MB).",
         f"Keep {moved['from']}: the one file left in it leads your agents to the new place.",
-    )
+    ]
+    if Checkout.containing(moved["to"]).git_dir:
+        lines.append("It is inside a git repository. Add it to .gitignore, or your conversations may be committed.")
     emit(as_json, moved, lambda: lines)
 
 

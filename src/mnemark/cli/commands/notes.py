@@ -5,19 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mnemark import clock
+from mnemark.cli import completion
 from mnemark.cli.common import (
     columns_of,
+    coming_day_option,
     emit,
     examples,
     is_interactive,
     json_option,
     open_memory,
     padded,
+    require_editor,
     say,
     text_argument,
 )
 from mnemark.errors import Refused
-from mnemark.notes.model import GLOBAL, LAYERS, PROJECT
+from mnemark.notes.model import GLOBAL, LAYERS, PROJECT, Note
 
 if TYPE_CHECKING:
     from mnemark.memory import Memory
@@ -27,9 +31,20 @@ _DETAILS = (
     click.option("-d", "--description", help="One line for the index."),
     click.option("--tag", "tags", multiple=True, help="A synonym to find it by. Repeatable."),
     click.option("--cite", "cites", multiple=True, help="path, path#symbol or path:10-20. Repeatable."),
-    click.option("--supersedes", multiple=True, metavar="NAME", help="Archive this note in its favour. Repeatable."),
-    click.option("--valid-from", metavar="DATE", help="Not in force before this."),
-    click.option("--valid-to", metavar="DATE", help="Expires after this."),
+    click.option(
+        "--supersedes",
+        multiple=True,
+        metavar="NAME",
+        help="Archive this note in its favour. Repeatable.",
+        shell_complete=completion.notes,
+    ),
+    click.option("--valid-from", metavar="DATE", callback=coming_day_option, help="Not in force before this."),
+    click.option(
+        "--valid-to",
+        metavar="DATE",
+        callback=coming_day_option,
+        help="Expires after this: a date, tomorrow, 30d or 2w.",
+    ),
     click.option("--importance", type=click.IntRange(1, 5), help="Higher comes first in the brief. Default 3."),
     click.option("--topic", help="A heading to group it under."),
     click.option("--quote", help="For an agent: the user's exact words that it rests on."),
@@ -54,6 +69,8 @@ def _report(memory: "Memory", saved: "Saved", as_json: bool, cites: Sequence[str
         yield f"{lead}: {saved.path}" + "".join(f" [{code}]" for code in saved.codes)
         yield from (f"  clashes with {note.name}; settle it with `mnemark review`" for note in saved.conflicts)
         yield from (f"  near {note.name}: {note.description}" for note in saved.neighbours)
+        if saved.note.valid_to and saved.note.valid_to < clock.stamp():
+            yield "  it has expired already, so no agent is given it"
         for cited in memory.upkeep.citations(saved.path) if cites else ():
             if cited.state == "missing":
                 yield f"  cites {cited.cite}, which is not in {memory.workspace.root}; mend it with `mnemark edit`"
@@ -69,7 +86,14 @@ def _report(memory: "Memory", saved: "Saved", as_json: bool, cites: Sequence[str
 )
 @click.argument("text")
 @click.option("-n", "--name", help="The file's name. Default: from the text.")
-@click.option("-t", "--type", "note_type", default="project", help="user, feedback, project or reference.")
+@click.option(
+    "-t",
+    "--type",
+    "note_type",
+    default="project",
+    help="user, feedback, project or reference.",
+    shell_complete=completion.types,
+)
 @click.option("-g", "--global", "is_global", is_flag=True, help="For every project.")
 @click.option("--force", is_flag=True, help="Skip the check for similar notes.")
 @_with_details
@@ -87,9 +111,9 @@ def save(
         'mnemark update api-timeout "The API times out after 60 s"', "mnemark update api-timeout --tag latency"
     )
 )
-@click.argument("name")
+@click.argument("name", shell_complete=completion.notes)
 @click.argument("text", required=False)
-@click.option("-t", "--type", help="Change its type.")
+@click.option("-t", "--type", help="Change its type.", shell_complete=completion.types)
 @click.option("--force", "overwrite_edits", is_flag=True, help="For an agent: replace text that was edited by hand.")
 @_with_details
 def update(name: str, text: str | None, as_json: bool, **details: Any) -> None:
@@ -101,7 +125,7 @@ def update(name: str, text: str | None, as_json: bool, **details: Any) -> None:
 
 
 @click.command(epilog=examples('mnemark supersede use-npm "We moved to pnpm"'))
-@click.argument("old")
+@click.argument("old", shell_complete=completion.notes)
 @click.argument("text")
 @click.option("-n", "--name", help="The new note's name.")
 @json_option
@@ -115,7 +139,7 @@ def supersede(old: str, text: str, name: str | None, as_json: bool) -> None:
 
 
 @click.command(epilog=examples("mnemark show retry-wrapper-stays"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.notes)
 @json_option
 def show(name: str, as_json: bool) -> None:
     """Show a note, by name or id."""
@@ -131,8 +155,16 @@ def show(name: str, as_json: bool) -> None:
     )
 
 
+def _marks(note: Note) -> str:
+    """Why agents are not given it."""
+    marks = {note.status: note.status != "active", "private": note.is_set("private"), "unapproved": note.is_unapproved}
+    return "".join(f"({mark}) " for mark, applies in marks.items() if applies)
+
+
 @click.command("list", epilog=examples("mnemark list --type feedback", "mnemark list --status retired"))
-@click.option("-t", "--type", "types", multiple=True, help="Only this type. Repeatable.")
+@click.option(
+    "-t", "--type", "types", multiple=True, help="Only this type. Repeatable.", shell_complete=completion.types
+)
 @click.option("--layer", type=click.Choice(LAYERS), help="Only this layer.")
 @click.option(
     "--status",
@@ -152,8 +184,7 @@ def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: 
     notes = memory.notes(types=types, layer=layer or "", status=status)
     width = min(40, max((columns_of(note.name) for note in notes), default=0))
     rows = [
-        f"{padded(note.name, width)}  {padded(note.type, 9)}  {note.layer:8}  "
-        f"{f'({note.status}) ' * (note.status != 'active')}{note.description}"
+        f"{padded(note.name, width)}  {padded(note.type, 9)}  {note.layer:8}  {_marks(note)}{note.description}"
         for note in notes
     ]
     none = "No notes. `mnemark save TEXT` adds one."
@@ -167,11 +198,12 @@ def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: 
 
 
 @click.command(epilog=examples("EDITOR=nano mnemark edit retry-wrapper-stays"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.notes)
 def edit(name: str) -> None:
     """Open a note in your editor."""
     memory = open_memory()
     text, checksum = memory.file_text(name)
+    require_editor(f"Use `mnemark update`, or change {memory.get(name).path}.")
     while (edited := click.edit(text, extension=".md")) is not None:
         try:
             say(f"Updated: {memory.rewrite(name, edited, expected=checksum).path}")
@@ -186,7 +218,7 @@ def edit(name: str) -> None:
 
 
 @click.command(epilog=examples('mnemark forget use-npm --reason "we moved to pnpm"'))
-@click.argument("names", nargs=-1, required=True)
+@click.argument("names", nargs=-1, required=True, shell_complete=completion.notes)
 @click.option("--reason", default="", help="Kept with the archived note.")
 @json_option
 def forget(names: tuple[str, ...], reason: str, as_json: bool) -> None:
@@ -200,7 +232,7 @@ def forget(names: tuple[str, ...], reason: str, as_json: bool) -> None:
 
 
 @click.command(epilog=examples("mnemark restore use-npm"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.retired_notes)
 @json_option
 def restore(name: str, as_json: bool) -> None:
     """Bring a note back from the archive."""

@@ -1,9 +1,11 @@
 """Which folders are which project."""
 
 import os
+from typing import Any
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, json_option, open_memory, root_option
 
 
@@ -16,22 +18,35 @@ def project() -> None:
 @json_option
 def list_projects(as_json: bool) -> None:
     """List the projects that memory is on for, this folder's first."""
-    rows = [
+    from mnemark.notes.model import PROJECT
+
+    rows: list[dict[str, Any]] = [
         {
             "id": m.project.id,
             "name": m.project.name,
             "notes": m.workspace.notes_folder,
             "folders": m.workspace.projects.folders(m.project),
+            "note_count": len(m.notes(layer=PROJECT, status="all")),
+            "session_count": len(m.workspace.journal.sessions()),
         }
         for m in open_memory().every_project()
     ]
-    emit(
-        as_json,
-        rows,
-        lambda: (
-            f"{r['name']}-{r['id']}  {', '.join(filter(None, r['folders'])) or '(no checkout here)'}" for r in rows
-        ),
-    )
+    # Any folder that a command was once run in is a project, so the empty ones would bury the rest.
+    shown = [row for row in rows if row is rows[0] or row["note_count"] or row["session_count"]]
+    lines = [
+        f"{r['name']}-{r['id']}  {counted(r['note_count'], 'note')}, {counted(r['session_count'], 'session')}  "
+        f"{_checkouts(r['folders'])}"
+        for r in shown
+    ]
+    lines += [f"And {counted(len(rows) - len(shown), 'empty project')}; --json lists all."] * (rows != shown)
+    if any(not any(map(os.path.isdir, row["folders"])) for row in shown):
+        lines.append("To join one that has no checkout to this folder's project: mnemark project merge NAME")
+    emit(as_json, rows, lambda: lines)
+
+
+def _checkouts(folders: list[str]) -> str:
+    former = f"; it was in {folders[0]}" if folders and folders[0] else ""
+    return ", ".join(filter(os.path.isdir, folders)) or f"(no checkout here{former})"
 
 
 @project.command(epilog=examples("cd services/billing && mnemark project pin"))
@@ -48,7 +63,7 @@ def pin(as_json: bool) -> None:
 
 
 @project.command(epilog=examples("mnemark project link shop-1a2b3c4d", "mnemark project link --new"))
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.projects)
 @click.option("--new", is_flag=True, help="Start a project with no memory instead.")
 @json_option
 def link(name: str | None, new: bool, as_json: bool) -> None:
@@ -68,7 +83,7 @@ def link(name: str | None, new: bool, as_json: bool) -> None:
 
 
 @project.command(epilog=examples("mnemark project merge old-name", "mnemark project merge ~/old/checkout"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.projects)
 @json_option
 def merge(name: str, as_json: bool) -> None:
     """Move another project's notes, history and checkouts into this one."""

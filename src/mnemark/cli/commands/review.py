@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mnemark import clock
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, is_interactive, json_option, open_memory, say
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def list_items(as_json: bool) -> None:
 
 
 @review.command(epilog=examples("mnemark review rule i3f9a01c77 keep-right"))
-@click.argument("item")
+@click.argument("item", shell_complete=completion.inbox_items)
 @click.argument("verdict", type=click.Choice(("keep-left", "keep-right", "keep-both", "accept", "dismiss")))
 @json_option
 def rule(item: str, verdict: str, as_json: bool) -> None:
@@ -120,7 +121,7 @@ def scan(as_json: bool) -> None:
 
 
 @click.command(epilog=examples("mnemark confirm api-timeout"))
-@click.argument("names", nargs=-1, required=True)
+@click.argument("names", nargs=-1, required=True, shell_complete=completion.notes)
 @json_option
 def confirm(names: tuple[str, ...], as_json: bool) -> None:
     """Say that notes still hold, which clears their stale labels."""
@@ -130,7 +131,7 @@ def confirm(names: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command(epilog=examples("mnemark promote dates-year-first", "mnemark promote money-is-cents --to agents-md"))
-@click.argument("names", nargs=-1, required=True)
+@click.argument("names", nargs=-1, required=True, shell_complete=completion.notes)
 @click.option(
     "--to", "target", type=click.Choice(("global", "agents-md")), default="global", show_default=True, help="Where to."
 )
@@ -145,7 +146,7 @@ def promote(names: tuple[str, ...], target: str, dismiss: bool, as_json: bool) -
 
 
 @click.command(epilog=examples("mnemark source retry-wrapper-stays --window 12"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.notes)
 @click.option("--window", type=click.IntRange(1, 24), default=8, show_default=True, help="Most messages to show.")
 @json_option
 def source(name: str, window: int, as_json: bool) -> None:

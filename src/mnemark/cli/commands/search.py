@@ -8,9 +8,15 @@ import click
 
 from mnemark import clock
 from mnemark.brief.page import one_line
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, json_option, moment_option, open_memory
 from mnemark.notes.model import LAYERS
 
+_FILTERS = {
+    "types": "--type",
+    "match_all": "--all-words",
+    **{name: f"--{name}" for name in ("layer", "role", "host", "session", "since", "until")},
+}
 _CODE_MEANINGS = {
     "some-words": "the best match has only some of the words",
     "word-part": "a word matched only part of a longer one",
@@ -26,13 +32,17 @@ _CODE_MEANINGS = {
     epilog=examples('mnemark search "refund webhook"', "mnemark search 令牌 --source history --since 2026-11-01 -C 2")
 )
 @click.argument("words", nargs=-1, required=True)
-@click.option("--source", type=click.Choice(("all", "notes", "history")), default="all", show_default=True)
-@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True)
-@click.option("-t", "--type", "types", multiple=True, help="Only notes of this type. Repeatable.")
+@click.option(
+    "--source", type=click.Choice(("all", "notes", "history")), default="all", show_default=True, help="Where to look."
+)
+@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, help="Most matches to show.")
+@click.option(
+    "-t", "--type", "types", multiple=True, help="Only notes of this type. Repeatable.", shell_complete=completion.types
+)
 @click.option("--layer", type=click.Choice(LAYERS), help="Only notes in this layer.")
-@click.option("--role", type=click.Choice(("user", "agent", "tool")), help="Only history from this side.")
-@click.option("--host", help="Only history from this host.")
-@click.option("--session", metavar="ID", help="Only history from this session.")
+@click.option("--role", type=click.Choice(("user", "agent", "assistant", "tool")), help="Only history from this side.")
+@click.option("--host", help="Only history from this host.", shell_complete=completion.hosts)
+@click.option("--session", metavar="ID", help="Only history from this session.", shell_complete=completion.sessions)
 @click.option("--since", metavar="DATE", callback=moment_option, help="Only what was said or updated from this day.")
 @click.option("--until", metavar="DATE", callback=moment_option, help="Only what was said or updated up to this day.")
 @click.option("--tools", is_flag=True, help="Include commands and tool output.")
@@ -58,10 +68,21 @@ def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **opt
                 )
             yield f"  {hit.snippet}"
             yield from (f"    {event.role}: {one_line(event.readable, 200)}" for event in hit.neighbours)
-        yield f"{len(found.hits)} of {found.total} matches"
+        yield f"{len(found.hits)} of {found.total} matches" if found.total else _no_match(source, options)
         yield from (f"[{code}] {_CODE_MEANINGS[code]}" for code in found.codes)
 
     emit(as_json, found.as_dict(), lines)
+
+
+def _no_match(source: str, options: dict[str, Any]) -> str:
+    if narrowing := [flag for name, flag in _FILTERS.items() if options[name]]:
+        return f"No match. Try it without {' or '.join(narrowing)}."
+    wider = {
+        "--tools adds commands and their output": not options["tools"] and source != "notes",
+        "--retired adds archived notes": not options["retired"] and source != "history",
+        "--all-projects looks in every project": not options["all_projects"],
+    }
+    return f"No match. {'; '.join(hint for hint, helps in wider.items() if helps) or 'Try other words'}."
 
 
 @click.command(epilog=examples("mnemark index", "mnemark index --all-projects"))

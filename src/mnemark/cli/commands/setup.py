@@ -1,10 +1,12 @@
 """Wiring hosts, unwiring them, and reading their past."""
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, home, is_interactive, json_option, open_memory, root_option, say
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ _PRIVACY = (
     "and offered to every wired agent. --no-history skips the past; `mnemark config set journal.keep_days 90`\n"
     "bounds how long it is kept; `projects.exclude` leaves folders out."
 )
-_hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1)
+_hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=completion.hosts)
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
 _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 
@@ -68,14 +70,16 @@ def setup(
     plan = installer.plan_setup(wirings, launcher)
     if not as_json:
         _show(plan, "Nothing to change." if skipped else "Already wired; nothing to change.")
-        say(_PRIVACY.format(home=store.path))
+        if plan.changes:
+            say(_PRIVACY.format(home=store.path))
     backfill = None
     if not dry_run:
         _confirm(plan, yes or as_json)
         installer.carry_out(plan)
         if not read_only:
             backfill = _backfill([w.name for w in wirings if w.has_transcripts], skip_existing=no_history)
-    advice = [f"{wiring.title}: {wiring.advice}" for wiring in wirings if wiring.advice]
+    changed = {change.host for change in plan.changes}
+    advice = [f"{w.title}: {w.advice}" for w in wirings if w.advice and (w.name in changed or w.problems())]
     advice += [
         f"{wiring.title}: {offer.reason} {offer.question} Run `mnemark setup {wiring.name} --with {offer.name}`."
         for wiring in wirings
@@ -139,7 +143,13 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -
 
 @click.command(epilog=examples("mnemark ingest", "mnemark ingest --host codex rollout.jsonl"))
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, dir_okay=False))
-@click.option("--host", default="claude-code", show_default=True, help="Whose format PATHS are in.")
+@click.option(
+    "--host",
+    default="claude-code",
+    show_default=True,
+    help="Whose format PATHS are in.",
+    shell_complete=completion.hosts,
+)
 @json_option
 def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
     """Read transcripts into this project, or with no PATHS every host's, each into its own project."""
@@ -173,8 +183,11 @@ def _answers(installer: "Installer", wirings: list["Wiring"], given: dict[str, b
 
 
 def _show(plan: "Plan", when_empty: str) -> None:
-    for change in plan.changes:
-        say(f"{change.as_dict()['action']:6} {change.path}\n       {change.summary}")
+    for path in dict.fromkeys(change.path for change in plan.changes):
+        changes = [change for change in plan.changes if change.path == path]
+        say(f"{replace(changes[0], after=changes[-1].after).as_dict()['action']:6} {path}")
+        for change in changes:
+            say(f"       {change.summary}")
     say("" if plan.changes else when_empty)
 
 
@@ -199,6 +212,7 @@ def _backfill(names: list[str], skip_existing: bool = False) -> "Backfill":
 def _read_lines(backfill: "Backfill") -> list[str]:
     read = f"Read {counted(backfill.events, 'new event')} from {counted(backfill.sessions, 'session')}"
     read += f" in {counted(len(backfill.projects), 'project')}."
+    read = read if backfill.events else "There was no new history to read."
     read += f" {counted(backfill.excluded, 'session')} excluded." * bool(backfill.excluded)
     read += f" {counted(backfill.skipped_lines, 'unreadable line')} skipped." * bool(backfill.skipped_lines)
     return [read, *(f"Could not read {reason}" for reason in backfill.unreadable)]

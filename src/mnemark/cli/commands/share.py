@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
+from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, json_option, open_memory
 
 
 @click.command(epilog=examples("mnemark share retry-wrapper-stays && git add .mnemark"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.notes)
 @json_option
 def share(name: str, as_json: bool) -> None:
     """Move a note into the repository's .mnemark/ folder, to be committed and reviewed like code."""

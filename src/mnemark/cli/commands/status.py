@@ -19,7 +19,8 @@ def status(clear_faults: bool, as_json: bool) -> None:
 
     if clear_faults:
         faults.clear(home())
-    report = gather(home(), root_option("folder") or ".", Home.configured_path(root_option("home")))
+    folder, project = root_option("folder") or ".", root_option("project") or ""
+    report = gather(home(), folder, Home.configured_path(root_option("home")), project)
     emit(as_json, report, lambda: _lines(report))
 
 

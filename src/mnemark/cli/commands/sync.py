@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from mnemark import clock
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, json_option, open_memory
 
 
 @click.command(
     epilog=examples("mnemark sync git@example.com:you/memory.git", "mnemark sync", "mnemark sync --tasks"),
 )
-@click.argument("remote", required=False)
+@click.argument("remote", required=False, shell_complete=completion.folders)
 @click.option("--tasks/--no-tasks", default=None, help="Send open tasks too. Default: the setting sync.tasks.")
 @click.option("--status", is_flag=True, help="Only show the remote, and when it was last synced with.")
 @click.option("--disconnect", is_flag=True, help="Forget the remote. Notes stay on both sides.")

@@ -9,14 +9,29 @@ import click
 
 from mnemark import clock
 from mnemark.brief.page import one_line
-from mnemark.cli.common import emit, examples, json_option, open_memory, text_argument
+from mnemark.cli import completion
+from mnemark.cli.common import columns_of, emit, examples, json_option, open_memory, padded, text_argument
 from mnemark.task.model import STEP_STATUSES
 
 if TYPE_CHECKING:
     from mnemark.memory import Memory
 
-_session_option = click.option("--session", default="", metavar="ID", help="Default: your own session, or the latest.")
-_session_argument = click.argument("task_id", metavar="[SESSION]", required=False)
+_session_option = click.option(
+    "--session",
+    default="",
+    metavar="ID",
+    help="Default: your own session, or the latest.",
+    shell_complete=completion.sessions,
+)
+_session_argument = click.argument("task_id", metavar="[SESSION]", required=False, shell_complete=completion.sessions)
+
+
+class _StepStatus(click.Choice[str]):
+    """Also as the hosts' own todo lists spell them."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        spelled = str(choice).lower().replace("-", "_")
+        return {"completed": "done", "todo": "pending"}.get(spelled, spelled)
 
 
 def _memory(session: str) -> "Memory":
@@ -41,8 +56,10 @@ def list_tasks(everything: bool, as_json: bool) -> None:
     tasks = open_memory().tasks
     found = tasks.all() if everything else tasks.unfinished()
     rows = [{**session.as_dict(), "title": each.title, "unfinished": each.is_unfinished} for session, each in found]
+    host_width = max((len(session.host) for session, _ in found), default=0)
+    branch_width = max((columns_of(session.branch or "-") for session, _ in found), default=0)
     lines = [
-        f"{s.id[:13]}  {clock.age(s.updated):11}  {s.host:11}  {s.branch or '-'}  "
+        f"{s.id[:13]:13}  {clock.age(s.updated):11}  {s.host:{host_width}}  {padded(s.branch or '-', branch_width)}  "
         f"{'' if t.is_unfinished else '(done) '}{one_line(t.title, 80)}"
         for s, t in found
     ]
@@ -214,7 +231,7 @@ def plan(
     epilog=examples("mnemark task step 2 done", 'mnemark task step "Deploy" blocked --reason "waiting for access"')
 )
 @click.argument("text", metavar="STEP")
-@click.argument("status", type=click.Choice(STEP_STATUSES))
+@click.argument("status", type=_StepStatus(STEP_STATUSES))
 @click.option("--reason", default="", help="Why it is blocked or dropped.")
 @_session_option
 @json_option
@@ -238,7 +255,13 @@ def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:
 @task.command(epilog=examples("mnemark task export", "mnemark task export progress --output -"))
 @click.argument("form", metavar="[handoff|progress|plan]", required=False)
 @click.option("--format", "named_form", hidden=True)
-@click.option("-o", "--output", metavar="FILE", help="Default: HANDOFF.md and so on, in the project. - prints it.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Default: HANDOFF.md and so on, in the project. - prints it.",
+    shell_complete=completion.files,
+)
 @click.option("--force", is_flag=True, help="Replace a file that mnemark did not write.")
 @_session_option
 @json_option
@@ -257,7 +280,7 @@ def export(
 
 
 @task.command(epilog=examples("mnemark task check HANDOFF.md"))
-@click.argument("path", metavar="FILE", default="HANDOFF.md")
+@click.argument("path", metavar="FILE", default="HANDOFF.md", shell_complete=completion.files)
 @click.option("--recommended", type=click.IntRange(1), default=2000, show_default=True, help="Characters to aim for.")
 @click.option("--limit", type=click.IntRange(1), default=3000, show_default=True, help="Most characters allowed.")
 @json_option

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mnemark import clock
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, home, json_option, moment_option, open_memory, printable, say
 
 if TYPE_CHECKING:
@@ -18,10 +19,15 @@ if TYPE_CHECKING:
     )
 )
 @click.argument("term", required=False)
-@click.option("--show", metavar="SESSION", help="Replay this session; the start of its id will do.")
+@click.option(
+    "--show",
+    metavar="SESSION",
+    help="Replay this session; the start of its id will do.",
+    shell_complete=completion.sessions,
+)
 @click.option("--list-projects", is_flag=True, help="List the projects that have history.")
 @click.option("--all", "all_projects", is_flag=True, help="Look in every project.")
-@click.option("--project", default="", help="Look in this project.")
+@click.option("--project", default="", help="Look in this project.", shell_complete=completion.projects)
 @click.option(
     "-C", "--context", type=click.IntRange(0), default=160, show_default=True, help="Characters around a match."
 )
@@ -67,7 +73,9 @@ def trace(
         emit(
             as_json,
             [e.as_dict() for e in events],
-            lambda: (f"[{clock.local(e.at)}] {e.role} ({e.kind})\n{e.readable}\n" for e in events),
+            lambda: (
+                f"[{clock.local(e.at)}] {e.role}{f' ({e.kind})' * (e.kind != e.role)}\n{e.readable}\n" for e in events
+            ),
         )
     elif term:
         found = memory.trace(term, filters, all_projects=all_projects)

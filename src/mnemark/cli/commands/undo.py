@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mnemark import clock
+from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, is_interactive, json_option, open_memory, text_argument
 from mnemark.errors import Refused
 
@@ -25,7 +26,7 @@ def snapshot() -> None:
 
 
 @snapshot.command(epilog=examples('mnemark snapshot create -d "before tidying up"'))
-@click.argument("names", nargs=-1)
+@click.argument("names", nargs=-1, shell_complete=completion.notes)
 @click.option("-d", "--description", default="", help="Shown in the list.")
 @json_option
 def create(names: tuple[str, ...], description: str, as_json: bool) -> None:
@@ -44,7 +45,7 @@ def list_snapshots(limit: int, as_json: bool) -> None:
 
 
 @snapshot.command(epilog=examples("mnemark snapshot show s81c09be52d"))
-@click.argument("snapshot_id", metavar="ID")
+@click.argument("snapshot_id", metavar="ID", shell_complete=completion.snapshots)
 @json_option
 def show(snapshot_id: str, as_json: bool) -> None:
     """Show the files that a snapshot holds."""
@@ -56,8 +57,8 @@ def show(snapshot_id: str, as_json: bool) -> None:
 @snapshot.command(
     epilog=examples("mnemark snapshot restore s81c09be52d", "mnemark snapshot restore s81c09be52d use-npm")
 )
-@click.argument("snapshot_id", metavar="ID")
-@click.argument("names", nargs=-1)
+@click.argument("snapshot_id", metavar="ID", shell_complete=completion.snapshots)
+@click.argument("names", nargs=-1, shell_complete=completion.notes)
 @click.option("--overwrite-changed", is_flag=True, help="Also restore notes that have changed again since.")
 @json_option
 def restore(snapshot_id: str, names: tuple[str, ...], overwrite_changed: bool, as_json: bool) -> None:
@@ -78,7 +79,7 @@ def restore(snapshot_id: str, names: tuple[str, ...], overwrite_changed: bool, a
 
 
 @click.command(epilog=examples("mnemark versions api-timeout"))
-@click.argument("name")
+@click.argument("name", shell_complete=completion.notes)
 @json_option
 def versions(name: str, as_json: bool) -> None:
     """Show a note's earlier versions, and the notes that it replaced or that replaced it."""
@@ -116,8 +117,8 @@ def prune(days: int, apply: bool, as_json: bool) -> None:
 @click.command(
     epilog=examples("mnemark purge --note home-address", "mnemark purge --session 4f0c", "mnemark purge --text - --yes")
 )
-@click.option("--note", metavar="NAME", help="A note, with its versions.")
-@click.option("--session", metavar="ID", help="A session's history.")
+@click.option("--note", metavar="NAME", help="A note, with its versions.", shell_complete=completion.notes)
+@click.option("--session", metavar="ID", help="A session's history.", shell_complete=completion.sessions)
 @click.option("--text", help="A string, in every project. - reads standard input, which keeps it out of shell history.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @json_option
