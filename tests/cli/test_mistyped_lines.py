@@ -245,3 +245,25 @@ def test_a_steps_status_may_be_spelled_as_the_hosts_do(chat, typed, status):
     chat.user("Make the refund webhook idempotent.")
     chat.stop()
     assert run_json("task", "step", "Add the table", typed)["status"] == status
+
+
+def test_a_name_made_from_the_text_does_not_end_in_mid_phrase(project):
+    assert run_json("save", "Timeout is 30 s for the refund API")["name"] == "timeout-is-30-s"
+
+
+def test_an_empty_trace_suggests_only_flags_that_were_not_given(project):
+    assert run("trace", "zebra", "--tools", code=1).output == "'zebra' never came up. Try --all.\n"
+
+
+def test_the_way_back_to_a_version_restores_no_other_note(project):
+    run("save", "The port is 1111", "--name", "port")
+    run("save", "Keys are kept in the vault", "--name", "keys")
+    run("forget", "port", "keys")
+    *_, version, advice = run("versions", "port").output.splitlines()
+    run(*advice.partition("mnemark ")[2].replace("ID", version.split()[0]).split())
+    assert [note["name"] for note in run_json("list")] == ["port"]
+
+
+def test_pinning_a_repository_leaves_no_file(project):
+    assert "already" in run("project", "pin", code=1).output
+    assert not (project / ".mnemark-root").exists()

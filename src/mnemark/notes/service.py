@@ -21,6 +21,7 @@ from mnemark.paths import slug
 from mnemark.workspace import Workspace
 
 _NAME_WORDS = 6
+_DANGLING = frozenset("an and are as at but by for from in is of on or that the to with".split())
 _CLASH_KEYS = ("conflicts_with", "sync_conflict")
 _LIFETIME = ("validFrom", "validTo")
 
@@ -81,7 +82,10 @@ class Details:
 
 
 def name_for(description: str) -> str:
-    return "-".join(slug(description, 40).split("-")[:_NAME_WORDS])
+    words = slug(description, 40).split("-")[:_NAME_WORDS]
+    while len(words) > 1 and words[-1] in _DANGLING:
+        words.pop()
+    return "-".join(words)
 
 
 def _lifetime(fields: dict[str, Any]) -> list[str]:

@@ -7,6 +7,7 @@ import click
 
 from mnemark.cli import completion
 from mnemark.cli.common import counted, emit, examples, json_option, open_memory, root_option
+from mnemark.errors import Refused
 
 
 @click.group(epilog=examples("mnemark project list", "mnemark project merge api-1a2b3c4d"))
@@ -57,6 +58,8 @@ def pin(as_json: bool) -> None:
     from mnemark.files import write_atomically
 
     path = os.path.abspath(os.path.join(root_option("folder") or ".", PIN_FILE))
+    if os.path.exists(os.path.join(os.path.dirname(path), ".git")):
+        raise Refused("own-project", "A repository is a project of its own already. Run this in a folder inside it.")
     write_atomically(path, "This folder is a project of its own for mnemark. Delete this file to undo that.\n")
     key = open_memory().project.key
     emit(as_json, {"path": path, "project": key}, f"Wrote {path}. This is now the project {key}.")

@@ -201,7 +201,7 @@ def _backfill(names: list[str], skip_existing: bool = False) -> "Backfill":
 
     backfill = Backfill(home(), skip_existing)
     transcripts = backfill.transcripts(names)
-    hidden = skip_existing or not transcripts
+    hidden = skip_existing or not transcripts or not sys.stderr.isatty()
     with click.progressbar(
         backfill.run(transcripts), len(transcripts), "Reading history", hidden=hidden, file=sys.stderr
     ) as steps:

@@ -79,10 +79,11 @@ def trace(
         )
     elif term:
         found = memory.trace(term, filters, all_projects=all_projects)
+        wider = ["--tools"] * (not filters.tools) + ["--all"] * (not all_projects)
         emit(
             as_json,
             [traced.as_dict() for traced in found],
-            lambda: [] if found else [f"{term!r} never came up. Try --tools or --all."],
+            lambda: [] if found else [f"{term!r} never came up." + f" Try {' or '.join(wider)}." * bool(wider)],
         )
         for traced in [] if as_json else found:
             _print(traced, verbose, no_color)

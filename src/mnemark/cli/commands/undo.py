@@ -1,5 +1,6 @@
 """Snapshots and versions, and the two commands that destroy."""
 
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -94,7 +95,9 @@ def versions(name: str, as_json: bool) -> None:
         for version in earlier:
             text = " ".join(body_of(version).split())[:200]
             yield f"{version.snapshot}  until {clock.local(version.at)} ({version.operation}, {version.role}): {text}"
-        yield "Bring one back with: mnemark snapshot restore ID" if earlier else "It has no earlier versions."
+        # With the name, since a snapshot may hold other notes too.
+        way_back = f"Bring one back with: mnemark snapshot restore ID {shlex.quote(name)}"
+        yield way_back if earlier else "It has no earlier versions."
 
     chained = [{"id": note.id, "name": note.name, "status": note.status} for note in chain]
     emit(as_json, {"versions": [version.as_dict() for version in earlier], "lineage": chained}, lines)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 from mnemark.notes.claims import vocabulary
@@ -68,9 +68,13 @@ class Claim:
     def having(self, *roles: str) -> list[Term]:
         return [term for term in self.terms if term.role in roles]
 
-    @property
+    @cached_property
     def core(self) -> list[Term]:
         return self.having(WORD, NAME, VALUE)
+
+    @cached_property
+    def meanings(self) -> set[str]:
+        return {term.meaning for term in self.core}
 
 
 class Lexicon:

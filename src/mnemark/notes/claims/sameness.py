@@ -46,6 +46,8 @@ def is_same(old: Claim, new: Claim) -> bool:
 
 
 def has_same_terms(old: Claim, new: Claim) -> bool:
+    if old.meanings - new.meanings - _understood(old, new):
+        return False  # the quick way out, which nearly every pair takes
     said = _said(old, new)
     if not said or Counter(said) != Counter(_said(new, old)):
         return False
@@ -66,7 +68,7 @@ def is_reversed(old: Claim, new: Claim) -> bool:
         return False  # "A is B" is "B is A"
     places = {key: place for place, key in enumerate(_numbered(new))}
     order = [(places[key], key[0]) for key in _numbered(old) if key in places]
-    said = {term.meaning for term in old.core}
+    said = old.meanings
     for at, (pivot, _) in enumerate(order):
         crossed_right = any(place > pivot and meaning in said for place, meaning in order[:at])
         if crossed_right and any(place < pivot and meaning in said for place, meaning in order[at + 1 :]):
@@ -133,7 +135,7 @@ def _said(claim: Claim, other: Claim) -> list[Term]:
 
 
 def _understood(claim: Claim, other: Claim) -> set[str]:
-    own, theirs = ({term.meaning for term in side.core} for side in (claim, other))
+    own, theirs = claim.meanings, other.meanings
     kinds = {term.kind for term in claim.having(VALUE)}
     # "The package manager is pnpm" adds nothing to "Use pnpm"; but linting with ruff is not formatting with it.
     implied = set().union(*(lexicon().implied.get(kind, ()) for kind in kinds))
