@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -214,3 +215,17 @@ def test_a_short_note_in_a_windows_code_page_is_read_and_pointed_out(memory, fol
     assert [line.split()[0] for line in run("doctor").output.splitlines() if "a guess" in line] == [
         f"{folder / 'short.md'}:"
     ]
+
+
+def test_of_two_names_that_differ_in_case_the_one_typed_is_meant(memory, folder):
+    (folder / "Port.md").write_text("upper")
+    (folder / "port.md").write_text("lower")
+    if len(memory.notes()) == 1:
+        pytest.skip("this disk ignores letter case")
+    assert (memory.get("Port").body, memory.get("port").body) == ("upper", "lower")
+
+
+def test_an_ascii_locale_loses_no_letters(memory):
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(["mnemark", "save", "回答先给结论"], env=environment, check=True, capture_output=True)
+    assert [(note.name, note.body) for note in memory.notes()] == [("回答先给结论", "回答先给结论")]

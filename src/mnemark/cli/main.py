@@ -113,6 +113,8 @@ keep_summaries_whole(cli)
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # other letters in arguments and file names would be lost
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -123,9 +123,10 @@ class Catalog:
         condition = f"n.id=:id OR n.path=:id OR n.folded_name=:key OR n.folded_title=:key OR {by_alias}"
         notes = self.select(condition, {"id": reference, "key": key})
 
-        def order(note: Note) -> tuple[bool, bool, int, bool]:
+        def order(note: Note) -> tuple[int, ...]:
             is_alias = key not in (folded(note.name), folded(note.title)) and reference not in (note.id, note.path)
-            return note.status not in ("active", "broken"), is_alias, LAYERS.index(note.layer), folded(note.name) != key
+            spelling = folded(note.name) != key, note.name != reference
+            return note.status not in ("active", "broken"), is_alias, LAYERS.index(note.layer), *spelling
 
         return sorted(notes, key=order)
 

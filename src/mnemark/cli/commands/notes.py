@@ -146,7 +146,12 @@ def show(name: str, as_json: bool) -> None:
     memory = open_memory()
     note = memory.get(name)
     labels = memory.labels(note)
-    facts = [note.type, f"updated {note.updated}", *labels, *[note.problem] * (note.status == "broken")]
+    facts = [
+        note.type,
+        *[f"updated {note.updated}"] * bool(note.updated),
+        *labels,
+        *[note.problem] * (note.status == "broken"),
+    ]
     heading = [note.path, " · ".join(facts), *[note.description] * (note.description.rstrip("…") not in note.body)]
     emit(
         as_json,
