@@ -10,7 +10,7 @@ from mnemark.config import Config
 from mnemark.database import PATIENT_SECONDS
 from mnemark.errors import Excluded, NotFound
 from mnemark.home import Home
-from mnemark.paths import canonical, is_windows_path, relative_to
+from mnemark.paths import canonical, is_windows_path, is_within, relative_to
 from mnemark.project import Project, Projects
 from mnemark.state import open_state
 
@@ -166,12 +166,14 @@ class Workspace:
     def root_of(self, session: str) -> str:
         """The working tree that a session runs in. Its transcript may be read from another worktree."""
         project, root = self.projects.of_session(session) or (self.project, "")
-        return root if project.id == self.project.id and os.path.isdir(root) else self.root
+        return root if project.id == self.project.id and root else self.root
 
     def relative(self, path: str, cwd: str = "", root: str = "") -> str:
         """A path as the project spells it: from the working tree's root, or absolute if it lies outside."""
         root = root or self.root
         absolute = canonical(path if is_windows_path(path) else os.path.join(cwd or root, path))
+        if root != self.root and not is_within(absolute, root) and not os.path.isdir(root):
+            root = self.root  # the checkout was moved
         return relative_to(absolute, root) if root else absolute
 
     def close(self) -> None:

@@ -167,6 +167,21 @@ def test_a_session_keeps_its_worktree_when_another_reads_its_transcript(project,
     assert (task["session"]["root"], task["files"]) == (str(project), [{"path": "app/refunds.py"}])
 
 
+def test_files_stay_relative_when_a_sessions_tree_is_removed_or_moved(project, home):
+    commit(project)
+    git(project, "worktree", "add", "-q", str(home / "tree"))
+    removed, moved = Chat(home / "tree"), Chat(project)
+    for chat in (removed, moved):
+        chat.start()
+    removed.edit("app/refunds.py")
+    git(project, "worktree", "remove", str(home / "tree"))
+    moved.project = project.rename(home / "renamed")
+    moved.edit("app/refunds.py")
+    for chat in (removed, moved):
+        task = run_json("-C", moved.project, "task", "show", "--session", chat.session)
+        assert task["files"] == [{"path": "app/refunds.py"}]
+
+
 def test_a_checkout_that_was_moved_and_then_excluded_is_not_served_by_its_old_path(home):
     old = new_repository(home / "acme")
     run("-C", old, "save", "The contract runs until May")
