@@ -72,7 +72,7 @@ class Memory:
     ) -> Self:
         """The memory of the project that `folder` is in, or of a `project` given by id or name."""
         if not project and not os.path.isdir(folder):
-            raise NotFound(f"There is no folder {os.fspath(folder)}.")
+            raise NotFound(f"There is no folder {os.fspath(folder)}. Check the path.")
         store, caller = Home.locate(home), caller or Caller.from_environment()
         try:
             return cls(Workspace.open(folder, store, caller, project=project))

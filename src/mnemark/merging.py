@@ -16,7 +16,7 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
     """Move `source`'s notes and sessions into `target`, and its checkouts with them. Safe to repeat if cut short."""
     target.caller.require_user("merge projects")
     if source.project.id == target.project.id:
-        raise Refused("same-project", "Those are already one project.")
+        raise Refused("same-project", "Those are already one project. `mnemark project list` shows the others.")
     sessions = source.journal.sessions()
     for session in sessions:
         copy = target.journal.ensure_session(session.id, session.host, session.root)

@@ -108,7 +108,9 @@ class Projects:
         matches = [p for p in projects if reference in (p.id, p.key)]
         matches = matches or [p for p in projects if p.name == slug(reference)]
         if len(matches) > 1:
-            raise Refused("ambiguous", f"{reference!r} could be {' or '.join(p.key for p in matches)}.")
+            raise Refused(
+                "ambiguous", f"{reference!r} could be {' or '.join(p.key for p in matches)}. Give one of those."
+            )
         return matches[0] if matches else self.get(reference)
 
     def folders(self, project: Project) -> list[str]:

@@ -23,7 +23,7 @@ class ExportSource:
         if os.path.basename(self.path) == MANIFEST:
             self.path = os.path.dirname(self.path)
         if not os.path.exists(self.path):
-            raise NotFound(f"There is no {self.path}.")
+            raise NotFound(f"There is no {self.path}. Give what `mnemark export` wrote.")
         self.names = sorted(self._in_zip() if os.path.isfile(self.path) else self._in_folder())
         if MANIFEST not in self.names:
             self.close()

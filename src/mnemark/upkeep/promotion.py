@@ -32,11 +32,15 @@ def require_promotable(note: Note, target: str) -> None:
         raise Refused("schema-invalid", f"A note is promoted to {GLOBAL} or {AGENTS_MD}, not {target[:40]!r}.")
     if note.status != "active" or note.is_unapproved:
         state = "not yet approved" if note.status == "active" else note.status
-        raise Refused("target-missing", f"{note.file_name} is {state}, so it cannot be promoted.")
+        raise Refused(
+            "target-missing", f"{note.file_name} is {state}, so it cannot be promoted. Put it in force first."
+        )
     if note.is_set(SECRET_FOUND):
         raise Refused("secret-critical", f"{note.file_name} holds a secret. Take it out of {note.path} first.")
     if note.is_set(SECRET_ALLOWED) and find_secrets(f"{note.description}\n{note.body}"):
-        raise Refused("secret-suspected", f"{note.file_name} may hold a secret, so it stays where it is.")
+        raise Refused(
+            "secret-suspected", f"{note.file_name} may hold a secret, so it stays where it is. Take that out first."
+        )
     if target == AGENTS_MD and note.is_set("private"):
         raise Refused("private", f"{note.file_name} is private, so it does not go into the repository.")
     if target == GLOBAL and note.layer not in (PROJECT, GLOBAL):

@@ -104,7 +104,9 @@ class Snapshots:
         with self.store.writing(operation="pre-restore", description=f"restoring {snapshot_id}"):
             versions = self.get(snapshot_id).versions
             if unknown := set(references) - {key for v in versions for key in (v.note_id, v.name, v.file)}:
-                raise NotFound(f"{snapshot_id} does not hold {', '.join(sorted(unknown))}.")
+                raise NotFound(
+                    f"{snapshot_id} does not hold {', '.join(sorted(unknown))}. Show it to see what it holds."
+                )
             versions = [v for v in versions if not references or {v.note_id, v.name, v.file} & set(references)]
             due = []
             for version in versions:
