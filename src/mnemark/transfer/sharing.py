@@ -54,7 +54,9 @@ def _team_layer(workspace: Workspace) -> Layer:
 def _require_shareable(store: NoteStore, note: Note) -> None:
     if note.status != "active" or note.is_unapproved:
         state = "not yet approved" if note.status == "active" else note.status
-        raise Refused("target-missing", f"{note.file_name} is {state}, so it cannot be shared. Put it in force first.")
+        raise Refused(
+            "target-missing", f"{note.file_name} is {state}, so it cannot be shared. Restore, mend or approve it first."
+        )
     if why := why_private(note, store.raw_text(note)):
         raise Refused("not-shareable", f"{note.file_name} was not shared, because {why}. Change {note.path} first.")
 

@@ -33,7 +33,7 @@ def require_promotable(note: Note, target: str) -> None:
     if note.status != "active" or note.is_unapproved:
         state = "not yet approved" if note.status == "active" else note.status
         raise Refused(
-            "target-missing", f"{note.file_name} is {state}, so it cannot be promoted. Put it in force first."
+            "target-missing", f"{note.file_name} is {state}, so it cannot be promoted. Restore, mend or approve it."
         )
     if note.is_set(SECRET_FOUND):
         raise Refused("secret-critical", f"{note.file_name} holds a secret. Take it out of {note.path} first.")
