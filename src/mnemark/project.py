@@ -184,6 +184,9 @@ class Projects:
         row = self._db.execute("SELECT project, root FROM sessions WHERE id=?", (session,)).fetchone()
         return (self.get(row[0]), row[1]) if row else None
 
+    def sessions(self, project: Project) -> list[str]:
+        return [session for (session,) in self._db.execute("SELECT id FROM sessions WHERE project=?", (project.id,))]
+
     def bind_session(self, session: str, project: Project, root: str) -> None:
         self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)", (session, project.id, root))
 

@@ -77,6 +77,17 @@ class Workspace:
             raise
         return workspace
 
+    @classmethod
+    def even_if_excluded(cls, project: str, home: Home, caller: Caller) -> Workspace:
+        """Only for destroying what a project has stored. It has no checkout, so nothing is read from one."""
+        workspace = cls(home, caller, PATIENT_SECONDS)
+        try:
+            workspace.project, workspace.checkout = workspace.projects.find(project), Checkout("folder", "")
+        except BaseException:
+            workspace.close()
+            raise
+        return workspace
+
     def _enter_project(self, project: Project) -> None:
         folders = [folder for folder in self.projects.folders(project) if folder]
         # The path that a checkout had before it was moved must not undo the exclusion of its present one.

@@ -181,6 +181,29 @@ def test_a_purge_renames_a_note_whose_name_ends_partway_through_the_string(proje
     assert not list(store.rglob("*marzipan*"))
 
 
+def test_an_excluded_project_can_be_purged_whole_and_does_not_come_back(project, chat, store, tmp_path):
+    chat.exchange(f"rename {PRIVATE} everywhere", "Done.")
+    chat.stop()
+    run("save", f"The client is at {PRIVATE}.", "--name", "client")
+    run("update", "client", "The client moved to Quillfeather Square.")
+    run("save", "Answers are short.", "--global", "--type", "feedback")
+    run("search", "client")
+    with Memory.open(new_repository(tmp_path / "other")) as other:
+        other.save("Keep this.")
+    run("config", "set", "projects.exclude", str(project))
+
+    run("purge", "--whole-project", str(project), code=1)
+    run("purge", "--whole-project", str(project), "--yes", env=AGENT, code=1)
+    run("purge", "--whole-project", str(project), "--yes")
+    assert b"quillfeather" not in stored_bytes(store).lower()
+
+    run("config", "unset", "projects.exclude")
+    chat.stop()
+    assert run_json("search", "rename")["total"] == 0
+    with Memory.open(tmp_path / "other") as other:
+        assert bodies(other) == ["Answers are short.", "Keep this."]
+
+
 def test_a_purged_session_is_not_read_again(project, chat, store):
     other = Chat(project)
     for session, said in ((chat, f"rename {PRIVATE} everywhere"), (other, "add a health check")):

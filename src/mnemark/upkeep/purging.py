@@ -1,57 +1,42 @@
-"""Destroying a note, a session or a string everywhere in the store. Every step is safe to repeat."""
+"""Destroying a note, a session, a string or a whole project everywhere in the store.
+
+Every step is safe to repeat. Markers come first, so that a hook running meanwhile does not store the thing again.
+"""
 
 import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 from mnemark import files
-from mnemark.database import discard, is_damage
+from mnemark.caller import Caller
 from mnemark.errors import Excluded, NotFound, Refused
-from mnemark.limits import NOTE_BYTES, QUERY_CHARACTERS, SETTINGS_BYTES
+from mnemark.home import Home
+from mnemark.limits import NOTE_BYTES, QUERY_CHARACTERS
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.history import Records, database_path, stored_folder
-from mnemark.notes.model import ATTACHED, INDEX_FILE, TEAM, Layer, Note
+from mnemark.notes.model import ATTACHED, INDEX_FILE, PROJECT, TEAM, Layer, Note
 from mnemark.notes.parsing import parse_note
 from mnemark.notes.service import name_for
 from mnemark.notes.store import NoteStore, new_id
 from mnemark.paths import slug
-from mnemark.purged import PURGED, PurgeMarkers
+from mnemark.purged import PURGED
 from mnemark.search.trace import session_named
-from mnemark.task.documents import FILE_NAMES
 from mnemark.upkeep.scrubbing import (
     SHORTEST_BYTES,
     Needles,
     files_under,
     has_table,
-    holds,
-    is_database,
     rewrite_database,
-    scrub_file,
-    scrub_tables,
 )
+from mnemark.upkeep.sweeping import Purged, documents_holding, finish, scrubbed, sweep
 from mnemark.workspace import Workspace
 
-_PAGE_SAFE_CHARACTERS = 16
 _TELLING_CHARACTERS = 20  # a shorter name or description may be an everyday phrase, which must stay in the history
 # The versions of one note. An id derived from a file's name is the same in every project.
 _OF_NOTE = "note_id IN (:id, 'AGENTS.md#' || :id) AND (folder IN (:folder, '') OR note_id NOT LIKE 'h%')"
-_Change = Callable[[sqlite3.Connection], None]
-
-
-@dataclass
-class Purged:
-    """Paths. `remaining` still hold it, or may, and are not mnemark's to change: the user must see to them."""
-
-    changed: list[str] = field(default_factory=list)
-    deleted: list[str] = field(default_factory=list)
-    remaining: list[str] = field(default_factory=list)
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def purge_text(store: NoteStore, text: str) -> Purged:
@@ -62,7 +47,7 @@ def purge_text(store: NoteStore, text: str) -> Purged:
         limits = f"at least {SHORTEST_BYTES} bytes and at most {QUERY_CHARACTERS:,} characters"
         raise Refused("schema-invalid", f"Give a string of {limits}; a shorter one would match by chance.")
     with store.writing():
-        _mark(workspace, "string", [text])
+        workspace.journal.purged.add("string", text)
         needles, old_names = Needles([text]), []
         layers = _outside_layers(workspace)
         for folder in (workspace.home.notes, *(layer.folder for layer in layers if layer.writable)):
@@ -70,15 +55,15 @@ def purge_text(store: NoteStore, text: str) -> Purged:
                 if os.path.islink(path) and folder != workspace.home.notes:
                     continue  # a cloned repository's link could lead anywhere
                 is_named_after = _is_named_after(path, needles)
-                if _scrubbed(path, needles, result) and is_named_after:
+                if scrubbed(path, needles, result) and is_named_after:
                     old_names.append(os.path.basename(path)[:-3])
                     result.changed[-1] = _renamed(path)
         needles = Needles([text, *old_names])
         for path in files_under(workspace.home.notes) if old_names else ():
             if os.path.basename(path) == INDEX_FILE:
-                _scrubbed(path, needles, result)
-        _sweep(workspace, needles, lambda db: None, result)
-    _finish(store, needles.spellings, [workspace.home.path, *(layer.folder for layer in layers)], result)
+                scrubbed(path, needles, result)
+        sweep(workspace, needles, lambda db: None, result)
+    finish(store, needles.spellings, [workspace.home.path, *(layer.folder for layer in layers)], result)
     return result
 
 
@@ -91,8 +76,8 @@ def purge_note(store: NoteStore, reference: str) -> Purged:
         if not layer.writable:
             raise Refused("read-only", f"{layer.folder} is attached read-only. Delete {note.path} yourself.")
         needles = Needles(_texts_of(store, note, layer))
-        _mark(workspace, "string", needles.texts)
-        _mark(workspace, "note", [note.id])
+        workspace.journal.purged.add("string", *needles.texts)
+        workspace.journal.purged.add("note", note.id)
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "versions"):
@@ -106,11 +91,11 @@ def purge_note(store: NoteStore, reference: str) -> Purged:
                 _strike_from_deliveries(db, note)
 
         # The file goes last: until then, a purge that was cut short can be run again.
-        _sweep(workspace, needles, forget_rows, result)
+        sweep(workspace, needles, forget_rows, result)
         for copy in workspace.catalog.select("n.id=:id AND n.folder=:folder", {"id": note.id, "folder": note.folder}):
             store.destroy(copy)
             result.deleted.append(copy.path)
-    _finish(store, needles.spellings, [workspace.home.path, layer.folder], result)
+    finish(store, needles.spellings, [workspace.home.path, layer.folder], result)
     return result
 
 
@@ -124,7 +109,7 @@ def purge_session(store: NoteStore, reference: str) -> Purged:
             if not workspace.projects.of_session(reference):
                 raise
             session = reference  # another project's, or only in a backup
-        _mark(workspace, "session", [session])
+        workspace.journal.purged.add("session", session)
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "events"):
@@ -147,11 +132,43 @@ def purge_session(store: NoteStore, reference: str) -> Purged:
                 db.execute(f"UPDATE rulings SET summary=?2 WHERE item IN ({theirs})", (session, PURGED))
                 db.execute(f"DELETE FROM items WHERE id IN ({theirs})", (session,))
 
-        _sweep(workspace, Needles([]), forget_rows, result, traces=[session])
+        sweep(workspace, Needles([]), forget_rows, result, traces=[session])
         from_it = workspace.catalog.select("instr(n.meta, :session)", {"session": json.dumps(session)})
-        result.remaining += [note.path for note in from_it] + _documents_holding(workspace, [session])
-    _finish(store, [], [], result)
+        result.remaining += [note.path for note in from_it] + documents_holding(workspace, [session])
+    finish(store, [], [], result)
     return result
+
+
+def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
+    """It takes no open workspace, because the project to be rid of is often one that has just been excluded."""
+    caller.require_user("purge")
+    with Workspace.even_if_excluded(reference, home, caller) as workspace:
+        store, result = NoteStore(workspace), Purged()
+        with store.writing():
+            sessions = workspace.projects.sessions(workspace.project)
+            notes = workspace.catalog.select("n.layer=:layer", {"layer": PROJECT})
+            workspace.journal.purged.add("session", *{*sessions, *(known.id for known in workspace.journal.sessions())})
+            # An id derived from a file's name would also bar a note of that name in another project.
+            workspace.journal.purged.add("note", *(note.id for note in notes if not note.id.startswith("h")))
+            owners = list(workspace.projects.identity(workspace.project).ids)
+            if rewrite_database(database_path(workspace), partial(_forget_records, owners), workspace.patience):
+                result.changed.append(database_path(workspace))
+            result.deleted += files_under(workspace.notes_folder)
+            shutil.rmtree(workspace.notes_folder, ignore_errors=True)
+        workspace.close()
+        result.deleted += [path for path in files_under(home.journals) if path.startswith(workspace.journal_path)]
+        for path in result.deleted:
+            files.remove(path)
+        workspace.reopen()
+        finish(store, [], [], result)
+    return result
+
+
+def _forget_records(projects: Sequence[str], db: sqlite3.Connection) -> None:
+    for project in projects if has_table(db, "snapshots") else ():
+        db.execute("DELETE FROM versions WHERE snapshot IN (SELECT id FROM snapshots WHERE project=?)", (project,))
+        for table in ("snapshots", "items", "rulings"):
+            db.execute(f"DELETE FROM {table} WHERE project=?", (project,))
 
 
 def _texts_of(store: NoteStore, note: Note, layer: Layer) -> list[str]:
@@ -177,82 +194,6 @@ def _strike_from_deliveries(db: sqlite3.Connection, note: Note) -> None:
         db.execute("UPDATE deliveries SET text=CASE text WHEN '' THEN '' ELSE ? END, facts=? WHERE number=?", row)
 
 
-def _mark(workspace: Workspace, kind: str, texts: Sequence[str]) -> None:
-    """Markers come first, so that a hook running meanwhile does not store it again."""
-    markers: PurgeMarkers = workspace.journal.purged
-    for text in texts:
-        if not markers.covers(kind, text):
-            markers.add(kind, text)
-
-
-def _sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purged, traces: Sequence[str] = ()) -> None:
-    """Every journal, backup, record and log. `traces` give away a damaged database that holds the thing."""
-    home = workspace.home
-    # These say where things are. They hold no conversation, and the store needs them as they are.
-    spared = tuple(os.path.join(home.state, name) for name in ("state.db", "wiring", "sync.json"))
-    # A string can straddle two pages, but then one of its ends is whole.
-    ends = [
-        end
-        for text in needles.spellings
-        for length in [min(_PAGE_SAFE_CHARACTERS, (len(text) + 1) // 2)]
-        for end in (text[:length], text[-length:])
-    ]
-
-    def scrub(db: sqlite3.Connection) -> None:
-        change(db)
-        if needles.texts:
-            scrub_tables(db, needles)
-
-    for path in [path for folder in (home.journals, home.state, home.log) for path in files_under(folder)]:
-        if path.startswith(spared) or path.endswith(("-wal", "-shm", "-journal", ".lock")) or not os.path.exists(path):
-            continue
-        if not is_database(path):
-            if needles.texts and holds(path, [*ends, "…"]):
-                _scrubbed(path, needles, result)
-            continue
-        try:
-            if rewrite_database(path, scrub, workspace.patience):
-                result.changed.append(path)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error) or path in (workspace.journal_path, database_path(workspace)):
-                raise
-            if any(os.path.exists(part) and holds(part, [*ends, *traces]) for part in (path, path + "-wal")):
-                discard(path)
-                result.deleted.append(path)
-
-
-def _finish(store: NoteStore, texts: Sequence[str], folders: Sequence[str], result: Purged) -> None:
-    """Drop every project's caches, write the indexes again, and look at what is really left."""
-    workspace = store.workspace
-    workspace.discard_caches()
-    for name in os.listdir(workspace.home.cache):
-        if os.path.isfile(path := os.path.join(workspace.home.cache, name)):
-            files.remove(path)
-        else:  # sync's copy of its remote
-            shutil.rmtree(path, ignore_errors=True)
-    for path in files_under(workspace.home.notes):
-        if os.path.basename(path).startswith(".mnemark-") and holds(path, texts):
-            files.remove(path)  # left by a write that was killed
-    store.refresh()
-    workspace.close()  # reading a connected database as a plain file would drop its locks
-    try:
-        for folder in dict.fromkeys(folders):
-            result.remaining += [path for path in files_under(folder) if holds(path, texts)]
-    finally:
-        workspace.reopen()
-    result.remaining += _documents_holding(workspace, texts)
-    result.changed, result.remaining = sorted(set(result.changed)), sorted(set(result.remaining))
-
-
-def _documents_holding(workspace: Workspace, texts: Sequence[str]) -> list[str]:
-    """The files that `task export` and `promote` write into checkouts, from where they are easily committed."""
-    projects = workspace.projects
-    roots = {workspace.root, *(root for project in projects.all() for root in projects.folders(project))}
-    served = [root for root in roots if root and workspace.config.serves(root)]
-    paths = [os.path.join(root, name) for root in served for name in (*FILE_NAMES.values(), "AGENTS.md")]
-    return [path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK) and holds(path, texts)]
-
-
 def _outside_layers(workspace: Workspace) -> list[Layer]:
     """Every project's team and attached folders."""
     layers = list(workspace.catalog.layers)
@@ -263,16 +204,6 @@ def _outside_layers(workspace: Workspace) -> list[Layer]:
         except Excluded:
             continue
     return list({layer.folder: layer for layer in layers if layer.name in (TEAM, ATTACHED)}.values())
-
-
-def _scrubbed(path: str, needles: Needles, result: Purged) -> bool:
-    try:
-        changed = scrub_file(path, needles, SETTINGS_BYTES)
-    except (OSError, Refused):
-        result.remaining.append(path)
-        return False
-    result.changed += [path] * changed
-    return changed
 
 
 def _is_named_after(path: str, needles: Needles) -> bool:

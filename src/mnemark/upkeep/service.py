@@ -21,6 +21,7 @@ from mnemark.upkeep.inbox import Inbox
 from mnemark.upkeep.items import Item, Ruling, Side
 from mnemark.upkeep.promotion import Promoted
 from mnemark.upkeep.snapshots import Snapshots
+from mnemark.upkeep.sweeping import Purged
 from mnemark.workspace import Workspace
 
 _MOST_EVENTS = 24
@@ -209,15 +210,15 @@ class Upkeep:
         """The archived notes and the snapshots older than `days`. They are deleted only with `apply`."""
         return pruning.prune(self.notes.store, days, apply)
 
-    def purge_note(self, reference: str) -> purging.Purged:
+    def purge_note(self, reference: str) -> Purged:
         """Destroy a note, its versions, and its text wherever the store has it."""
         return purging.purge_note(self.notes.store, reference)
 
-    def purge_session(self, reference: str) -> purging.Purged:
+    def purge_session(self, reference: str) -> Purged:
         """Destroy a session's history. Notes that came from it stay, and are listed."""
         return purging.purge_session(self.notes.store, reference)
 
-    def purge_text(self, text: str) -> purging.Purged:
+    def purge_text(self, text: str) -> Purged:
         """Replace a string with `[purged]` in every project."""
         return purging.purge_text(self.notes.store, text)
 

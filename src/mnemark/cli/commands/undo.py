@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from mnemark import clock
+from mnemark.caller import Caller
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, is_interactive, json_option, open_memory, text_argument
+from mnemark.cli.common import counted, emit, examples, home, is_interactive, json_option, open_memory, text_argument
 from mnemark.errors import Refused
 
 if TYPE_CHECKING:
@@ -118,33 +119,53 @@ def prune(days: int, apply: bool, as_json: bool) -> None:
 
 
 @click.command(
-    epilog=examples("mnemark purge --note home-address", "mnemark purge --session 4f0c", "mnemark purge --text - --yes")
+    epilog=examples(
+        "mnemark purge --note home-address",
+        "mnemark purge --session 4f0c",
+        "mnemark purge --text - --yes",
+        "mnemark purge --whole-project ~/clients/acme",
+    )
 )
 @click.option("--note", metavar="NAME", help="A note, with its versions.", shell_complete=completion.notes)
 @click.option("--session", metavar="ID", help="A session's history.", shell_complete=completion.sessions)
 @click.option("--text", help="A string, in every project. - reads standard input, which keeps it out of shell history.")
+@click.option(
+    "--whole-project", "project", metavar="NAME", help="A project's notes and history, even if it is excluded."
+)
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @json_option
-def purge(note: str | None, session: str | None, text: str | None, yes: bool, as_json: bool) -> None:
-    """Destroy a note, a session or a string everywhere in the store. This cannot be undone."""
-    if [note, session, text].count(None) != 2:
-        raise click.UsageError("Give one of --note, --session and --text.")
-    memory = open_memory()
-    memory.workspace.caller.require_user("purge")
-    subject = memory.get(note).path if note is not None else "that string" if session is None else f"session {session}"
-    if not yes:
-        if not is_interactive():
+def purge(
+    note: str | None, session: str | None, text: str | None, project: str | None, yes: bool, as_json: bool
+) -> None:
+    """Destroy a note, a session, a string or a project everywhere in the store. This cannot be undone."""
+    if [note, session, text, project].count(None) != 3:
+        raise click.UsageError("Give one of --note, --session, --text and --whole-project.")
+    caller = Caller.from_environment()
+    caller.require_user("purge")
+
+    def confirm(subject: str) -> None:
+        if not yes and not is_interactive():
             raise Refused("unconfirmed", f"This would destroy {subject} for good. Add --yes to do it.")
-        click.confirm(f"Destroy {subject} for good?", abort=True)
-    if note is not None:
-        result = memory.upkeep.purge_note(subject)
+        if not yes:
+            click.confirm(f"Destroy {subject} for good?", abort=True)
+
+    if project is not None:
+        from mnemark.upkeep.purging import purge_project
+
+        confirm(f"all the notes and history of {project}")
+        result = purge_project(home(), project, caller)
+    elif note is not None:
+        memory = open_memory()
+        confirm(path := memory.get(note).path)
+        result = memory.upkeep.purge_note(path)
     elif session is not None:
-        result = memory.upkeep.purge_session(session)
+        confirm(f"session {session}")
+        result = open_memory().upkeep.purge_session(session)
     else:
+        confirm("that string")
         asks = text == "-" and is_interactive()
-        result = memory.upkeep.purge_text(
-            click.prompt("The string", hide_input=True) if asks else text_argument(text or "")
-        )
+        typed = click.prompt("The string", hide_input=True) if asks else text_argument(text or "")
+        result = open_memory().upkeep.purge_text(typed)
 
     def lines() -> Iterator[str]:
         if text is not None and not result.changed and not result.deleted:
