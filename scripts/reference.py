@@ -13,7 +13,7 @@ from mnemark.config import Config
 from mnemark.importers.service import Imports
 from mnemark.mcp import CORE_TOOLS
 from mnemark.mcp.server import as_tool, tool_specs
-from mnemark.notes.service import Details
+from mnemark.notes.details import Details
 from mnemark.search.results import Filters
 from mnemark.settings import SETTINGS, TYPE_SETTINGS
 from mnemark.task.service import Tasks

@@ -16,9 +16,10 @@ from mnemark.journal.capture import catch_up
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
 from mnemark.notes.catalog import BY_RANK, IN_FORCE
+from mnemark.notes.details import Details
 from mnemark.notes.kinds import DEFAULT_TYPE, NoteType, note_types, type_of
 from mnemark.notes.model import LAYERS, PROJECT, Note
-from mnemark.notes.service import Details, Notes, Saved
+from mnemark.notes.service import Notes, Saved
 from mnemark.notes.standing import labels
 from mnemark.project import Project
 from mnemark.recovery import recover, refill_journal

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mnemark.notes.model import Note
-from mnemark.notes.parsing import summary_of
+from mnemark.notes.parsing import has_derived_description, summary_of
 from mnemark.redact import redact, storable
 
 SECRET_FOUND = "contains_secret"
@@ -25,7 +25,7 @@ def masked(note: Note) -> Note:
         found |= shown.count("[redacted:") > value.count("[redacted:")
         return shown
 
-    is_derived = note.description == " ".join(summary_of(note.body).split())
+    is_derived = has_derived_description(note)
     note.body, note.meta = mask(note.body), mask(note.meta)
     # A description cut from the body may end in half a key, which no pattern would know.
     note.description = summary_of(note.body) if is_derived else mask(note.description)

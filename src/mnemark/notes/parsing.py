@@ -62,6 +62,11 @@ def summary_of(body: str) -> str:
     return line if len(line) <= _DESCRIPTION_CHARACTERS else line[: _DESCRIPTION_CHARACTERS - 1].rstrip() + "…"
 
 
+def has_derived_description(note: Note) -> bool:
+    """Whether the description is only the start of the text, and so should follow it."""
+    return note.description == " ".join(summary_of(note.body).split())
+
+
 def moment_of(text: str, *, end: bool = False) -> str:
     """A date or time as people spell it, as a UTC stamp. With `end`, a bare date means the end of that day."""
     from datetime import datetime

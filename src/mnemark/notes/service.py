@@ -7,22 +7,21 @@ from typing import Any
 
 from mnemark import clock
 from mnemark.errors import Refused
-from mnemark.journal.capture import catch_up
-from mnemark.journal.quotes import await_quote, latest_words
 from mnemark.notes import similarity
 from mnemark.notes.citations import Citation, fingerprints_of
 from mnemark.notes.citing import cited_fields
-from mnemark.notes.kinds import note_types, type_named, type_of
+from mnemark.notes.clashes import link, relink
+from mnemark.notes.details import Details, fields_of, source_of
+from mnemark.notes.kinds import note_types, type_of
 from mnemark.notes.masking import SECRET_ALLOWED
 from mnemark.notes.model import GLOBAL, PROJECT, TEAM, Note
-from mnemark.notes.parsing import moment_of, summary_of
+from mnemark.notes.parsing import has_derived_description, moment_of, summary_of
 from mnemark.notes.store import NoteStore, checked_text
 from mnemark.paths import slug
 from mnemark.workspace import Workspace
 
 _NAME_WORDS = 6
 _DANGLING = frozenset("an and are as at but by for from in is of on or that the to with".split())
-_CLASH_KEYS = ("conflicts_with", "sync_conflict")
 _LIFETIME = ("validFrom", "validTo")
 
 _UNMOVED = "n.status='superseded' AND n.problem='unmoved'"
@@ -58,29 +57,6 @@ class Saved:
         }
 
 
-@dataclass
-class Details:
-    """What can be said about a note besides its text. None leaves a thing as it is.
-
-    `quote` is the user's words that an agent's note rests on; `observed` says that a tool showed it.
-    `overwrite_edits` lets an agent replace text that was edited by hand.
-    """
-
-    type: str | None = None
-    description: str | None = None
-    tags: Sequence[str] | None = None
-    cites: Sequence[str] | None = None
-    supersedes: Sequence[str] = ()
-    valid_from: str | None = None
-    valid_to: str | None = None
-    importance: int | None = None
-    topic: str | None = None
-    quote: str = ""
-    observed: bool = False
-    allow_secret: bool = False
-    overwrite_edits: bool = False
-
-
 def name_for(description: str) -> str:
     words = slug(description, 40).split("-")[:_NAME_WORDS]
     while len(words) > 1 and words[-1] in _DANGLING:
@@ -107,11 +83,11 @@ class Notes:
         if layer not in (PROJECT, GLOBAL):
             raise Refused("schema-invalid", f"A note is saved to the project or the global layer, not {layer!r}.")
         text = self._required(text, details)
-        fields = self._fields(details)
+        fields = fields_of(self.workspace, details)
         _require_lifetime(fields)
         codes: list[str] = []
         fields["description"] = fields.get("description") or summary_of(text)
-        fields["source"] = self._source(details, codes)
+        fields["source"] = source_of(self.workspace, details, codes)
         if name and slug(name := checked_text(name, False)) != name:
             fields["title"] = name[:200]
         if layer == GLOBAL and self.workspace.caller.is_agent:
@@ -133,7 +109,7 @@ class Notes:
         return self._receipted(Saved(outcome, note, codes, found.clashes, neighbours))
 
     def update(self, reference: str, text: str | None, details: Details, *, expected: str = "") -> Saved:
-        changes = self._fields(details)
+        changes = fields_of(self.workspace, details)
         codes: list[str] = []
         clashes: list[Note] = []
         with self.store.writing(operation="pre-update"):
@@ -146,8 +122,8 @@ class Notes:
                 self._require_not_hand_edited(note, details)
                 details.allow_secret |= note.is_set(SECRET_ALLOWED)
                 text = self._required(text, details)
-                changes["source"] = self._source(details, codes)
-                if "description" not in changes and note.description == " ".join(summary_of(note.body).split()):
+                changes["source"] = source_of(self.workspace, details, codes)
+                if "description" not in changes and has_derived_description(note):
                     changes["description"] = summary_of(text)
             if text is not None or details.cites is not None:
                 changes |= self._cited_anew(note, text or note.body, details.cites)
@@ -158,7 +134,7 @@ class Notes:
             note = self.store.update(note, {**changes, "updated": clock.today()}, text, expected=expected)
             self.archive_superseded(old, note, codes)
             if similarity.relation(before.body, note.body) != similarity.SAME:
-                note, clashes = self._relink(note)
+                note, clashes = relink(self.store, note)
         return self._receipted(Saved("updated", note, codes, clashes))
 
     def confirm(self, reference: str) -> Note:
@@ -205,24 +181,6 @@ class Notes:
                     waiting.append(other)
         return [note for _, note in sorted(depths.values(), key=lambda entry: entry[0])]
 
-    def unlink(self, first: Note, second: Note) -> None:
-        """Two notes no longer count as clashing, whichever names the other."""
-        for one, other in ((first, second), (second, first)):
-            one = self.workspace.catalog.find(one.path)
-            if other.id in one.list_of("conflicts_with") and self.workspace.catalog.layer_of(one).writable:
-                kept = [target for target in one.list_of("conflicts_with") if target != other.id]
-                self.store.update(one, {"conflicts_with": kept} if kept else dict.fromkeys(_CLASH_KEYS))
-
-    def link(self, newer: Note, older: Sequence[Note]) -> Note:
-        """Mark `newer` as clashing with each of `older`, which are held back until there is a ruling."""
-        for other in older:
-            if newer.id in other.list_of("conflicts_with"):
-                self.unlink(other, newer)
-        newer = self.workspace.catalog.find(newer.path)
-        targets = list(dict.fromkeys([*newer.list_of("conflicts_with"), *(other.id for other in older)]))
-        is_new = targets != newer.list_of("conflicts_with")
-        return self.store.update(newer, {"conflicts_with": targets}) if is_new else newer
-
     def _stands_for(self, known: Note, layer: str, fields: dict[str, Any]) -> bool:
         """Whether a note with the same words also has the reach, the lifetime and the standing that were asked for."""
         lifetime = _lifetime(fields)
@@ -255,18 +213,8 @@ class Notes:
                     changes[key] = list(dict.fromkeys([*note.list_of(key), *items]))
         note = self.store.update(note, changes) if changes else note
         if disputing := catalog.linking("conflicts_with", note.id):
-            return Saved("conflict", self.link(note, disputing), codes, disputing)
+            return Saved("conflict", link(self.store, note, disputing), codes, disputing)
         return Saved("duplicate", note, codes)
-
-    def _relink(self, note: Note) -> tuple[Note, list[Note]]:
-        """A note that now says something else is the newer side of each clash that it is still in."""
-        catalog = self.workspace.catalog
-        linked = [other for target in note.list_of("conflicts_with") for other in catalog.matching(target)[:1]]
-        clashes = {other.id: other for other in similarity.compare(self.workspace, note.body, note).clashes}
-        for other in [*linked, *catalog.linking("conflicts_with", note.id)]:
-            if similarity.relation(other.body, note.body) == similarity.SAME:
-                self.unlink(note, other)
-        return self.link(note, list(clashes.values())), list(clashes.values())
 
     def _propose_update(self, note: Note, text: str | None, details: Details) -> Saved:
         """An agent's change to a global note holds in this project only, until the user promotes it."""
@@ -328,48 +276,6 @@ class Notes:
         if not text.strip():
             raise Refused("schema-invalid", "A note needs some text.")
         return checked_text(text, details.allow_secret)
-
-    def _fields(self, details: Details) -> dict[str, Any]:
-        fields: dict[str, Any] = {}
-        if details.type is not None:
-            types = note_types(self.workspace.config)
-            if (note_type := type_named(details.type, types)) is None:
-                raise Refused("unknown-type", f"There is no type {details.type!r}. Use {', '.join(types)}.")
-            fields["type"] = note_type.name
-        if details.description:
-            fields["description"] = " ".join(checked_text(details.description, details.allow_secret).split())
-        if details.importance is not None and not 1 <= details.importance <= 5:
-            raise Refused("schema-invalid", "Importance runs from 1 to 5.")
-        optional = {
-            "tags": details.tags,
-            "cites": details.cites,
-            "validFrom": details.valid_from,
-            "validTo": details.valid_to,
-            "importance": details.importance,
-            "topic": details.topic,
-            SECRET_ALLOWED: details.allow_secret or None,
-        }
-        return fields | {key: value or None for key, value in optional.items() if value is not None}
-
-    def _source(self, details: Details, codes: list[str]) -> dict[str, str]:
-        """An agent's note counts as the user's only if the journal shows the user typing its quote."""
-        workspace, caller = self.workspace, self.workspace.caller
-        said_by, record = "user", None
-        if caller.is_agent:
-            record = await_quote(workspace, details.quote, caller.session) if details.quote else None
-            if record is None:
-                said_by = "tool" if details.observed else "agent"
-                catch_up(workspace, caller.session)
-                record = latest_words(workspace.journal, caller.session)
-                codes += ["quote-not-found"] * bool(details.quote)
-        source = {
-            "said_by": said_by,
-            "host": caller.host,
-            "session": record.session if record else caller.session,
-            "record": record.record_id if record else "",
-            "branch": workspace.checkout.branch(),
-        }
-        return {key: value for key, value in source.items() if value}
 
     def _receipted(self, saved: Saved) -> Saved:
         if session := self.workspace.caller.session:

@@ -6,6 +6,7 @@ from mnemark import clock
 from mnemark.errors import Refused
 from mnemark.journal.quotes import find_quote
 from mnemark.notes.citing import cited_fields
+from mnemark.notes.clashes import unlink
 from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.parsing import summary_of
 from mnemark.notes.service import Notes, name_for
@@ -31,7 +32,7 @@ def carry_out(notes: Notes, item: Item, verdict: str) -> None:
 
 
 def _settle_pair(notes: Notes, left: Note, right: Note, verdict: str) -> None:
-    notes.unlink(left, right)
+    unlink(notes.store, left, right)
     if verdict not in (KEEP_LEFT, KEEP_RIGHT):
         return
     catalog = notes.workspace.catalog

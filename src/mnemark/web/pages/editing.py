@@ -10,7 +10,7 @@ from mnemark.errors import NotFound, Refused
 from mnemark.notes.kinds import DEFAULT_TYPE, note_types
 from mnemark.notes.masking import SECRET_FOUND
 from mnemark.notes.model import PROJECT, Note
-from mnemark.notes.parsing import summary_of
+from mnemark.notes.parsing import has_derived_description, summary_of
 from mnemark.web import survey
 from mnemark.web.pages.notes import reference
 from mnemark.web.site import Toast
@@ -43,7 +43,7 @@ class Draft:
             return cls(text, expected=checksum, whole_file=True)
         note_type = visit.memory.type_of(note).name
         # One that was taken from the text is left empty, so that it goes on following the text.
-        description = "" if note.description == " ".join(summary_of(note.body).split()) else note.description
+        description = "" if has_derived_description(note) else note.description
         return cls(note.body, description, note_type, ", ".join(note.tags), expected=note.checksum)
 
     @property
