@@ -73,7 +73,7 @@ def test_distill_reads_each_message_once_and_goes_on_after_a_failure(server, cha
         chat.user(f"message {number} " + "word " * 700)
     chat.stop()
     server.steps = [NOTHING, "cut"]
-    assert "Before that it read 4" in error_of("distill")["message"]
+    assert "It did read 4" in error_of("distill")["message"]
     chat.user("message 6")
     chat.stop()
     assert run_json("distill")["read"] == 3
@@ -81,6 +81,15 @@ def test_distill_reads_each_message_once_and_goes_on_after_a_failure(server, cha
     assert run_json("distill")["calls"] == 0
     assert run_json("distill", "--again", "--session", chat.session[:8])["read"] == 7
     assert run_json("distill", "--again", "--since", "2999-01-01")["calls"] == 0
+
+
+def test_a_batch_that_the_model_fails_on_does_not_hold_up_the_rest(server, chat):
+    for number in range(6):
+        chat.user(f"message {number} " + "word " * 700)
+    chat.stop()
+    server.steps = ["I cannot help with that."]
+    assert "It did read 2" in error_of("distill")["message"]
+    assert run_json("distill")["read"] == 4
 
 
 def test_a_dry_run_sends_nothing(server):

@@ -26,6 +26,7 @@ class Answer:
     text: str = ""
     tokens: int | None = None
     failure: str = ""
+    has_ended: bool = False  # the endpoint worked, so a failure may lie with what it was given
 
 
 def ask(endpoint: Endpoint, instructions: str, data: str, deadline: float) -> Answer:
@@ -134,7 +135,7 @@ def _ended(text: str, ending: str, read: int, written: int) -> Answer:
         failure += "; raise llm.answer_tokens, which a model's reasoning also uses up"
     elif not failure and not text.strip():
         failure = "The model's answer was empty"
-    return Answer(text, read + written if read and written else None, failure)
+    return Answer(text, read + written if read and written else None, failure, has_ended=True)
 
 
 def _failed(endpoint: Endpoint, error: Exception) -> Answer:

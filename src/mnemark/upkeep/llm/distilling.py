@@ -48,7 +48,9 @@ def distill(
         named = ", ".join(kind.name + f" ({kind.description})" * bool(kind.description) for kind in types)
         for chosen in [Tasks(workspace).session(session)] if session else workspace.journal.sessions(since):
             for events, records in _batches(workspace, reader, chosen):
-                for proposal in reader.ask(_INSTRUCTIONS.format(types=named), records, "notes"):
+                if (proposals := reader.ask(_INSTRUCTIONS.format(types=named), records, "notes")) is None:
+                    continue
+                for proposal in proposals:
                     _propose(upkeep, reader, proposal, events)
                 reader.finished([_mark(event) for event in events])
     return reader.run

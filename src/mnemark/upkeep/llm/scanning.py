@@ -53,7 +53,9 @@ def scan(workspace: Workspace, layers: Sequence[str] = LAYERS, *, dry_run: bool 
         }
         for new, shown in _batches(workspace, reader, notes):
             records = [_record(reader, note, new=note in new) for note in shown]
-            for finding in reader.ask(_COMPARE.format(today=clock.today()), records, "findings"):
+            if (findings := reader.ask(_COMPARE.format(today=clock.today()), records, "findings")) is None:
+                continue
+            for finding in findings:
                 _flag(upkeep, reader, finding, new, shown)
             reader.finished([_mark(workspace, note) for note in new])
         if PROJECT in layers:
@@ -133,7 +135,9 @@ def _summarise_topics(upkeep: Upkeep, reader: Reader, sendable: dict[str, Note])
             continue
         records = {key: _record(reader, note) for key, note in members.items()}
         fitting = _fitting(list(records), {key: size(line) for key, line in records.items()})
-        for summary in reader.ask(_SUMMARISE, [records[key] for key in fitting], "summaries")[:1]:
+        if (summaries := reader.ask(_SUMMARISE, [records[key] for key in fitting], "summaries")) is None:
+            continue
+        for summary in summaries[:1]:
             if not (text := text_in(summary, "text")) or size(text) > _SUMMARY_BYTES:
                 reader.run.discarded += 1
             elif _are_unchanged(upkeep, [members[key] for key in fitting]):
