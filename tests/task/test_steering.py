@@ -134,9 +134,9 @@ def test_working_notes_and_earlier_windows_can_be_read_back(chat):
     for action, content in (("append", "one"), ("write", "two"), ("append", "three")):
         chat.call("ctx_notes", action=action, content=content)
     assert "ctx_history read, seq 1" in chat.compact()
-    assert "2 segment(s)" in chat.call("ctx_notes", action="list")
+    assert "2 segments" in chat.call("ctx_notes", action="list")
     assert "three" in chat.call("ctx_notes", action="read", segment=2)
-    assert "1 segment(s)" in chat.call("ctx_notes", action="search", keyword="TWO")
+    assert "] 1 segment\n" in chat.call("ctx_notes", action="search", keyword="TWO")
     assert "window 1: seq 1-5" in chat.call("ctx_history", action="list")
     assert "seq 1" in chat.call("ctx_history", action="search", keyword="NEEDLE")
     first = chat.call("ctx_history", action="read", seqs=[1])

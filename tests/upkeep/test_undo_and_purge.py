@@ -50,7 +50,7 @@ def test_a_scan_queues_clashes_and_hands_over_the_rest(memory, project):
     ):
         memory.save(text, force=True)
     scanned = call_tool(project, "memory_scan", {})
-    assert "[semantic-unavailable]" in scanned and "1 pair(s)" in scanned and "go past Tom" in scanned
+    assert "[semantic-unavailable]" in scanned and "1 pair to judge" in scanned and "go past Tom" in scanned
     item = re.search(r"- (i\w+) \[conflict\]", call_tool(project, "memory_confirm", {"action": "list"}))[1]
     ruling = {"action": "resolve", "decisionId": item, "verdict": "keep-right"}
     assert call_tool(project, "memory_confirm", ruling).startswith("[resolved]")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from mnemark import clock
 from mnemark.brief.page import Page, clip, one_line
 from mnemark.mask import mask
+from mnemark.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -170,7 +171,7 @@ def _add_checkpoint(page: Page, task: Task, derived: Callable[[str], str]) -> No
         return
     written, events = clock.local(checkpoint["at"]), checkpoint["events"]
     remark = (
-        f" is STALE (written {written}, {events} event{'s' * (events != 1)} since)"
+        f" is STALE (written {written}, {counted(events, 'event')} since)"
         if events
         else f" (written {written}, up to date)"
     )

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,12 +51,14 @@ def open_memory() -> "Memory":
     return click.get_current_context().with_resource(memory)
 
 
-def emit(as_json: bool, data: Any, lines: Callable[[], Iterable[str]] | str) -> None:
+def emit(as_json: bool, data: Any, lines: Callable[[], Iterable[str]] | Iterable[str] | str) -> None:
     """Print `data` as JSON, or else `lines` for a person."""
     if as_json:
         click.echo(json.dumps(data, ensure_ascii=False, indent=2))
+    elif isinstance(lines, str):
+        say(lines)
     else:
-        for line in [lines] if isinstance(lines, str) else lines():
+        for line in lines() if callable(lines) else lines:
             say(line)
 
 
@@ -79,11 +81,6 @@ def require_editor(instead: str) -> None:
         raise Refused("no-terminal", f"An editor needs a terminal. {instead}")
 
 
-def counted(number: int, noun: str) -> str:
-    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "s"
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
 def columns_of(text: str) -> int:
     """How wide a terminal shows it: a Chinese character takes two columns."""
     return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
@@ -91,6 +88,12 @@ def columns_of(text: str) -> int:
 
 def padded(text: str, columns: int) -> str:
     return text + " " * (columns - columns_of(text))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows of cells as the lines of a table."""
+    widths = [max(map(columns_of, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def text_argument(text: str) -> str:

@@ -12,6 +12,7 @@ from mnemark.database import Transaction
 from mnemark.lifecycle.capture import UNKNOWN_FORMAT, capture, capture_others, task_of
 from mnemark.lifecycle.signals import Reply
 from mnemark.limits import CONTEXT_BYTES
+from mnemark.wording import counted, short_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,8 +108,8 @@ def hand_over(
     }
     _record(workspace, signal, "handoff", text, facts, new_window=bool(number))
     counts = ((len(task.rules_with("active")), "rule"), (len(task.open_steps), "open step"), (len(task.files), "file"))
-    parts = ["the request"] * bool(task.request) + [_counted(*count) for count in counts if count[0]]
-    what = ", ".join(parts + [_counted(len(notes), "note")] * bool(notes)) or "the last message"
+    parts = ["the request"] * bool(task.request) + [counted(*count) for count in counts if count[0]]
+    what = ", ".join(parts + [counted(len(notes), "note")] * bool(notes)) or "the last message"
     return Reply(text, f"mnemark handed over {what} ({size(text) / 1000:.1f} KB)." if text else "")
 
 
@@ -122,11 +123,11 @@ def _brief(workspace: Workspace, signal: Signal, list_tasks: bool) -> Reply:
     mark = f"brief:{zlib.crc32(text.encode())}"
     if signal.cause == "resume" and mark in workspace.journal.deliveries.marks(signal.session):
         text = ""  # the conversation still holds it
-    loaded = [_counted(len(notes), "note")] * bool(notes) + [_counted(tasks, "unfinished task")] * bool(tasks)
+    loaded = [counted(len(notes), "note")] * bool(notes) + [counted(tasks, "unfinished task")] * bool(tasks)
     notices = [f"mnemark loaded {' and '.join(loaded)}."] * bool(text and loaded)
     if broken:
         names = ", ".join(note.file_name for note in broken[:3])
-        notices.append(f"mnemark cannot read {_counted(len(broken), 'note')} ({names}); see `mnemark doctor`.")
+        notices.append(f"mnemark cannot read {counted(len(broken), 'note')} ({names}); see `mnemark doctor`.")
     if text:
         _record(workspace, signal, "brief", text, {"notes": notes}, mark)
     return Reply(text, " ".join([*notices, *_standing_faults(workspace)]))
@@ -143,7 +144,7 @@ def _add_unfinished(page: Page, workspace: Workspace, signal: Signal) -> int:
         where = ", ".join(
             filter(None, (clock.age(session.updated), session.branch and f"branch {session.branch}", session.host))
         )
-        page.add("tasks", f"- {session.id[:13]}: {title} ({where})", remark=_HOW_TO_RESUME)
+        page.add("tasks", f"- {short_id(session.id)}: {title} ({where})", remark=_HOW_TO_RESUME)
     return len(found)
 
 
@@ -193,7 +194,3 @@ def _standing_faults(workspace: Workspace) -> list[str]:
         for fault in faults.recent(workspace.home)
         if fault["code"] in _STANDING and fault["at"] >= worked
     ]
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

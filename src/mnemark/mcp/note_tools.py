@@ -13,6 +13,7 @@ from mnemark.notes.model import GLOBAL, PROJECT
 from mnemark.notes.parsing import moment_of
 from mnemark.notes.standing import labels
 from mnemark.search.results import Hit
+from mnemark.wording import counted, short_id
 
 _USUAL_HITS, _MOST_HITS = 10, 50
 _SOURCES = {"memory": "notes", "dialogue": "history", "both": "all"}
@@ -129,7 +130,7 @@ def memory_get(memory: Memory, ids: list[str]) -> str:
     for note in notes:
         facts = [f"id {note.id}", note.type, f"updated {note.updated}", *labels(memory.workspace, note), note.path]
         texts.append(f"- {note.file_name} [{'; '.join(facts)}] — {note.description}\n{note.body}")
-    return tool_result("ok", f"{len(notes)} note(s)", "\n\n".join(texts))
+    return tool_result("ok", counted(len(notes), "note"), "\n\n".join(texts))
 
 
 def memory_forget(memory: Memory, ids: list[str], reason: str = "", allowCrossWorkspace: bool = False) -> str:
@@ -164,7 +165,7 @@ def _hit_text(hit: Hit, memory: Memory) -> str:
         return f"- {hit.note.file_name} [{facts}]: {hit.snippet}"
     assert hit.event
     place = "; ".join(
-        [f"seq {hit.event.seq}", clock.local(hit.event.at), f"session {hit.event.session[:13]}", *elsewhere]
+        [f"seq {hit.event.seq}", clock.local(hit.event.at), f"session {short_id(hit.event.session)}", *elsewhere]
     )
     return "\n".join(
         [f"- {hit.event.role} [{place}]: {hit.snippet}", *("  " + event_line(e, 300) for e in hit.neighbours)]

@@ -15,6 +15,7 @@ from mnemark.memory import Memory
 from mnemark.search.results import snippet
 from mnemark.task.budget import Budget
 from mnemark.task.plans import Closure
+from mnemark.wording import counted
 
 _MOST_HITS = 50
 _EVENT_BYTES = 24_000
@@ -83,7 +84,7 @@ def ctx_notes(
     compaction. write replaces them; append adds a segment."""
     if action in ("write", "append"):
         memory.tasks.write_checkpoint(content, title, replace=action == "write")
-        return tool_result("saved", f"Checkpoint written ({len(memory.tasks.checkpoints())} segment(s)).")
+        return tool_result("saved", f"Checkpoint written ({counted(len(memory.tasks.checkpoints()), 'segment')}).")
     segments = list(enumerate(memory.tasks.checkpoints(), 1))
     if action == "search":
         segments = [(n, event) for n, event in segments if _required(keyword) in event.readable.casefold()]
@@ -96,7 +97,7 @@ def ctx_notes(
         + f"\n{event.text}" * (action != "list")
         for n, event in segments
     ]
-    return tool_result("ok" if texts else "no-match", f"{len(texts)} segment(s)", "\n".join(texts))
+    return tool_result("ok" if texts else "no-match", counted(len(texts), "segment"), "\n".join(texts))
 
 
 def ctx_history(
@@ -118,7 +119,7 @@ def ctx_history(
             windows.append([])
     if action == "list":
         lines = [_window_line(n, events, n == len(windows)) for n, events in enumerate(windows, 1)]
-        return tool_result("ok", f"{len(windows)} window(s)", "\n".join(lines))
+        return tool_result("ok", counted(len(windows), "window"), "\n".join(lines))
     wanted = _required(keyword)
     earlier, current = (
         [e for window in part for e in window if e.kind != kinds.THINKING and wanted in e.readable.casefold()]
@@ -175,7 +176,7 @@ def _read(memory: Memory, seqs: list[int], offset: int) -> str:
         text = clip(rest, _EVENT_BYTES)
         more = f"\n(continues at offset {offset + len(text) - 1})" * (text != rest)
         texts.append(f"- seq {seq} {clock.local(event.at)} {event.role}:\n{text}{more}")
-    return tool_result("ok", f"{len(texts)} event(s)", "\n".join(texts))
+    return tool_result("ok", counted(len(texts), "event"), "\n".join(texts))
 
 
 TOOLS = (

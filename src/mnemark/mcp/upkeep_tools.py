@@ -15,6 +15,7 @@ from mnemark.upkeep.items import Item
 from mnemark.upkeep.promotion import Promoted
 from mnemark.upkeep.service import Upkeep
 from mnemark.upkeep.snapshots import Snapshot
+from mnemark.wording import counted
 from mnemark.workspace import Workspace
 
 _MOST_ITEMS = 40
@@ -74,7 +75,7 @@ def memory_promote(
     outcome = next((result.outcome for result in results if result.outcome != "already"), "already")
     summary = "Only the user can make a note global: they approve it with `mnemark review`."
     lines = [f"- {result.note.file_name}: {result.outcome} ({result.path})" for result in results]
-    return tool_result(outcome, summary if outcome == "proposed" else f"{len(results)} note(s)", "\n".join(lines))
+    return tool_result(outcome, summary if outcome == "proposed" else counted(len(results), "note"), "\n".join(lines))
 
 
 def memory_snapshot(
@@ -90,7 +91,9 @@ def memory_snapshot(
     restore: all of `snapshotId`, or its `memoryIds`; a note that changed again since needs overwriteChanged."""
     if action == "list":
         snapshots = Upkeep(memory.workspace).snapshots.recent()
-        return tool_result("ok", f"{len(snapshots)} snapshot(s), newest first", "\n".join(map(_heading, snapshots)))
+        return tool_result(
+            "ok", f"{counted(len(snapshots), 'snapshot')}, newest first", "\n".join(map(_heading, snapshots))
+        )
     if action == "create":
         if not memoryIds:
             return tool_result("created", Upkeep(memory.workspace).snapshots.create((), description).id)
@@ -112,7 +115,7 @@ def memory_snapshot(
     body = "\n".join(f"- {lead}: {', '.join(names)}" for lead, names in groups_of_names if names)
     code = "changed-meanwhile" if result.skipped and not result.restored else "restored"
     undo = f" [auto-snapshot] {result.snapshot}" if result.snapshot else ""
-    return tool_result(code, f"{len(result.restored)} note(s) restored.{undo}", body)
+    return tool_result(code, f"{counted(len(result.restored), 'note')} restored.{undo}", body)
 
 
 def memory_scan(
@@ -138,7 +141,8 @@ def memory_scan(
     lines = [_item_text(item) for item in items[:_MOST_ITEMS]]
     for older, newer in pairs:
         lines += ["- pair:", *(f"  {n.file_name} ({n.updated}): {one_line(n.body, 300)}" for n in (older, newer))]
-    counts = f"{scan.scanned} of {scan.total} notes compared; {len(items)} in the inbox; {len(pairs)} pair(s) to judge."
+    compared = f"{scan.scanned} of {scan.total} notes compared"
+    counts = f"{compared}; {len(items)} in the inbox; {counted(len(pairs), 'pair')} to judge."
     return tool_result("ok", counts + summary, "\n".join(lines))
 
 

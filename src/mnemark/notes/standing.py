@@ -9,6 +9,7 @@ from functools import lru_cache
 from mnemark.clock import stamp, today
 from mnemark.notes.kinds import note_types, type_of
 from mnemark.notes.model import GLOBAL, TEAM
+from mnemark.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def days_ahead(note: Note) -> int | None:
 
 def _timing(workspace: Workspace, note: Note) -> list[str]:
     if note.type in ("upcoming", "约定") and (ahead := days_ahead(note)) is not None:
-        days = f"{abs(ahead)} day{'s' * (abs(ahead) != 1)}"
+        days = counted(abs(ahead), "day")
         return ["today" if not ahead else f"in {days}" if ahead > 0 else f"passed {days} ago"]
     age = stale_days(workspace, note)
     return [f"stale: not confirmed for {age} days"] if age else []

@@ -11,6 +11,7 @@ from mnemark.limits import NOTE_BYTES
 from mnemark.mask import mask
 from mnemark.task.handoff_file import LABELS, MOST_CHARACTERS, length_of
 from mnemark.task.model import Task
+from mnemark.wording import short_id
 
 FILE_NAMES = {"handoff": "HANDOFF.md", "progress": "PROGRESS.md", "plan": "PLAN.md"}
 _MARK = "<!-- Written by `mnemark task export`. -->"
@@ -85,7 +86,7 @@ def _block(session: Session, task: Task, labels: dict[str, str], width: int, mas
     }
     # Masked before it is cut, since half a number would no longer be recognised.
     lines = [f"- {labels[key]}: {_flat(masked(text), width)}" for key, text in fields.items() if text]
-    return "\n".join([f"## {labels['task']}: {_flat(masked(task.title), 70) or session.id[:13]}", *lines])
+    return "\n".join([f"## {labels['task']}: {_flat(masked(task.title), 70) or short_id(session.id)}", *lines])
 
 
 def _steps(task: Task) -> list[str]:

@@ -19,6 +19,7 @@ from mnemark.task.current import current_task, with_adopted
 from mnemark.task.model import STEP_STATUSES, Task
 from mnemark.task.plans import Closure
 from mnemark.task.words import likeness, topic
+from mnemark.wording import short_id
 from mnemark.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -205,7 +206,9 @@ class Tasks:
         if not found:
             raise NotFound("This project has no unfinished task. `mnemark task list --all` shows the rest.")
         if len(found) > 1:
-            choices = "; ".join(f"{session.id[:13]} ({' '.join(task.title.split())[:50]})" for session, task in found)
+            choices = "; ".join(
+                f"{short_id(session.id)} ({' '.join(task.title.split())[:50]})" for session, task in found
+            )
             raise Refused("ambiguous", f"Name the task to resume: {choices}")
         return found[0][0]
 

@@ -22,6 +22,7 @@ from mnemark.transfer import layout, sync_tasks
 from mnemark.transfer.git_remote import GitFailed, GitRemote, checked_url
 from mnemark.transfer.note_files import FileStore
 from mnemark.transfer.sync_notes import Agreed, LayerSync
+from mnemark.wording import counted
 from mnemark.workspace import Workspace
 
 CACHE = "sync.git"
@@ -129,7 +130,7 @@ class _Run:
             if not self._changes:
                 break
             self._changes.setdefault(layout.MANIFEST, layout.encoded({"format": layout.FORMAT}))
-            message = f"Sync {self.report.sent} note(s) and {self.report.tasks_sent} task(s)"
+            message = f"Sync {counted(self.report.sent, 'note')} and {counted(self.report.tasks_sent, 'task')}"
             commit = self._remote.commit(head, self._changes, message)
             state.sending = {"commit": commit, "agreed": self._agreed_once_sent}
             state.save(home)

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, json_option, open_memory
+from mnemark.cli.common import emit, examples, json_option, open_memory
+from mnemark.wording import counted
 
 
 @click.command(

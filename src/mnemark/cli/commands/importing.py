@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, home, json_option, open_memory
+from mnemark.cli.common import emit, examples, home, json_option, open_memory
+from mnemark.wording import counted
 
 if TYPE_CHECKING:
     from mnemark.importers.report import Entry, Report

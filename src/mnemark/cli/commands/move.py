@@ -3,7 +3,8 @@
 import click
 
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, home, json_option
+from mnemark.cli.common import emit, examples, home, json_option
+from mnemark.wording import counted
 
 
 @click.command(epilog=examples("mnemark move /data/mnemark", "mnemark move ~/.mnemark"))
@@ -23,7 +24,7 @@ def move(folder: str, as_json: bool) -> None:
     ]
     if Checkout.containing(moved["to"]).git_dir:
         lines.append("It is inside a git repository. Add it to .gitignore, or your conversations may be committed.")
-    emit(as_json, moved, lambda: lines)
+    emit(as_json, moved, lines)
 
 
 COMMANDS = (move,)

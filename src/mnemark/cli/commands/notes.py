@@ -197,7 +197,7 @@ def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: 
         none = f"No note has the type {unknown[0]!r}. The types are {', '.join(known)}."
     elif types or layer or status not in ("active", "all"):
         none = "No note fits. `mnemark list --status all` shows every one."
-    emit(as_json, [note.as_dict() for note in notes], lambda: rows or [none])
+    emit(as_json, [note.as_dict() for note in notes], rows or [none])
     for note in memory.workspace.catalog.problems():
         click.echo(f"Cannot read {note.path} ({note.problem})", err=True)
 

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, json_option, open_memory, root_option
+from mnemark.cli.common import emit, examples, json_option, open_memory, root_option
 from mnemark.errors import Refused
+from mnemark.wording import counted
 
 
 @click.group(epilog=examples("mnemark project list", "mnemark project merge api-1a2b3c4d"))
@@ -42,7 +43,7 @@ def list_projects(as_json: bool) -> None:
     lines += [f"And {counted(len(rows) - len(shown), 'empty project')}; --json lists all."] * (rows != shown)
     if any(not any(map(os.path.isdir, row["folders"])) for row in shown):
         lines.append("To join one that has no checkout to this folder's project: mnemark project merge NAME")
-    emit(as_json, rows, lambda: lines)
+    emit(as_json, rows, lines)
 
 
 def _checkouts(folders: list[str]) -> str:

@@ -8,7 +8,8 @@ import click
 
 from mnemark import clock
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, is_interactive, json_option, open_memory, say
+from mnemark.cli.common import emit, examples, is_interactive, json_option, open_memory, say
+from mnemark.wording import counted
 
 if TYPE_CHECKING:
     from mnemark.upkeep.items import Item, Ruling
@@ -102,7 +103,7 @@ def rulings(limit: int, as_json: bool) -> None:
     """List past rulings, the newest first."""
     past = open_memory().upkeep.rulings(limit)
     rows = [f"{r.id}  {clock.local(r.at)}  {r.verdict} by the {r.role}: {r.summary}" for r in past]
-    emit(as_json, [ruling.as_dict() for ruling in past], lambda: rows or ["Nothing has been ruled on."])
+    emit(as_json, [ruling.as_dict() for ruling in past], rows or ["Nothing has been ruled on."])
 
 
 @review.command(epilog=examples("mnemark review scan"))
@@ -142,7 +143,7 @@ def promote(names: tuple[str, ...], target: str, dismiss: bool, as_json: bool) -
     results = open_memory().upkeep.promote(names, target, dismiss=dismiss)
     leads = {"already": "Nothing to do", "proposed": "Proposed; the user approves it with `mnemark review`"}
     rows = [f"{leads.get(result.outcome, result.outcome.capitalize())}: {result.path}" for result in results]
-    emit(as_json, [result.as_dict() for result in results], lambda: rows)
+    emit(as_json, [result.as_dict() for result in results], rows)
 
 
 @click.command(epilog=examples("mnemark source retry-wrapper-stays --window 12"))

@@ -9,8 +9,9 @@ import click
 from mnemark import clock
 from mnemark.brief.page import one_line
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, json_option, moment_option, open_memory
+from mnemark.cli.common import emit, examples, json_option, moment_option, open_memory
 from mnemark.notes.model import LAYERS
+from mnemark.wording import counted, short_id
 
 _FILTERS = {
     "types": "--type",
@@ -64,7 +65,7 @@ def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **opt
                 yield " · ".join([hit.note.path, *hit.labels])
             elif hit.event:
                 yield " · ".join(
-                    [*project, clock.local(hit.event.at), hit.event.role, f"session {hit.event.session[:13]}"]
+                    [*project, clock.local(hit.event.at), hit.event.role, f"session {short_id(hit.event.session)}"]
                 )
             yield f"  {hit.snippet}"
             yield from (f"    {event.role}: {one_line(event.readable, 200)}" for event in hit.neighbours)
@@ -104,7 +105,7 @@ def index(all_projects: bool, as_json: bool) -> None:
         + (f", {counted(sum(row['vectors'].values()), 'vector')}" if row["vectors"] else "")
         for row in rows
     ]
-    emit(as_json, rows, lambda: lines)
+    emit(as_json, rows, lines)
 
 
 COMMANDS = (search, index)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, home, is_interactive, json_option, open_memory, root_option, say
+from mnemark.cli.common import emit, examples, home, is_interactive, json_option, open_memory, root_option, say
+from mnemark.wording import counted
 
 if TYPE_CHECKING:
     from mnemark.wiring.backfill import Backfill
@@ -165,7 +166,7 @@ def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
     if unknown := [path for path, result in zip(paths, results, strict=True) if not result.recognised]:
         raise Refused("transcript-unknown", f"{unknown[0]} is not a {host} transcript. Name its host with --host.")
     lines = [f"{r.session}: {counted(r.added, 'new event')}, {counted(r.skipped, 'unreadable line')}" for r in results]
-    emit(as_json, [result.as_dict() for result in results], lambda: lines)
+    emit(as_json, [result.as_dict() for result in results], lines)
 
 
 def _answers(installer: "Installer", wirings: list["Wiring"], given: dict[str, bool], may_ask: bool) -> dict[str, bool]:

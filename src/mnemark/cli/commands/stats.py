@@ -8,17 +8,16 @@ import click
 
 from mnemark import clock
 from mnemark.cli.common import (
-    columns_of,
-    counted,
+    aligned,
     emit,
     examples,
     home,
     json_option,
     open_memory,
-    padded,
     text_argument,
 )
 from mnemark.errors import NotFound
+from mnemark.wording import counted
 
 _CELL_CHARACTERS = 100
 
@@ -113,15 +112,12 @@ def sql(query: str | None, limit: int, as_json: bool) -> None:
         click.echo(f"Only the first {counted(len(result.rows), 'row')}. Narrow the query or raise --limit.", err=True)
 
 
-def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
     def cell(value: Any) -> str:
         text = "NULL" if value is None else " ".join(str(value).split())
         return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 1] + "…"
 
-    cells = [[cell(value) for value in row] for row in (columns, *rows)]
-    widths = [max(map(columns_of, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  ".join(padded(text, width) for text, width in zip(row, widths, strict=True)).rstrip()
+    return aligned([[cell(value) for value in row] for row in (columns, *rows)])
 
 
 COMMANDS = (stats, topics, types, sql)

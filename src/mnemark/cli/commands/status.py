@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from mnemark import clock, faults
-from mnemark.cli.common import counted, emit, examples, home, json_option, root_option
+from mnemark.cli.common import emit, examples, home, json_option, root_option
 from mnemark.home import Home
+from mnemark.wording import counted
 
 
 @click.command(epilog=examples("mnemark status", "mnemark status --clear-faults"))

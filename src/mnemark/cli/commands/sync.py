@@ -7,7 +7,8 @@ import click
 
 from mnemark import clock
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, json_option, open_memory
+from mnemark.cli.common import emit, examples, json_option, open_memory
+from mnemark.wording import counted
 
 
 @click.command(

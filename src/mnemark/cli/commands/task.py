@@ -10,11 +10,14 @@ import click
 from mnemark import clock
 from mnemark.brief.page import one_line
 from mnemark.cli import completion
-from mnemark.cli.common import columns_of, emit, examples, json_option, open_memory, padded, text_argument
+from mnemark.cli.common import aligned, emit, examples, json_option, open_memory, text_argument
 from mnemark.task.model import STEP_STATUSES
+from mnemark.wording import short_id
 
 if TYPE_CHECKING:
     from mnemark.memory import Memory
+
+_TITLE_BYTES = 80
 
 _session_option = click.option(
     "--session",
@@ -56,15 +59,18 @@ def list_tasks(everything: bool, as_json: bool) -> None:
     tasks = open_memory().tasks
     found = tasks.all() if everything else tasks.unfinished()
     rows = [{**session.as_dict(), "title": each.title, "unfinished": each.is_unfinished} for session, each in found]
-    host_width = max((len(session.host) for session, _ in found), default=0)
-    branch_width = max((columns_of(session.branch or "-") for session, _ in found), default=0)
-    lines = [
-        f"{s.id[:13]:13}  {clock.age(s.updated):11}  {s.host:{host_width}}  {padded(s.branch or '-', branch_width)}  "
-        f"{'' if t.is_unfinished else '(done) '}{one_line(t.title, 80)}"
-        for s, t in found
+    cells = [
+        (
+            short_id(session.id),
+            clock.age(session.updated),
+            session.host,
+            session.branch or "-",
+            ("" if each.is_unfinished else "(done) ") + one_line(each.title, _TITLE_BYTES),
+        )
+        for session, each in found
     ]
     emit(
-        as_json, rows, lambda: lines or ["No tasks." if everything else "No unfinished tasks. --all shows the others."]
+        as_json, rows, aligned(cells) or ["No tasks." if everything else "No unfinished tasks. --all shows the others."]
     )
 
 
@@ -99,7 +105,7 @@ def close(task_id: str | None, session: str, reason: str, as_json: bool) -> None
     tasks = _memory(session := task_id or session).tasks
     closed = tasks.session(session).id
     tasks.close(session, reason)
-    emit(as_json, {"closed": closed}, f"Closed {closed[:13]}: {one_line(tasks.get(closed).title, 80)}")
+    emit(as_json, {"closed": closed}, f"Closed {short_id(closed)}: {one_line(tasks.get(closed).title, _TITLE_BYTES)}")
 
 
 @task.command(epilog=examples("mnemark task log", "mnemark task log --full"))
@@ -169,7 +175,7 @@ def repeated_rules(as_json: bool) -> None:
         f"In {len(r['sessions'])} sessions. To keep it: mnemark save --type feedback -- {shlex.quote(r['text'])}"
         for r in rules
     ]
-    emit(as_json, rules, lambda: lines or ["No rule was repeated across sessions."])
+    emit(as_json, rules, lines or ["No rule was repeated across sessions."])
 
 
 @task.command(
@@ -224,7 +230,7 @@ def plan(
     ]
     lines += [f"Warning: this success criterion was dropped: {text}" for text in dropped]
     data = {"goal": current.goal, "criteria": current.criteria, "steps": current.steps, "criteria_dropped": dropped}
-    emit(as_json, data, lambda: lines or ["No plan."])
+    emit(as_json, data, lines or ["No plan."])
 
 
 @task.command(

@@ -7,7 +7,8 @@ import click
 
 from mnemark import clock
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, home, json_option, moment_option, open_memory, printable, say
+from mnemark.cli.common import emit, examples, home, json_option, moment_option, open_memory, printable, say
+from mnemark.wording import counted
 
 if TYPE_CHECKING:
     from mnemark.search.trace import Traced
@@ -67,7 +68,7 @@ def trace(
         counts = {each.project.key: len(each.workspace.journal.sessions()) for each in memory.every_project()}
         rows = [{"project": key, "sessions": count} for key, count in counts.items() if count]
         lines = [f"{key}  {counted(count, 'session')}" for key, count in counts.items() if count]
-        emit(as_json, rows, lambda: lines or ["No project has history yet. `mnemark setup` reads the past."])
+        emit(as_json, rows, lines or ["No project has history yet. `mnemark setup` reads the past."])
     elif show:
         events = memory.replay(show, filters)
         emit(

@@ -9,8 +9,9 @@ import click
 from mnemark import clock
 from mnemark.caller import Caller
 from mnemark.cli import completion
-from mnemark.cli.common import counted, emit, examples, home, is_interactive, json_option, open_memory, text_argument
+from mnemark.cli.common import emit, examples, home, is_interactive, json_option, open_memory, text_argument
 from mnemark.errors import Refused
+from mnemark.wording import counted
 
 if TYPE_CHECKING:
     from mnemark.upkeep.snapshots import Snapshot

@@ -8,6 +8,7 @@ from mnemark.brief.page import escape, one_line
 from mnemark.redact import redact, storable
 from mnemark.upkeep.doctor.checks import CHECKS, ISSUE
 from mnemark.upkeep.index_cap import Fill
+from mnemark.wording import counted
 
 _GREEN, _AMBER = 80, 50
 _LISTED_FOR_AN_AGENT = 20
@@ -106,8 +107,8 @@ class Report:
     def summary(self) -> str:
         issues, advice = self.issues, len(self.findings) - self.issues
         return (
-            f"Health {self.score}/100 ({self.grade}): {self.notes:,} note{'s' * (self.notes != 1)}, "
-            f"{issues:,} issue{'s' * (issues != 1)}, {advice:,} suggestion{'s' * (advice != 1)}"
+            f"Health {self.score}/100 ({self.grade}): {counted(self.notes, 'note')}, "
+            f"{counted(issues, 'issue')}, {counted(advice, 'suggestion')}"
         )
 
     @property

@@ -19,6 +19,7 @@ from mnemark.upkeep.items import Item
 from mnemark.upkeep.llm.calling import ask
 from mnemark.upkeep.llm.endpoint import Endpoint
 from mnemark.upkeep.llm.ledger import Ledger
+from mnemark.wording import counted
 from mnemark.workspace import Workspace
 
 FAILED = "semantic-failed"
@@ -53,7 +54,7 @@ class Run:
     def summary(self) -> str:
         if not self.calls:
             return "Nothing new to read, so the model was not called."
-        read = f"{self.read:,} new item{'s' * (self.read != 1)} in {self.calls:,} call{'s' * (self.calls != 1)}"
+        read = f"{counted(self.read, 'new item')} in {counted(self.calls, 'call')}"
         if self.dry_run:
             return f"The model would read {read}, for up to {self.tokens:,} tokens. Nothing was sent."
         discarded = f", and {self.discarded:,} that did not check out discarded" * bool(self.discarded)
