@@ -25,14 +25,13 @@ class Exchange:
     def texts(self, label: str) -> list[str]:
         return [self.message[start:end] for start, end, each in self.marked if each == label]
 
-    def label(self, start: int, end: int) -> str:
+    def labels(self, start: int, end: int) -> set[str]:
         """Of a stretch of the message."""
-        covered = {
+        return {
             label
             for first, last, label in self.marked
             if min(last, end) - max(first, start) >= 0.6 * min(last - first, end - start)
         }
-        return judge.REPLACEMENT if len(covered) > 1 else covered.pop() if covered else judge.NEITHER
 
 
 @dataclass

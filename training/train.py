@@ -46,18 +46,20 @@ def placed(each: Exchange, texts: list[str]) -> Iterator[int]:
 
 
 def word_examples(each: Exchange) -> Iterator[tuple[Classifier, Example]]:
+    held = {label for _, _, label in each.marked}
     if each.act:
-        yield judge.ACTS, (features.text_features(composed_text(each.message).strip()), each.act, 1.0)
+        yield judge.ACTS, (features.text_features(composed_text(each.message).strip()), {each.act}, 1.0)
     if each.reply:
-        yield judge.OUTCOMES, (features.reply_features(each.reply), each.outcome, 1.0)
-        took = next((label for label in (judge.LIFT, judge.RULE) if each.texts(label)), judge.NEITHER)
-        yield judge.REACTIONS, (judge.reaction_features(each.reply), took, 1.0)
+        yield judge.OUTCOMES, (features.reply_features(each.reply), {each.outcome}, 1.0)
+        yield judge.REACTIONS, (judge.reaction_features(each.reply), held, 1.0)
     said = sentences(each.message) if each.is_marked else []
+    if said:
+        yield judge.MESSAGES, (judge.message_features(said), held, 1.0 if each.act else 0.7)
     for sentence, offset in zip(said, placed(each, [sentence.text for sentence in said]), strict=True):
         spans = list(judge.spans_of(sentence))
         # A pair's message is marked as a whole, so which of its parts ends the rule is not known.
         for start, end, span in spans if each.act else spans[: len(said) == 1]:
-            yield judge.SPANS, (span, each.label(offset + start, offset + end), 1.0 if each.act else 0.7)
+            yield judge.SPANS, (span, each.labels(offset + start, offset + end), 1.0 if each.act else 0.7)
 
 
 def fit_words(groups: list[list[Exchange]], table: np.ndarray) -> dict[Exchange, Opinion]:
@@ -65,9 +67,9 @@ def fit_words(groups: list[list[Exchange]], table: np.ndarray) -> dict[Exchange,
     fold_of = {each: index % FOLDS for index, group in enumerate(groups) for each in group}
     examples = [(model, example, fold) for each, fold in fold_of.items() for model, example in word_examples(each)]
     problems = []
-    for model in (judge.ACTS, judge.OUTCOMES, judge.REACTIONS, judge.SPANS):
+    for model in (judge.ACTS, judge.OUTCOMES, judge.REACTIONS, judge.MESSAGES, judge.SPANS):
         own = [(example, fold) for owner, example, fold in examples if owner is model]
-        problem = Problem(model, [example for example, _ in own], penalty=0.6, steps=30)
+        problem = Problem(model, [example for example, _ in own], penalty=0.5, steps=25)
         problems.append((problem, np.array([fold for _, fold in own])))
     opinions = {}
     for fold in range(FOLDS):
@@ -84,7 +86,7 @@ def fit_words(groups: list[list[Exchange]], table: np.ndarray) -> dict[Exchange,
 def sentence_examples(each: Exchange, opinion: Opinion) -> Iterator[Example]:
     """Each sentence as the agent took it, and with no reply, so that the words alone must also do."""
     texts = [sentence.text for sentence in opinion.reading.said]
-    labels = [each.label(at, at + len(text)) for text, at in zip(texts, placed(each, texts), strict=True)]
+    labels = [each.labels(at, at + len(text)) for text, at in zip(texts, placed(each, texts), strict=True)]
     is_everyday = not each.marked and each.outcome == judge.DONE
     views = [({}, 0.3), (judge.reaction_to("", has_worked=True), 0.5 if each.act == judge.REQUEST else 0.1)]
     for reaction, weight in views + [(opinion.reaction, EVERYDAY if is_everyday else 1)] * bool(each.reply):
@@ -98,13 +100,13 @@ def relation_examples(pairs: list[Pair], said: dict[Exchange, list[judge.Judged]
     for pair in pairs:
         if change := changes.get(pair.later):
             weight = 1.0 if pair.later.act else 0.4  # a bare pair has no reply, and is more oblique than most
-            yield endings.pair_features(Subject(pair.rule), Subject(pair.setting), change), pair.relation, weight
+            yield endings.pair_features(Subject(pair.rule), Subject(pair.setting), change), {pair.relation}, weight
     rules: dict[bool, list[tuple[Subject, Subject]]] = {True: [], False: []}
     for each in said:
         for text in each.texts(judge.RULE) if each.act and not each.texts(judge.LIFT) else ():
             rules[text.isascii()].append(rule := (Subject(text), Subject(each.reply[:100])))
             if change := changes.get(each):
-                yield endings.pair_features(*rule, change), endings.RESTATES, 0.1
+                yield endings.pair_features(*rule, change), {endings.RESTATES}, 0.1
     chance = random.Random(SEED)
     for each, change in changes.items():
         lifts = each.texts(judge.LIFT)
@@ -116,7 +118,7 @@ def relation_examples(pairs: list[Pair], said: dict[Exchange, list[judge.Judged]
                 continue  # it may well end that rule too
             if is_near or index < 3:
                 share = 1 if is_near else RULES_MET / 3
-                yield endings.pair_features(rule, setting, change), endings.UNRELATED, weight * share
+                yield endings.pair_features(rule, setting, change), {endings.UNRELATED}, weight * share
 
 
 def count_words(exchanges: list[Exchange], table: np.ndarray) -> None:
@@ -147,9 +149,9 @@ def train() -> tuple[bytes, dict[str, float]]:
     count_words([each for group in groups for each in group], table)
     opinions = fit_words(groups, table)
     examples = [example for each, known in opinions.items() if each.act for example in sentence_examples(each, known)]
-    Problem(judge.SENTENCES, examples, penalty=3.0, steps=120).fit(table)
+    Problem(judge.SENTENCES, examples, penalty=3.0, steps=80).fit(table)
     said = {each: judge.weighed(known.reading, known.reaction) for each, known in opinions.items()}
-    Problem(endings.RELATIONS, list(relation_examples(pairs, said)), penalty=1.5, steps=120).fit(table)
+    Problem(endings.RELATIONS, list(relation_examples(pairs, said)), penalty=1.5, steps=80).fit(table)
     return stored(table), figures(opinions, said)
 
 

@@ -10,9 +10,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.bin")
-TABLE_SIZE = 1 << 19  # one signed byte each
+# Each classifier has its own stretch of the table, since training cannot allow for another's weights in its slots.
+_REGIONS = {"span": 384, "act": 160, "outcome": 128, "message": 96, "reaction": 64, "relation": 64, "sentence": 16}
+TABLE_SIZE = sum(_REGIONS.values()) << 10  # one signed byte each
 COUNTS_SIZE = 1 << 16  # after the weights: how common each word is
-STEP = 1 / 40  # what one unit of a stored weight is worth
+STEP = 1 / 30  # what one unit of a stored weight is worth
+_BIAS = 3.0  # a rare label needs more than the largest weight that a byte can hold
 _E = 2.718281828459045
 _table: list[memoryview] = []
 
@@ -24,8 +27,8 @@ class Features:
 
     def __init__(self, words: Iterable[str], signals: Iterable[str], measures: dict[str, float] | None = None) -> None:
         self.words = set(words)
-        self.signals = {"bias", *signals}
-        self.measures = measures or {}
+        self.signals = set(signals)
+        self.measures = {"bias": _BIAS, **(measures or {})}
 
     @property
     def word_scale(self) -> float:
@@ -35,13 +38,14 @@ class Features:
 
 class Classifier:
     def __init__(self, name: str, labels: tuple[str, ...]) -> None:
-        self.name = name
         self.labels = labels
+        self._start = sum(list(_REGIONS.values())[: list(_REGIONS).index(name)]) << 10
+        self._rows = (_REGIONS[name] << 10) // len(labels) - 1
 
     def slots(self, features: Iterable[str]) -> list[int]:
         """Where each feature's weights start; there is one for each label."""
-        seed, last = crc32(self.name.encode()), TABLE_SIZE - len(self.labels)
-        return [crc32(feature.encode(), seed) % last for feature in features]
+        start, rows, width = self._start, self._rows, len(self.labels)
+        return [start + crc32(feature.encode()) % rows * width for feature in features]
 
     def scores(self, features: Features) -> list[float]:
         table, words, signals = weights(), self.slots(features.words), self.slots(features.signals)
@@ -57,6 +61,14 @@ class Classifier:
         odds = [_E ** max(-30.0, min(score, 30.0)) for score in self.scores(features)]
         total = sum(odds)
         return {label: odd / total for label, odd in zip(self.labels, odds, strict=True)}
+
+
+class Detector(Classifier):
+    """For labels that do not exclude each other: any of them may hold, or none."""
+
+    def chances(self, features: Features) -> dict[str, float]:
+        scores = zip(self.labels, self.scores(features), strict=True)
+        return {label: 1 / (1 + _E ** -max(-30.0, min(score, 30.0))) for label, score in scores}
 
 
 def evidence(chance: float) -> float:

@@ -17,17 +17,33 @@ ENDED, DOUBTFUL, EXCEPTED = "ended", "doubtful", "excepted"
 LIFTS, RESTATES, EXCEPTS, UNRELATED = "lifts", "restates", "excepts", "unrelated"
 RELATIONS = Classifier("relation", (UNRELATED, LIFTS, RESTATES, EXCEPTS))
 
-_COULD_LIFT = 0.04
+_COULD_LIFT = 0.02
 _COULD_REPLACE = 0.5
 _SURE = 0.6
-_UNSURE = 0.25
-_PLAINLY_LIFTS = 0.6
-_LEAST_FOR_A_GUESS = 0.04
+_UNSURE = 0.12
+_PLAINLY_LIFTS = 0.3
+_LEAST_FOR_A_GUESS = 0.03
 _CLEAR_LEAD = 1.5  # times the chance of the next rule
 _MOST_COMPARED = 40
 _TELLING_KINDS = ("once", "this", "task", "wh", "release", "swap", "henceforth", "lapsed", "allow", "broken")
+_SHARED_KINDS = ("ask", "style", "limit", "owned")
 _RULE_KINDS = frozenset(("not", "limited", "ask", "self", "owned", "limit", "style", "all", "only"))
-_CHANGE_KINDS = frozenset(("allow", "release", "swap", "lapsed", "whatever", "ask", "limit", "style", "henceforth"))
+_CHANGE_KINDS = frozenset(
+    (
+        "allow",
+        "release",
+        "swap",
+        "lapsed",
+        "whatever",
+        "ask",
+        "limit",
+        "style",
+        "henceforth",
+        "news",
+        "chafes",
+        "waives",
+    )
+)
 _TAKES_BACK = (
     "scratch that",
     "never mind",
@@ -97,6 +113,8 @@ def pair_features(rule: Subject, setting: Subject, change: Change) -> Features:
         "about it and lifts": change.lift * min(shared + kin + echoed + around, 1),
         "about it and states a rule": change.rule * min(shared + kin, 1),
         "about it and finished": change.finished * min(shared + kin, 1),
+        "about it and neither": (1 - max(change.lift, change.rule)) * min(shared + kin, 1),
+        "lifts for a time": change.lift * ("limited" in rule.kinds),
         "finished": change.finished,
         "states the same": (1 - change.lift) * change.rule * covered * 2,
     }
@@ -108,11 +126,12 @@ def pair_features(rule: Subject, setting: Subject, change: Change) -> Features:
         "another number": bool(shared + kin and rule.numbers and message.numbers - rule.numbers),
         "the opposite": ("not" in rule.kinds) != ("not" in telling.kinds) and covered > 0.3,
         "both forbid": "not" in rule.kinds and "not" in telling.kinds,
+        **{f"both {kind}": kind in rule.kinds and kind in message.kinds for kind in _SHARED_KINDS},
         "repeats it": not rule.words - message.words and ("not" in rule.kinds) == ("not" in message.kinds),
         "was for a time": "limited" in rule.kinds,
     }
     crossed = [f"{old} then {new}" for old in rule.kinds & _RULE_KINDS for new in message.kinds & _CHANGE_KINDS]
-    crossed += [f"rule {word}" for word in rule.spelled]  # some rules are of a sort that seldom lasts
+    crossed += [f"rule {kind}" for kind in rule.kinds]  # some rules are of a sort that seldom lasts
     return Features(crossed, (name for name, holds in signals.items() if holds), measures)
 
 
@@ -140,7 +159,7 @@ def endings(rules: list[Rule], said: list[Judged], reply: str, previous: int) ->
         if any(cue in typed for cue in _ONLY_ONCE) or chances[EXCEPTS] > chances[LIFTS]:
             found.append((rule, EXCEPTED, by.sentence.text))
         elif not found or chances[LIFTS] >= _SURE:
-            is_sure = chances[LIFTS] >= _SURE and (not found or is_named_in_full)
+            is_sure = chances[LIFTS] >= _SURE and change.lift >= _PLAINLY_LIFTS and (not found or is_named_in_full)
             found.append((rule, ENDED if is_sure else DOUBTFUL, by.sentence.text))
         explained |= named
     if found or change.lift < _PLAINLY_LIFTS or "once" in change.message.kinds:
@@ -180,5 +199,5 @@ def _implied(guesses: list[tuple[Rule, float]], typed: str, by: str, previous: i
         return [(just_given[0], ENDED, by)]
     if not guesses or len(Subject(typed).words) < 2:
         return []
-    (rule, chance), runner_up = guesses[0], max((chance for _, chance in guesses[1:]), default=0)
-    return [(rule, DOUBTFUL, by)] if chance >= max(_LEAST_FOR_A_GUESS, _CLEAR_LEAD * runner_up) else []
+    least = max(_LEAST_FOR_A_GUESS, guesses[0][1] / _CLEAR_LEAD)
+    return [(rule, DOUBTFUL, by) for rule, chance in guesses[:2] if chance >= least]

@@ -60,6 +60,17 @@ _PHRASES = {
     "take that back|turns out|no longer|any more|anymore|is lifted|is over|is back|are back|back to|is done|finished|"
     "merged|landed|scratch that|scrap th|forget what|forget the|forget about|doesnt apply|ya no|nicht mehr|wieder|"
     "之 前 说|刚 才 说|前 面 说|作 废|取 消|解 除|结 束 了|完 了|改 回|不 用 再|不 用 了",
+    "news": "shipped|landed|merged|approved|signed off|sign off|upgraded|arrived|finished|is done|s done|went out|"
+    "came back|came through|gave us|gave you|gave me|decided|settled|agreed|talked to|spoke to|turns out|apparently|"
+    "finally|got bumped|we moved|weve moved|migrated|update|correction|heads up|good news|resolved|expired|retired|"
+    "过 了|完 了|好 了|批 了|定 了|到 了|通 知|决 定|同 意 了|回 来 了|升 到|升 级 了|上 线 了|合 了|换 了|说 好",
+    "chafes": "too slow|too much|too many|too long|too tight|too strict|overkill|annoying|tedious|slowing|forever|"
+    "takes ages|tired of|sick of|i hate|painful|pointless|getting old|nobody reads|i trust|trust you|hang of|"
+    "i give in|i caved|i admit|太 慢|太 累|太 烦|太 多|太 麻|太 费|太 啰|受 不|等 不|麻 烦|靠 谱|信 得",
+    "waives": "stop asking|stop check|without asking|without stopping|dont bother|stop bother|quit bother|neednt|"
+    "dont worry about|you can skip|you can drop|you can stop|enough with|no more|open season|all yours|on the table|"
+    "is open|are open|resume|cleared to|disregard|ignore what|ignore my|不 用 问|不 用 等|不 用 管|没 必 要|免 了|"
+    "直 接|解 封|解 冻|放 开|放 手",
     "whatever": "whatever you|whenever you|however you|as you like|if you need|as needed|when needed|yourself|"
     "on your own|go wild|go nuts|up to you|随 便|随 意|你 自 己|放 心|看 着",
     "once": "this once|this one|this time|this run|one off|just for|这 次|这 一|破 例",

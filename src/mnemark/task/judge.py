@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from mnemark.task import features
-from mnemark.task.classifier import Classifier, Features, evidence
+from mnemark.task import features, plain
+from mnemark.task.classifier import Classifier, Detector, Features, evidence
 from mnemark.task.sentences import clauses, composed_text, sentences, without_quotations
-from mnemark.task.words import topic, words
+from mnemark.task.words import topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,19 +15,19 @@ if TYPE_CHECKING:
 
 REQUEST, QUESTION, STATEMENT, GO_AHEAD, CHAT = "request", "question", "statement", "go-ahead", "chat"
 DONE, CONTINUING, ASKING, ACKNOWLEDGED = "done", "continuing", "asking", "acknowledged"
-NEITHER, RULE, LIFT, REPLACEMENT = "neither", "rule", "lift", "replacement"  # a replacement is a rule and a lift
+RULE, LIFT = "rule", "lift"  # a replacement is both
 
 ACTS = Classifier("act", (REQUEST, QUESTION, STATEMENT, GO_AHEAD, CHAT))
 OUTCOMES = Classifier("outcome", (DONE, CONTINUING, ASKING, ACKNOWLEDGED))
-# These two judge the words alone; the last weighs what they found against the sentence's surroundings.
-SPANS = Classifier("span", (NEITHER, RULE, LIFT, REPLACEMENT))
-REACTIONS = Classifier("reaction", (NEITHER, RULE, LIFT))
-SENTENCES = Classifier("sentence", SPANS.labels)
+# These three judge the words alone; the last weighs what they found against the sentence's surroundings.
+SPANS = Detector("span", (RULE, LIFT))
+MESSAGES = Detector("message", (RULE, LIFT))
+REACTIONS = Detector("reaction", (RULE, LIFT))
+SENTENCES = Detector("sentence", (RULE, LIFT))
 
 # Losing a live request costs more than keeping a finished one, and losing a message more than quoting a "thanks".
 _SURE_DONE = 0.6
-_LEAST_FOR_AN_ORDER = 0.85
-_NOT_VERBS = frozenset("mind seen heard had been knew thought got saw did done the a on in at when after with".split())
+_LEAST_IF_PLAIN = 0.85
 _MOST_FOR_A_LEAD = 0.3  # "a few rules:" introduces rules and is none
 _SURE_EMPTY = 0.6
 _LONGEST_EMPTY_BYTES = 70
@@ -78,23 +78,28 @@ def chance_finished(reply: str) -> float:
 class Reading:
     """What a message's words alone suggest: its act, and for each sentence the chances of the whole and its clauses."""
 
-    __slots__ = ("acts", "said", "spans")
+    __slots__ = ("acts", "holds", "said", "spans")
 
     def __init__(self, message: str) -> None:
         self.said = sentences(message)
-        self.acts = ACTS.chances(features.text_features(" ".join(sentence.text for sentence in self.said)))
+        whole = message_features(self.said)
+        self.acts, self.holds = ACTS.chances(whole), MESSAGES.chances(whole)
         self.spans = [
             [(start, end, *_rule_and_lift(SPANS.chances(span))) for start, end, span in spans_of(sentence)]
             for sentence in self.said
         ]
 
 
+def message_features(said: list[Sentence]) -> Features:
+    return features.text_features(" ".join(without_quotations(sentence.text) for sentence in said))
+
+
 def spans_of(sentence: Sentence) -> Iterator[tuple[int, int, Features]]:
     """The whole sentence, then each clause if it has several."""
     text, parts = sentence.text, clauses(sentence.text)
-    plain = without_quotations(text)
-    yield 0, len(text), features.span_features(plain, sentence)
-    for start, end in parts if len(parts) > 1 and plain == text else ():
+    own = without_quotations(text)
+    yield 0, len(text), features.span_features(own, sentence)
+    for start, end in parts if len(parts) > 1 and own == text else ():
         yield start, end, features.span_features(text[start:end], sentence, text[:start], text[end:])
 
 
@@ -129,6 +134,7 @@ def sentence_features(reading: Reading, reaction: dict[str, float]) -> Iterator[
         # A reply says most of the sentence that it can only be about.
         is_foremost = all(sum(best[index]) >= sum(other) for other in others)
         measures.update({f"{name} {is_foremost}": value for name, value in reaction.items()})
+        measures.update({f"holds {name} {is_foremost}": evidence(chance) for name, chance in reading.holds.items()})
         if "worked" in reaction:
             # Work begun without a word was asked for by some sentence, and with no other it must be this one.
             measures["worked on this"] = min((rule for rule, _ in others), default=1)
@@ -150,25 +156,14 @@ def weighed(reading: Reading, reaction: dict[str, float]) -> list[Judged]:
     for sentence, spans, each in zip(reading.said, reading.spans, sentence_features(reading, reaction), strict=True):
         rule, lift = _rule_and_lift(SENTENCES.chances(each))
         lift = 0 if sentence.text.endswith(("?", "？")) else lift
-        if lift < 0.5 and _is_plain_order(sentence.text):
-            rule = max(rule, _LEAST_FOR_AN_ORDER)
+        if plain.is_withdrawal(sentence.text):
+            lift = max(lift, _LEAST_IF_PLAIN)
+        elif plain.is_order(sentence.text, may_lift=lift >= 0.5):
+            rule = max(rule, _LEAST_IF_PLAIN)
         rule = min(rule, _MOST_FOR_A_LEAD) if sentence.text in leads and len(sentence.text) < 40 else rule
         found.append(Judged(sentence, rule, lift, [(start, end, chance) for start, end, chance, _ in spans[1:]]))
     return found
 
 
 def _rule_and_lift(chances: dict[str, float]) -> tuple[float, float]:
-    return chances[RULE] + chances[REPLACEMENT], chances[LIFT] + chances[REPLACEMENT]
-
-
-def _is_plain_order(sentence: str) -> bool:
-    """ "Never push to main" needs no classifier. "Never works on Safari" and "never seen that" are reports."""
-    opening = words(sentence[:60])
-    while opening and opening[0] in ("and", "also", "please", "oh", "btw", "remember", "请"):
-        del opening[0]
-    if sentence.endswith(("?", "？")) or len(opening) < 3:
-        return False
-    if opening[0] in ("never", "always"):
-        is_inflected = opening[1].endswith(("s", "ed", "ing")) and not opening[1].endswith(("ss", "eed", "bring"))
-        return not is_inflected and opening[1] not in _NOT_VERBS
-    return "".join(opening).startswith(("fromnowon", "永远不", "永远别", "禁止", "严禁", "绝对不"))
+    return chances[RULE], chances[LIFT]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mnemark.task.judge import Judged
     from mnemark.task.model import Rule, Said, Task
 
-_ACTIVE = 0.7  # most messages in a long session set no rule, so the bar is high
+_ACTIVE = 0.68  # most messages in a long session set no rule, so the bar is high
 _POSSIBLE = 0.02
 _LIFTED = 0.5
 _WORTH_ENDING = 0.3
