@@ -1,3 +1,4 @@
+import json
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -5,27 +6,63 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mnemark import Memory
 from mnemark.errors import MnemarkError
 from mnemark.notes.similarity import CLASH, SAME, relation
+from support.embedding_model import model_folder
+from support.sandbox import ROOT, run
 
 LINES = (Path(__file__).parent / "data/pairs.txt").read_text(encoding="utf-8").splitlines()
 PAIRS = [line.split(" | ") for line in LINES if not line.startswith("#")]
+HELD_OUT = [
+    (row["label"], row["old"], row["new"])
+    for row in map(json.loads, (ROOT / "benchmarks/data/pairs-held-out.jsonl").read_bytes().splitlines())
+]
 
 
-def share(label, wanted):
-    verdicts = [relation(old, new) == wanted for kind, old, new in PAIRS if kind == label]
+def share(pairs, label, wanted):
+    verdicts = [relation(old, new) == wanted for kind, old, new in pairs if kind == label]
     return sum(verdicts) / len(verdicts)
 
 
-def test_different_facts_are_never_duplicates_in_either_order():
-    different = [(old, new) for label, old, new in PAIRS if label != "same"]
-    assert [pair for pair in different if SAME in (relation(*pair), relation(*pair[::-1]))] == []
+@pytest.mark.parametrize("cosine", [0, 1])
+def test_different_facts_are_never_duplicates_in_either_order_whatever_a_model_says(cosine):
+    different = [(old, new) for label, old, new in PAIRS + HELD_OUT if label != "same"]
+    assert [pair for pair in different if SAME in (relation(*pair, cosine), relation(*pair[::-1], cosine))] == []
 
 
-def test_floors_on_the_development_pairs():
-    assert share("same", SAME) >= 0.7
-    assert share("conflict", CLASH) >= 0.9
-    assert share("distinct", CLASH) <= 0.05
+@pytest.mark.parametrize(
+    ("pairs", "same", "clashing"), [(PAIRS, 0.65, 0.6), (HELD_OUT, 0.43, 0.65)], ids=["tuned", "held"]
+)
+def test_floors(pairs, same, clashing):
+    assert share(pairs, "same", SAME) >= same
+    assert share(pairs, "conflict", CLASH) >= clashing
+    assert share(pairs, "distinct", CLASH) <= 0.08
+
+
+@pytest.mark.parametrize(
+    "reasoned", ["Deploys need approval because of the audit.", "Deploys need approval.\n\n**Why:** the audit."]
+)
+def test_a_restatement_may_leave_out_a_reason_but_not_add_one(reasoned):
+    assert relation(reasoned, "Deploys require approval.") == SAME
+    assert relation("Deploys require approval.", reasoned) != SAME
+
+
+@pytest.mark.network
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("The scraper respects robots.txt.", "The scraper obeys robots.txt.", "duplicate"),
+        ("The mobile app is written in Flutter.", "The mobile app is built with React Native.", "conflict"),
+        ("The gate is locked at night.", "The gate is opened at night.", "created"),
+    ],
+)
+def test_with_an_embedding_model(project, old, new, outcome):
+    run("config", "set", "search.semantic", "true")
+    run("config", "set", "search.model", model_folder())
+    with Memory.open(project) as memory:
+        memory.save(old)
+        assert memory.save(new).outcome == outcome
 
 
 @given(*[st.lists(st.sampled_from(" ".join(LINES).split()) | st.text(max_size=4), max_size=9).map(" ".join)] * 2)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from mnemark.notes.catalog import IN_FORCE
-from mnemark.notes.claims.clashing import Contrast
+from mnemark.notes.claims.clashing import CLOSE, Contrast
 from mnemark.notes.claims.reading import Claim, read, sentences
 from mnemark.notes.claims.sameness import is_same
 from mnemark.notes.model import Note
@@ -21,7 +21,7 @@ _MOST_CANDIDATES = 20
 _MOST_CLASHES = 3
 _MOST_NEIGHBOURS = 5
 _NEAR_OVERLAP = 0.4
-_CLOSE_COSINE = 0.55
+_PARAPHRASE = 0.8  # cosine
 _EXPLANATION = re.compile(r"(?i)\*\*(?:why|how to apply|原因|为什么|如何应用)|^(?:why|how to apply):|```", re.MULTILINE)
 
 
@@ -69,10 +69,10 @@ def candidates(workspace: Workspace, text: str) -> list[Note]:
 def relation(old: str, new: str, cosine: float = 0) -> str:
     """same, clash, near or unrelated.
 
-    `cosine` is an embedding model's. It never makes a duplicate: such models barely see a changed name or a "not".
+    `cosine` is an embedding model's. Alone it never makes a duplicate: such models barely see a changed name or a
+    "not". It only lets listed near-synonyms count as one word.
     """
-    is_close = cosine >= _CLOSE_COSINE
-    if old.split() == new.split() or _restates(old, new):
+    if old.split() == new.split() or _restates(old, new, cosine >= _PARAPHRASE):
         return SAME
     earlier, later = _claims(old), _claims(new)
     # A sentence that both notes hold cannot be what they disagree about.
@@ -81,12 +81,12 @@ def relation(old: str, new: str, cosine: float = 0) -> str:
     is_brief = len(earlier) == len(later) == 1
     for before in dropped:
         for after in fresh:
-            contrast = Contrast(before, after, is_close and is_brief)
+            contrast = Contrast(before, after, cosine if is_brief else 0)
             # In a longer note, a bare "It is 30 s" could be about anything.
             is_anchored = is_brief or len(contrast.shared) >= 2 or (before is earlier[0] and after is later[0])
             if is_anchored and contrast.clashes():
                 return CLASH
-    return NEAR if is_close or overlap(old, new) >= _NEAR_OVERLAP else UNRELATED
+    return NEAR if cosine >= CLOSE or overlap(old, new) >= _NEAR_OVERLAP else UNRELATED
 
 
 def already_says(known: str, text: str) -> bool:
@@ -105,18 +105,24 @@ def overlap(old: str, new: str) -> float:
 def _nearest(workspace: Workspace, text: str) -> list[tuple[Note, float]]:
     if not is_semantic(workspace.config):
         return []
-    from mnemark.search.semantic import similar_notes
+    from mnemark.search.semantic import embedder, similar_notes
 
-    return similar_notes(workspace, text, _MOST_NEIGHBOURS + 1)
+    nearest = similar_notes(workspace, text, _MOST_NEIGHBOURS + 1)
+    # Some models give 0.7 to texts that have nothing in common.
+    floor = model.baseline if nearest and (model := embedder(workspace.config)) else 0
+    return [(note, (cosine - floor) / (1 - floor)) for note, cosine in nearest]
 
 
-def _restates(old: str, new: str) -> bool:
+def _restates(old: str, new: str, is_paraphrase: bool) -> bool:
     if max(len(old), len(new)) > _READ_CHARACTERS or "```" in old or "```" in new:
         return False
-    earlier, later = sentences(old), sentences(new)
-    if len(earlier) != len(later):
+    # The stored note keeps its reasons, so a restatement need not repeat them.
+    earlier, later = sentences(old if _EXPLANATION.search(new) else _EXPLANATION.split(old)[0]), sentences(new)
+    if len(earlier) != len(later) or not earlier:
         return False
-    return bool(earlier) and all(a == b or is_same(read(a), read(b)) for a, b in zip(earlier, later, strict=True))
+    claims = [(read(a), read(b)) for a, b in zip(earlier, later, strict=True) if a != b]
+    # The cosine of two long notes says little about one of their sentences.
+    return all(is_same(a, b) or (is_paraphrase and len(later) == 1 and is_same(a, b, True)) for a, b in claims)
 
 
 def _claims(text: str) -> list[Claim]:

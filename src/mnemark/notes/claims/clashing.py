@@ -1,22 +1,30 @@
 """Whether a new claim contradicts an old one: the same subject with another value, or with the opposite sign."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from mnemark.notes.claims.reading import LINK, NAME, NOUN, USING, VALUE, VERB, WORD, Claim, Term, lexicon
-from mnemark.notes.claims.sameness import has_same_terms, is_reversed
+from mnemark.notes.claims.sameness import counted, has_same_terms, in_words_of, is_reversed
 from mnemark.task.words import stem
+
+CLOSE = 0.55  # cosine
+_ONE_SUBJECT = 0.68
 
 # They say how a value holds, not what it is a value of.
 _FRAMING = frozenset(map(stem, "allow only limit minimum require prefer default past future new after take".split()))
 _HOLDING = frozenset(("own", "maintain"))
-_ORDERING = frozenset(map(stem, "before after over than".split()))
+_ADDING = frozenset(("also", "too", "也", "还"))
+_MEANS = frozenset(("with", "via", "through", "通过"))
+_ORDERING = frozenset(map(stem, "before after above than".split()))
 
 
 class Contrast:
-    """Two claims side by side. `is_close` says that an embedding model takes them for one subject."""
+    """Two claims side by side. `cosine` is how alike an embedding model finds them, or 0."""
 
-    def __init__(self, old: Claim, new: Claim, is_close: bool = False) -> None:
-        self.old, self.new, self.is_close = old, new, is_close
+    def __init__(self, old: Claim, new: Claim, cosine: float = 0) -> None:
+        self.cosine, self.is_close = cosine, cosine >= CLOSE
+        new = in_words_of(new, old) if self.is_close else new
+        self.old, self.new = old, new
         self.known = lexicon()
         old_values, new_values = _values(old), _values(new)
         self.changed = {
@@ -34,9 +42,11 @@ class Contrast:
     def clashes(self) -> bool:
         if not self.old.core or not self.new.core or self.differ_in_scope():
             return False
+        if _ADDING & _meanings(self.new.terms) - _meanings(self.old.terms):
+            return self._is_denied()
         if has_same_terms(self.old, self.new):
             is_ordered = bool(_ORDERING & _meanings(self.old.core)) or Term("from", LINK) in self.old.terms
-            return is_ordered and is_reversed(self.old, self.new)
+            return is_ordered and self.old.is_passive == self.new.is_passive and is_reversed(self.old, self.new)
         return self._is_denied() or (self._has_other_value() if self.changed else self._has_other_name())
 
     def differ_in_scope(self) -> bool:
@@ -69,6 +79,8 @@ class Contrast:
         is_amount = not any(kind.startswith("choice") for kind in self.changed)
         if (is_additive and not is_amount) or "support" in is_additive:
             return False
+        if "number" in self.changed and _counts(self.old, self.only_old) and _counts(self.new, self.only_new):
+            return False  # "12 lectures" and "4 assignments"
         # "Redis listens on 6379" and "Postgres listens on 5432": one of the two values is the subject.
         if len(self.changed) > 1 and not (is_amount and self.shared):
             return False
@@ -85,6 +97,8 @@ class Contrast:
             return False  # values of different kinds: "in English", "in Markdown"
         if _meanings(self.shared) & _HOLDING:
             return _is_holder(self.old, old) and _is_holder(self.new, new)
+        if self._has_other_agent(old, new):
+            return True
         is_tail = self._is_tail(self.old, old) and self._is_tail(self.new, new)
         is_brief = max(_weight(old), _weight(new)) <= 2
         named = [any(t.role == NAME or t.kind.startswith("choice") for t in own) for own in (old, new)]
@@ -93,11 +107,26 @@ class Contrast:
             has_one_frame = _meanings(self.old.core) & _FRAMING == _meanings(self.new.core) & _FRAMING
             is_value = all(named) or (is_brief and leads <= {USING, VERB, LINK})
             return has_one_frame and ((is_tail and is_value) or (all(named) and self.is_close))
-        if self.known.many_valued & _meanings(self.shared) or not is_brief:
+        if self.known.many_valued & _meanings(self.shared):
+            return False
+        if all(_is_own_action(*side) for side in ((self.old, old), (self.new, new))):
+            return False  # "tested with Detox" and "released with Fastlane"
+        if (
+            all(named)
+            and self.is_close
+            and self._has_one_topic()
+            and _is_choice(self.old, old)
+            and _is_choice(self.new, new)
+        ):
+            return True
+        if not is_brief:
             return False
         if self._is_single_valued():
             return is_tail and not (self._narrows(self.old, old) and self._narrows(self.new, new))
-        is_means = all(_follows(*side, "with") for side in ((self.old, old), (self.new, new)))
+        is_means = all(
+            _before(*side).meaning in _MEANS or _before(*side).role == USING
+            for side in ((self.old, old), (self.new, new))
+        )
         if is_means or leads == {USING}:
             # "Use X for migrations" leaves room for one X; "the app uses X" for many.
             is_listing = any(term.written == "uses" for term in self.old.terms) and is_tail
@@ -105,6 +134,21 @@ class Contrast:
         is_place = all("stor" in _meanings(claim.having(VERB)) for claim in (self.old, self.new))
         is_command = any(claim.terms[0].meaning == "run" for claim in (self.old, self.new))
         return is_tail and leads <= {VERB, LINK} and not is_command and (all(named) or (any(named) and is_place))
+
+    def _has_other_agent(self, old: list[Term], new: list[Term]) -> bool:
+        """ "Ana reviews schema changes" and "Schema changes are now reviewed by Bo"."""
+        sides = ((self.old, old), (self.new, new))
+        follows_by = [_before(*side).meaning in ("by", "由") or _before(*side).written == "改由" for side in sides]
+        opens = [own[0] == claim.core[0] and not claim.is_passive for claim, own in sides]
+        is_role = self._is_single_valued() and all(_is_whole_subject(*side) for side in sides)
+        is_brief = max(_weight(old), _weight(new)) <= 2 <= _weight(self.shared)
+        is_agent = any(follows_by) and all(map(max, follows_by, opens))
+        return is_brief and (is_role or is_agent) and not self.known.many_valued & _meanings(self.shared)
+
+    def _has_one_topic(self) -> bool:
+        """Whether what each claim opens with is in the other too: not "the lab freezer" and "the lab fridge"."""
+        own = (*self.only_old, *self.only_new)
+        return bool(self.shared) and not any(term in own for side in (self.old, self.new) for term in _topic(side))
 
     def _is_one_subject(self, *, strict: bool = False) -> bool:
         old, new = self.only_old, [term for term in self.only_new if strict or not term.denied]
@@ -114,7 +158,9 @@ class Contrast:
         if self.new.announces_change:
             is_bare = not strict and not self.shared and not (old and new) and _weight([*old, *new]) <= 2
             has_overlap = _weight(self.shared) >= min(_weight(old), _weight(new), 2) and bool(self.shared)
-            return not all(narrowed) and (is_bare or has_overlap or (self.is_close and not strict))
+            return not all(narrowed) and (
+                is_bare or has_overlap or (self.is_close and not strict and bool(self.shared))
+            )
         if any(narrowed):
             return False
         if strict:
@@ -122,7 +168,8 @@ class Contrast:
         if old and new:
             is_parallel = self._slot(self.old, old) == self._slot(self.new, new)
             is_mostly_shared = _weight(self.shared) >= max(_weight(old), _weight(new), 1)
-            return (is_mostly_shared or self.is_close) and not is_parallel
+            is_reworded = self.cosine >= _ONE_SUBJECT and self._has_one_topic() and _weight([*old, *new]) <= 4
+            return is_reworded or ((is_mostly_shared or self.is_close) and not is_parallel)
         # "Stored in UTC" and "displayed in local time".
         verbs = _meanings((self.new if old else self.old).having(VERB)) - _meanings(
             (self.old if old else self.new).terms
@@ -174,9 +221,38 @@ def _is_holder(claim: Claim, own: list[Term]) -> bool:
     return claim.terms.index(own[0]) > (leads[-1] if leads else 0)
 
 
-def _follows(claim: Claim, own: list[Term], word: str) -> bool:
-    at = claim.terms.index(own[0])
-    return at > 0 and claim.terms[at - 1].meaning == word
+def _topic(claim: Claim) -> list[Term]:
+    """The words straight before an early "is"; failing that, the first."""
+    start = claim.terms.index(claim.core[0])
+    words = list(takewhile(lambda term: term in claim.core, claim.terms[start:]))
+    is_subject = any(term.meaning == "is" for term in claim.terms[start + len(words) :][:1])
+    return words[-2:] if is_subject else words[:1]
+
+
+def _is_own_action(claim: Claim, own: list[Term]) -> bool:
+    is_followed = own[0] != claim.core[-1]
+    return claim.is_passive and is_followed and own[0].role == WORD and own[0].written.endswith("ed")
+
+
+def _counts(claim: Claim, own: list[Term]) -> bool:
+    return any(term.meaning in counted(claim).values() for term in own)
+
+
+def _is_whole_subject(claim: Claim, own: list[Term]) -> bool:
+    after = claim.terms[claim.terms.index(own[-1]) + 1 :]
+    return claim.terms[0] == own[0] and bool(after) and after[0].meaning in ("is", "as", "the")
+
+
+def _is_choice(claim: Claim, own: list[Term]) -> bool:
+    """Whether a claim names a means or a place, rather than what it is about."""
+    before = _before(claim, [next(term for term in own if term.role != WORD)])
+    is_place = before.meaning in ("in", "on", "at", "as") and (claim.is_passive or bool(claim.having(VERB)))
+    return before.role in (USING, VERB, LINK) or before.meaning in _MEANS or is_place
+
+
+def _before(claim: Claim, own: list[Term]) -> Term:
+    earlier = claim.terms[: claim.terms.index(own[0])]
+    return next((term for term in reversed(earlier) if term.meaning not in ("the", "a", "an")), Term(""))
 
 
 def _is_time(term: Term) -> bool:

@@ -22,6 +22,8 @@ _TOKEN = re.compile(
     r"|(?P<code>[A-Za-z][+#]{1,2}(?![A-Za-z0-9])|(?:--?|[.~$@#*/]{1,3})?[A-Za-z0-9_]++(?:(?:[./:@=*-]{1,3})[A-Za-z0-9_]++)*+/?)"
     r"|(?P<other>[\u3040-\u9fff]|[^\W\u3040-\u9fff]++|[^\s\"'“”‘’「」*`])"
 )
+_CONTRACTION = re.compile(r"(?<=[A-Za-z])['’](?:s\b|ve\b|(?=t\b)|(?<=[Yy]ou.)(?=ll\b))")
+_RECEIVING = re.compile("[由被归]|负责人[是为]|belongs? to|(?:owner|maintainer) is|approval from")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 # Phrases whose little words carry the meaning.
 _REWORDINGS = (
@@ -30,8 +32,27 @@ _REWORDINGS = (
         r"(?i)\b(?:not|dont|doesnt) (?:all|every|always|have to|need to)\b|不(?:一定|都|总是|是所有|是每)",
         " not necessarily ",
     ),
-    (r"(?i)\b(?:under|within|below) (?=\d)|以内|之内", " at most "),
-    (r"(?i)\bby (?=\d|[a-z]{3,6}day\b)", "before "),
+    (r"(?i)\b(?:cant|cannot|not|never) (?:be|go) (?:(?:bigger|larger|longer|higher|more) than|over|above)", "at most"),
+    (r"(?i)\b(?:drops?|falls?|goes) (?=below|under|above|over)", "is "),
+    (r"(?i)\b(?:under|within|below|less than|fewer than) (?=\d)|以内|之内", " at most "),
+    (r"(?i)^(?:never|dont|do not|nothing) (.{1,200}) without (.{1,80}?)(?: first)?\.?$", r"\2 before \1"),
+    (r"(?i)\b(prefers?|favou?rs?|would rather) (.{1,80}?) (?:over|(?<!rather )than) ", r"\1 \2 rather than "),
+    (r"(?i)^prefer ", "use "),
+    (r"(?i)\b(is|are) held (?=in|on|at|every)", r"\1 run "),
+    (r"(?i)^see (\S{1,200}) for (.{1,200}?)\.?$", r"\2 is in \1"),
+    (r"(?i)\b(is|are|be|gets?) (\w{1,20}ly )?(?:removed|dropped)\b(?! to)", r"\1 \2deleted"),
+    (r"(?i)\b(?:(?<=is )|(?<=are )|(?<=and ))off\b(?![- ]limits)", "disabled"),
+    (r"(?i)\bthe last\b", "the final"),
+    (r"(?i)\bover (?=(?-i:[A-Z]|g[A-Z])|the )", "via "),
+    (r"(?i)\bcheck(?:ed)? in(?:to)? (?=git|the repo|version control)", "commit to "),
+    (r"(?i) and (?=(?:never|not|dont|doesnt|cant|cannot)\b)", ", "),
+    (r"(?i)^(?:the|our) team (?=uses|keeps|stores|runs|tracks|follows)", ""),
+    (r"(?i)\b(?:is|are) (?:restricted|limited) to (?!\d)", "is allowed only by "),
+    (r"(?i)\bload(?=s|ed)(?=.{1,60} from )", "read"),
+    (r"^1个", ""),
+    (r"(?i)\b(is|are|be) un(?!der|i)([a-z]{3,20}(?:ed|able))\b", r"\1 not \2"),
+    ("单测", "单元测试"),
+    (r"(?i)\bby +(?=\d|--\d|[a-z]{3,6}day\b)", "before "),
     (r"(?<=[\d ])([KMG])b\b", r" \1bit"),
 )
 _AUXILIARIES = "is|are|be|been|being|am"
@@ -39,6 +60,26 @@ _BEFORE_NOT = frozenset(
     f"{_AUXILIARIES}|do|does|did|must|should|shall|can|may|will|was|were|has|have|need|to".split("|")
 )
 _PARTICIPLES = ("ed", "built", "written", "run", "kept", "sent", "made", "done", "held", "read")
+# Endings that `stem` leaves, and what replaces each.
+_DERIVED = [
+    (re.compile(pattern), ending)
+    for pattern, ending in (
+        (r"(?<=....)(?<!valid|activ|esign|rigin)at(?:e[ds]?|ing|ions?)$", ""),
+        (r"(?<=...[ts])ion(?:s|ed|ing)?$", "e"),
+        (r"(?<=...)ees?$", "e"),
+        (r"(?<=...)ment(?:ed|ing)$", "ment"),
+        (r"(?<=....)ness$", ""),
+        (r"(?<=...[iy])z(?=e|ing|$)", "s"),
+        (r"(?<=...)our(?=s?$|ed|ite)", "or"),
+        (r"(?<=..)ie[ds]?$", "y"),
+        (r"(?<=p)ly(?:ing)?$", "lye"),  # `apply` is no adverb
+    )
+]
+# Their stems are other words.
+_UNSTEMMED = frozenset(
+    """staging development settings windows rails news https redis nats stripe lengthy production exclusively evening
+    notion linear session sessions configuration information location""".split()
+)
 
 
 @dataclass(frozen=True)
@@ -59,11 +100,15 @@ class Term:
 
 @dataclass
 class Claim:
-    """`announces_change` is for words such as now, moved and no longer."""
+    """`changes` are its words such as now, moved and no longer."""
 
     terms: list[Term]
-    announces_change: bool
+    changes: set[str]
     is_passive: bool
+
+    @property
+    def announces_change(self) -> bool:
+        return bool(self.changes)
 
     def having(self, *roles: str) -> list[Term]:
         return [term for term in self.terms if term.role in roles]
@@ -83,6 +128,7 @@ class Lexicon:
         self.implied: dict[str, set[str]] = {}
         for role, table in (
             (WORD, vocabulary.SYNONYMS),
+            (WORD, vocabulary.IRREGULAR),
             (VERB, vocabulary.LIGHT_VERBS),
             (NOUN, vocabulary.LIGHT_NOUNS),
         ):
@@ -94,10 +140,12 @@ class Lexicon:
             self._add(row, VALUE, f"choice {number}")
         for spellings, denied in vocabulary.OPPOSITES.items():
             for spelling in spellings.split("|"):
-                self.entries[_key(spelling)] = Term(stem(denied), denied=True)
+                self.entries[_key(spelling)] = Term(_stem(denied), denied=True)
         self._add(vocabulary.USING, USING)
         self._add(f"{_AUXILIARIES}|是|为, to|into|onto|到|至, from|从", LINK)
         self.single_valued = self.meanings(vocabulary.SINGLE_VALUED)
+        self.near_synonyms = [self.meanings(row) for row in vocabulary.NEAR_SYNONYMS.split(",")]
+        self.spare = self.meanings(vocabulary.SPARE)
         self.many_valued = self.meanings(vocabulary.MANY_VALUED)
         # These are matched as written: `moved` announces a change and `move` does not.
         self.exact: dict[tuple[str, ...], str] = {
@@ -115,7 +163,7 @@ class Lexicon:
         }
 
     def meanings(self, words: str) -> set[str]:
-        return {self.entries.get(_key(word), Term(stem(word))).meaning for word in words.split()}
+        return {self.entries.get(_key(word), Term(_stem(word))).meaning for word in words.split()}
 
     def _add(self, table: str, role: str, kind: str = "") -> list[str]:
         meanings = []
@@ -138,24 +186,25 @@ def sentences(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def read(text: str) -> Claim:
-    text = re.sub(r"(?<=[A-Za-z])['’](?:s\b|(?=t\b))", "", unicodedata.normalize("NFKC", text))
-    text = with_digits(text)
+    text = with_digits(_CONTRACTION.sub("", unicodedata.normalize("NFKC", text)))
     for pattern, plainer in _REWORDINGS:
         text = re.sub(pattern, plainer, text)
     found = list(_terms(text))
     for at, (before, term) in enumerate(pairwise(found), 1):
-        if term.meaning in lexicon().head_nouns and before.role in (WORD, NAME, VALUE):
+        is_noun = term.meaning in lexicon().head_nouns and not term.written.endswith(("ed", "ing"))
+        if is_noun and before.role in (WORD, NAME, VALUE):
             found[at] = replace(term, role=NOUN)
         elif term.written == "code" and before.role == WORD and not before.written.endswith("s"):
             found[at] = replace(term, role=WORD)  # "the database code" is not the database
     written = [term.written.lower() for term in found]
-    is_passive = "由" in text or "被" in text
+    is_passive = bool(_RECEIVING.search(text))
     is_passive |= any(
         word in _AUXILIARIES.split("|") and any(later.endswith(_PARTICIPLES) for later in written[n + 1 : n + 3])
         for n, word in enumerate(written)
     )
-    announces_change = any(term.role in (_CHANGE, _ENDING) for term in found)
-    return Claim([term for clause in _clauses(found) for term in _signed(clause)], announces_change, is_passive)
+    is_passive |= any(a.role in (WORD, VERB) and b.meaning == "by" for a, b in pairwise(found))
+    changes = {term.meaning for term in found if term.role in (_CHANGE, _ENDING)}
+    return Claim([term for clause in _clauses(found) for term in _signed(clause)], changes, is_passive)
 
 
 def _pieces(spelling: str) -> list[str]:
@@ -166,12 +215,14 @@ def _key(spelling: str) -> tuple[str, ...]:
     return tuple(map(_stem, _pieces(spelling)))
 
 
+@lru_cache(maxsize=16384)
 def _stem(word: str) -> str:
-    return stem(word) if word.isalpha() and word not in _UNSTEMMED else word
-
-
-# Their stems are other words.
-_UNSTEMMED = frozenset("staging development settings windows rails news https redis nats".split())
+    """One stem for `validate`, `validated` and `validation`, and for British and American spellings."""
+    if not word.isalpha() or word in _UNSTEMMED:
+        return word
+    for pattern, ending in _DERIVED:
+        word = pattern.sub(ending, word)
+    return stem(word)
 
 
 def _tokens(text: str) -> Iterator[Term]:
@@ -204,15 +255,20 @@ def _terms(text: str) -> Iterator[Term]:
             term = Term(stems[at], NAME if is_capitalised else WORD)
             for size in range(min(_LONGEST_PHRASE, len(tokens) - at), 0, -1):
                 role = known.exact.get(tuple(lowered[at : at + size]))
+                if role == _CHANGE and size == 1 and _is_routine(lowered, at):
+                    role = None
                 if entry := Term(lowered[at], role) if role else known.entries.get(tuple(stems[at : at + size])):
                     term, length = entry, size
                     break
-        if term.role == _ENDING and term.meaning == "removed" and lowered[at + 1 : at + 2] == ["after"]:
-            term = known.entries[("delet",)]  # "removed after a week" tells of no change
         yield replace(
             term, written="".join(t.written for t in tokens[at : at + length]) if not written.isascii() else written
         )
         at += length
+
+
+def _is_routine(words: list[str], at: int) -> bool:
+    """Whether a verb such as that of "dependencies are upgraded monthly" tells of no one change."""
+    return at > 0 and words[at - 1] in ("is", "are", "be", "get", "gets") and words[at].endswith(("ed", "en"))
 
 
 def _clauses(terms: list[Term]) -> Iterator[list[Term]]:
