@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PATIENT_SECONDS = 30.0
+HURRIED_SECONDS = 1.5  # how long to wait for a lock while a host is waiting for us
 OLDEST_SQLITE = (3, 26)  # Python uses the system's, and RHEL 8 has this one
 _SIDE_FILES = ("-wal", "-shm", "")
 

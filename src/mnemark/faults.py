@@ -6,6 +6,8 @@ import json
 import os
 import time
 
+from mnemark.errors import MnemarkError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -13,7 +15,36 @@ if TYPE_CHECKING:
     from mnemark.home import Home
 
 _LOG_BYTES = 256_000
+_SUMMARY_CHARACTERS = 300
 _TELL_AGAIN_SECONDS = 86_400
+
+
+class Fault:
+    """`is_news` is what `record` returned for it."""
+
+    def __init__(self, code: str, message: str, is_news: bool | None) -> None:
+        self.code = code
+        self.message = message
+        self.is_news = is_news
+
+    @property
+    def summary(self) -> str:
+        """For a notice to the user."""
+        from mnemark.redact import redact
+
+        return f"{redact(self.message)[:_SUMMARY_CHARACTERS].rstrip('.')}. See `mnemark status`."
+
+
+def log(home: Home, where: str, error: BaseException) -> Fault:
+    """Record an exception. One that was not raised on purpose keeps its traceback."""
+    import traceback
+
+    if isinstance(error, MnemarkError):
+        code, message, detail = error.code, str(error), ""
+    else:
+        code, message = type(error).__name__, f"{type(error).__name__}: {error}"
+        detail = "".join(traceback.format_tb(error.__traceback__))
+    return Fault(code, message, record(home, where, code, message, detail))
 
 
 def record(home: Home, where: str, code: str, message: str, detail: str = "") -> bool | None:
@@ -26,8 +57,8 @@ def record(home: Home, where: str, code: str, message: str, detail: str = "") ->
         path = os.path.join(home.ensure(home.log), "faults.jsonl")
         if os.path.exists(path) and os.path.getsize(path) > _LOG_BYTES:
             os.replace(path, path + ".1")
-        with open(path, "a", encoding="utf-8") as log:
-            log.write(json.dumps({**entry, "detail": redact(detail)[-4000:]}) + "\n")
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(json.dumps({**entry, "detail": redact(detail)[-4000:]}) + "\n")
     except OSError:
         return None
     return time.time() - _touched(os.path.join(home.log, "told", code)) > _TELL_AGAIN_SECONDS
@@ -41,8 +72,8 @@ def recent(home: Home) -> list[dict[str, Any]]:
     """The logged faults, one entry for each code, with `count` and `since`."""
     grouped: dict[str, dict[str, Any]] = {}
     try:
-        with open(os.path.join(home.log, "faults.jsonl"), encoding="utf-8", errors="replace") as log:
-            lines = log.readlines()
+        with open(os.path.join(home.log, "faults.jsonl"), encoding="utf-8", errors="replace") as file:
+            lines = file.readlines()
     except OSError:
         return []
     for line in lines:

@@ -31,19 +31,22 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
 
 
 def encoding_of(data: bytes) -> str:
+    """What to read a file in, and to write it back in: so for ASCII, UTF-8."""
     import chardet
 
     # With DOS and old Mac code pages in the running, one accent in a short note is often taken for one of theirs.
     # HZ and UTF-7 are spelled in ASCII, so code in a note could pass for either.
     era, excluded = chardet.EncodingEra.MODERN_WEB, ("hz", "utf-7")
     guess = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, exclude_encodings=excluded)
-    return guess["encoding"] or "utf-8"
+    return "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
 
 
 def code_page_of(data: bytes) -> str:
     """Empty for Unicode. A file does not name its code page, so this is a guess, which a person should hear of."""
-    encoding = "ascii" if data.isascii() else encoding_of(data)
-    return "" if encoding.lower().startswith(("ascii", "utf")) else encoding
+    if data.isascii():  # the doctor asks this of every note, and a guess takes a third of a millisecond
+        return ""
+    encoding = encoding_of(data)
+    return "" if encoding.lower().startswith("utf") else encoding
 
 
 def decode(data: bytes) -> str:

@@ -39,16 +39,16 @@ def _answer(home: Home, arguments: list[str]) -> str:
     started = time.monotonic()
     import json
 
-    from mnemark import hosts
+    from mnemark import faults, hosts
     from mnemark.errors import Refused
-    from mnemark.lifecycle.dispatch import handle, log_fault
+    from mnemark.lifecycle.dispatch import handle
     from mnemark.limits import PAYLOAD_BYTES
 
     try:
         hooks = hosts.hooks(arguments[0] if arguments else "")
-        data = sys.stdin.buffer.read(PAYLOAD_BYTES).decode("utf-8", "replace")
+        data = sys.stdin.buffer.read(PAYLOAD_BYTES).decode("utf-8-sig", "replace")
         try:
-            payload = json.loads(data.removeprefix("\ufeff"))
+            payload = json.loads(data)
         except (ValueError, RecursionError):
             payload = None
         if not isinstance(payload, dict):
@@ -62,7 +62,7 @@ def _answer(home: Home, arguments: list[str]) -> str:
         signal.deadline = started + (_SECONDS_AT_EXIT if signal.event == "SessionEnd" else _SECONDS_FOR_READING)
         return hooks.answer(signal, handle(home, signal))
     except Exception as error:
-        log_fault(home, "hook", error)
+        faults.log(home, "hook", error)
         return ""
 
 

@@ -22,6 +22,7 @@ def test_only_what_a_person_typed_is_the_users(memory, chat):
     user_record(chat, "typed long ago, with no source")
     user_record(chat, [{"type": "image"}, {"type": "text", "text": "with a picture"}], promptSource="sdk")
     user_record(chat, "<system-reminder>never do x</system-reminder>\nafter a reminder")
+    user_record(chat, "<system-reminder>x</system-reminder>what is a <system-reminder> for")
     user_record(chat, "before <mnemark>\nRules in force: x\n</mnemark>")
     user_record(chat, "<command-name>/review</command-name><command-args>the parser</command-args>")
     queued = {"type": "queued_command", "prompt": "typed in mid-turn", "origin": {"kind": "human"}}
@@ -40,7 +41,8 @@ def test_only_what_a_person_typed_is_the_users(memory, chat):
     chat.compacted()
     memory.ingest(chat.path)
     assert [text for kind, text in said(memory, chat) if kind == "user"] == [
-        *("typed long ago, with no source", "with a picture", "after a reminder", "before"),
+        *("typed long ago, with no source", "with a picture", "after a reminder"),
+        *("what is a <system-reminder> for", "before"),
         *("/review the parser", "typed in mid-turn", "use uv"),
     ]
 

@@ -9,7 +9,7 @@ import pytest
 from support.sandbox import run
 
 # With whatever these import themselves.
-STANDARD = "__future__ _thread gc itertools json math os re sqlite3 stat time zlib"
+STANDARD = "__future__ _thread encodings.utf_8_sig gc itertools json math os re sqlite3 stat time zlib"
 CORE = "caller checkout clock config database errors faults files home hook limits paths project purged settings state"
 EVERY_HOOK = f"{CORE} wording workspace hosts lifecycle journal"
 # event: (mnemark's modules and packages, more of the standard library)

@@ -45,7 +45,7 @@ class _Boundary(Guide):
                 f"{error.strerror or error}{place}. Check the path, its permissions and the free space.",
             )
         except Exception as error:
-            from mnemark.lifecycle.dispatch import log_fault
+            from mnemark import faults
             from mnemark.recovery import recover
 
             home, options = Home.locate(context.params["home"]), context.params
@@ -61,7 +61,7 @@ class _Boundary(Guide):
             _fail(
                 wants_json,
                 "internal",
-                f"{log_fault(home, 'command', error)[1]}. This is a bug; the details are in {home.log}.",
+                f"{faults.log(home, 'command', error).message}. This is a bug; the details are in {home.log}.",
             )
 
 

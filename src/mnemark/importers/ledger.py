@@ -6,7 +6,7 @@ Records are known here only by salted hashes: the ledger must not keep what a pu
 import os
 from dataclasses import dataclass, field
 
-from mnemark.database import Transaction, open_durable
+from mnemark.database import PATIENT_SECONDS, Transaction, open_durable
 from mnemark.errors import NotFound
 from mnemark.importers.model import digest
 from mnemark.workspace import Workspace
@@ -41,7 +41,9 @@ class Known:
 class Ledger:
     def __init__(self, workspace: Workspace, *, dry_run: bool) -> None:
         path = os.path.join(workspace.home.state, "imports.db")
-        self._db = open_durable(":memory:" if dry_run and not os.path.exists(path) else path, _MIGRATIONS, 30)
+        if dry_run and not os.path.exists(path):
+            path = ":memory:"
+        self._db = open_durable(path, _MIGRATIONS, PATIENT_SECONDS)
         self._salt: str = self._db.execute("SELECT salt FROM salt").fetchone()[0]
         self._projects = workspace.projects
 

@@ -34,6 +34,8 @@ ADOPTED = "adopted"  #                                    session, position, aft
 CARRIED = "carried"  #             the task's title       task: its state as another machine folded it
 DOCUMENT = "document"  #           an import, or a report title, source
 
+TO_THE_END = 1 << 60  # the `position` up to which a whole session is adopted
+
 SPOKEN = (USER, ANSWER, AGENT)
 WORK = (USER, ANSWER, COMMAND, EDIT, TOOL, TODOS, TODO, APPROVED_PLAN)
 

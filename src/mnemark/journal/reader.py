@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from mnemark.journal.events import ANSWER, COMMAND, Event
+from mnemark.journal.events import ANSWER, COMMAND, TOOL, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,10 +54,6 @@ def text_of(content: object) -> str:
     return ""
 
 
-def brief_input(arguments: object) -> str:
-    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-
-
 def step_status(word: object) -> str:
     return _STEP_STATUS.get(str(word), "pending")
 
@@ -84,6 +80,17 @@ def answer_events(question: dict[str, Any], replies: list[str]) -> list[Event]:
         for texts in (chosen, typed)
         if texts and not question.get("isSecret")
     ]
+
+
+def tool_event(name: str, arguments: object, output: str, ok: bool, path: object = "", key: str = "") -> Event:
+    """A call of any tool that has no kind of event of its own. `path` is the file or folder that it was about."""
+    given = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    data = {"tool": name, "input": given, "ok": ok}
+    return Event(TOOL, output, {**data, "path": str(path)} if path else data, key)
+
+
+def command_event(command: object, output: str, code: int, key: str = "", cwd: str = "") -> Event:
+    return Event(COMMAND, output, {"command": str(command), "ok": code == 0, "exit": code}, key, cwd=cwd)
 
 
 def background_command(command: object, output: str, cwd: str = "") -> Event:

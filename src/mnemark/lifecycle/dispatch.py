@@ -6,7 +6,8 @@ import sys
 
 from mnemark import faults
 from mnemark.caller import Caller
-from mnemark.errors import Excluded, MnemarkError
+from mnemark.database import HURRIED_SECONDS
+from mnemark.errors import Excluded
 from mnemark.lifecycle import signals
 from mnemark.lifecycle.signals import Reply
 from mnemark.workspace import Workspace
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from mnemark.home import Home
     from mnemark.lifecycle.signals import Signal
 
-_PATIENCE_SECONDS = 1.5
 # Each is imported only for its own event.
 _HANDLERS = {
     signals.START: ("start", "on_start"),
@@ -58,23 +58,11 @@ def handle(home: Home, signal: Signal) -> Reply:
     return reply
 
 
-def log_fault(home: Home, where: str, error: BaseException) -> tuple[str, str, bool | None]:
-    """Returns the fault's code, its message, and what `faults.record` said."""
-    import traceback
-
-    if isinstance(error, MnemarkError):
-        code, message, detail = error.code, str(error), ""
-    else:
-        code, message = type(error).__name__, f"{type(error).__name__}: {error}"
-        detail = "".join(traceback.format_tb(error.__traceback__))
-    return code, message, faults.record(home, where, code, message, detail)
-
-
 def _react(home: Home, signal: Signal) -> Reply:
     module, function = _HANDLERS[signal.kind]
     __import__(name := f"mnemark.lifecycle.{module}")
     caller = Caller(is_agent=True, host=signal.host, session=signal.session, subagent=signal.subagent)
-    with Workspace.open(signal.cwd, home, caller, session=signal.session, patience=_PATIENCE_SECONDS) as workspace:
+    with Workspace.open(signal.cwd, home, caller, session=signal.session, patience=HURRIED_SECONDS) as workspace:
         reply: Reply = getattr(sys.modules[name], function)(workspace, signal)
         if not workspace.config["brief.notices"]:
             reply.notice = ""
@@ -82,12 +70,11 @@ def _react(home: Home, signal: Signal) -> Reply:
 
 
 def _report(home: Home, signal: Signal, error: BaseException) -> str:
-    from mnemark.redact import redact
-
-    code, message, is_news = log_fault(home, f"{signal.host} {signal.event}", error)
-    # With no log there is no knowing what was told, so it is told when a session starts.
-    if not (signal.kind == signals.START if is_news is None else is_news and signal.kind in _CAN_SHOW_NOTICE):
+    """Log a fault, and return what the user should be told of it now."""
+    fault = faults.log(home, f"{signal.host} {signal.event}", error)
+    if fault.is_news is None:  # with no log there is no knowing what was told, so it is told when a session starts
+        return f"mnemark: {fault.summary}" if signal.kind == signals.START else ""
+    if not fault.is_news or signal.kind not in _CAN_SHOW_NOTICE:
         return ""
-    if is_news:
-        faults.mark_told(home, code)
-    return f"mnemark: {redact(message)[:300].rstrip('.')}. See `mnemark status`."
+    faults.mark_told(home, fault.code)
+    return f"mnemark: {fault.summary}"

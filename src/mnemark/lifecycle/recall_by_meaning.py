@@ -1,13 +1,19 @@
-"""Recall by meaning. It runs in the MCP server, which holds the model, while the prompt hook recalls by words."""
+"""Recall by meaning. It runs in a process that lives long enough to hold the model: the MCP server, or dsh's bridge."""
 
+import threading
+
+from mnemark import faults
 from mnemark.brief.offering import Offer, deliver, offerable
+from mnemark.config import Config
+from mnemark.home import Home
 from mnemark.lifecycle.recall import matching_words
 from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.search import semantic
 from mnemark.search.options import is_semantic
 from mnemark.search.relevance import is_substantive, weigh
-from mnemark.search.semantic import note_similarities, standard_scores
 from mnemark.workspace import Workspace
 
+_SECONDS_FOR_LOADING = 4
 _SECONDS_FOR_EMBEDDING = 2
 # A note must be near the prompt, and where there are enough notes to tell, much nearer than the rest.
 _NEAR, _NEAR_AMONG_FEW = 0.5, 0.55
@@ -32,15 +38,36 @@ def matching_meaning(workspace: Workspace, prompt: str) -> list[Offer]:
     room = workspace.config["recall.limit"] - len(by_words)
     if room <= 0:
         return []
-    cosines, _ = note_similarities(workspace, prompt, as_query=True, seconds=_SECONDS_FOR_EMBEDDING)
+    cosines, _ = semantic.note_similarities(workspace, prompt, as_query=True, seconds=_SECONDS_FOR_EMBEDDING)
     if not cosines:
         return []
     for evidence in weigh(workspace.catalog.db, prompt, least=0.3):
         cosines[evidence.number] = cosines.get(evidence.number, 0) + _BY_WORDS * min(evidence.score, 1)
-    deviations, best = standard_scores(cosines, len(cosines)), max(cosines.values())
+    deviations, best = semantic.standard_scores(cosines, len(cosines)), max(cosines.values())
     is_few = len(cosines) < _FEW
     least = max(best - _MARGIN, _NEAR_AMONG_FEW if is_few else _NEAR)
     near = [n for n, cosine in cosines.items() if cosine >= least and (is_few or deviations[n] >= _STANDS_OUT)]
     reasons = dict.fromkeys(sorted(near, key=lambda n: -cosines[n]), "near the prompt in meaning")
     taken = {offer.note.id for offer in by_words}
     return [offer for offer in offerable(workspace, reasons, len(reasons)) if offer.note.id not in taken][:room]
+
+
+def load_in_background(home: Home, config: Config) -> threading.Thread:
+    """The first use of a model may be a download, which no prompt should wait for."""
+
+    def load() -> None:
+        try:
+            semantic.load(config)
+        except Exception as error:
+            faults.log(home, "search", error)
+
+    thread = threading.Thread(target=load, daemon=True)
+    thread.start()
+    return thread
+
+
+def await_model(home: Home, config: Config) -> bool:
+    """Whether the model is loaded, or has loaded in the time that a prompt can wait."""
+    if not semantic.is_loaded(config):
+        load_in_background(home, config).join(_SECONDS_FOR_LOADING)
+    return semantic.is_loaded(config)

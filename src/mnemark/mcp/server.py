@@ -21,11 +21,11 @@ from mnemark.checkout import Checkout
 from mnemark.config import Config
 from mnemark.errors import MnemarkError, Refused, StoreError
 from mnemark.home import Home
-from mnemark.lifecycle.dispatch import log_fault
+from mnemark.lifecycle.recall_by_meaning import load_in_background
 from mnemark.lifecycle.signals import CALL_ARGUMENT
 from mnemark.mcp import health_tools, note_tools, task_tools, upkeep_tools
 from mnemark.mcp.arguments import ForgivingTool
-from mnemark.mcp.prompt_hook import answer_prompt, load_in_background
+from mnemark.mcp.prompt_hook import answer_prompt
 from mnemark.mcp.spec import ToolSpec
 from mnemark.memory import Memory
 from mnemark.paths import canonical
@@ -109,7 +109,7 @@ def run_tool(
     except MnemarkError as error:
         raise ToolError(tool_result(error.code, str(error))) from None
     except Exception as error:
-        message = log_fault(home, f"tool {spec.function.__name__}", error)[1]
+        message = faults.log(home, f"tool {spec.function.__name__}", error).message
         raise ToolError(tool_result("internal", f"{message}. The user can see this in `mnemark status`.")) from None
 
 

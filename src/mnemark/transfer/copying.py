@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from mnemark import files
-from mnemark.database import discard, is_damage
+from mnemark.database import PATIENT_SECONDS, discard, is_damage
 from mnemark.errors import StoreError
 from mnemark.home import parts_in
 from mnemark.paths import is_within
@@ -111,7 +111,7 @@ def copy_file(original: str, copy: str) -> None:
 def _copy_database(original: str, copy: str, held: sqlite3.Connection | None) -> bool:
     """False for a damaged one. SQLite does the reading: closing the file any other way drops this process's locks."""
     discard(copy)
-    source = held or sqlite3.connect(original, timeout=30, isolation_level=None)
+    source = held or sqlite3.connect(original, timeout=PATIENT_SECONDS, isolation_level=None)
     try:
         source.execute("BEGIN")
         expected = _summary(source)

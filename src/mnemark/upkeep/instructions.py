@@ -51,7 +51,7 @@ class AgentsFile:
         if not is_within(self.path, workspace.root):
             raise Refused("link", f"{AGENTS_FILE} links to {self.path}, outside the project. Edit it by hand.")
         data = files.read_bytes(self.path, NOTE_BYTES) if os.path.exists(self.path) else b""
-        self._encoding = "utf-8" if data.isascii() and b"\0" not in data else files.encoding_of(data)
+        self._encoding = files.encoding_of(data)
         self._text = data.decode(self._encoding, "replace")
         if self._text.encode(self._encoding, "replace") != data:
             raise Refused("not-text", f"{self.path} cannot be rewritten without loss. Save it as UTF-8.")

@@ -14,8 +14,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from mnemark import faults
 from mnemark.errors import Excluded, MnemarkError, NotFound, StoreError
-from mnemark.lifecycle.dispatch import log_fault
 from mnemark.recovery import recover
 from mnemark.redact import redact
 from mnemark.web.guard import BODY_BYTES, Guard
@@ -87,4 +87,4 @@ def _unexpected(site: Site, project: str, error: Exception) -> str:
         pass  # the first error is the one to tell
     if isinstance(error, sqlite3.OperationalError):
         return f"The store cannot be used now: {error}. Check its permissions and free space, then try again."
-    return f"{log_fault(site.home, 'page', error)[1]}. This is a bug; the details are in {site.home.log}."
+    return f"{faults.log(site.home, 'page', error).message}. This is a bug; the details are in {site.home.log}."

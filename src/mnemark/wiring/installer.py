@@ -1,6 +1,5 @@
 """Planning and carrying out setup and uninstall. Everything is worked out before anything is written."""
 
-import codecs
 import difflib
 import json
 import os
@@ -82,7 +81,7 @@ class Installer:
     def in_utf16(self, wiring: Wiring) -> list[Path]:
         """The host's edited files that are in UTF-16, as Windows PowerShell saves them. Hosts read UTF-8."""
         paths = dict.fromkeys(_edited(wiring, self.record()))
-        return [path for path in paths if (_bytes_of(path) or b"").startswith(codecs.BOM_UTF16_LE)]
+        return [path for path in paths if files.encoding_of(_bytes_of(path) or b"").lower().startswith("utf-16")]
 
     def carry_out(self, plan: Plan) -> None:
         for change in reversed(plan.changes):
@@ -110,7 +109,7 @@ class Installer:
     def _plan(self, plan: Plan, wiring: Wiring, edit: Edit, *, undo: bool) -> None:
         earlier = [change.after for change in plan.changes if change.path == edit.path]
         before = earlier[-1] if earlier else _bytes_of(edit.path)
-        encoding = files.encoding_of(before or b"").lower().replace("ascii", "utf-8")
+        encoding = files.encoding_of(before or b"").lower()
         try:
             raw = None if before is None else before.decode(encoding)
         except UnicodeDecodeError as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 from mnemark import __version__, clock, faults, hosts
 from mnemark.config import Config
+from mnemark.database import HURRIED_SECONDS
 from mnemark.errors import Excluded, MnemarkError
 from mnemark.home import Home
 from mnemark.journal import events as kinds
@@ -24,7 +25,7 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
     try:
         config = Config.load(home)
         model = model_status(home, config)
-        with Workspace.open(folder, home, project=project_name, patience=2) as workspace:
+        with Workspace.open(folder, home, project=project_name, patience=HURRIED_SECONDS) as workspace:
             project = _project(workspace)
             problems += [f"{note.path} cannot be read ({note.problem})" for note in workspace.catalog.problems()]
     except Excluded:

@@ -8,18 +8,19 @@ import re
 
 from mnemark.clock import normalised
 from mnemark.hosts.claude_code import HOST, config_folder
-from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
+from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
     answer_events,
     background_command,
-    brief_input,
+    command_event,
     is_own_tool,
     step_status,
     steps_of,
     text_of,
+    tool_event,
 )
 from mnemark.paths import is_within
 
@@ -46,6 +47,7 @@ _USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 _REJECTION = "To tell you how to proceed, the user said:"
 _PLAN_FEEDBACK, _PLANNED_IN = "User feedback on this plan:", "read the full transcript at:"
 _PROMPTS_REMEMBERED = 40
+_ID_END_CHARACTERS = 12  # enough to tell those prompts apart, in a cursor that every hook reads
 
 
 class ClaudeReader(Reader):
@@ -120,11 +122,12 @@ class ClaudeReader(Reader):
         if plan := record.get("planContent"):
             return _carried_plan(str(plan), text_of(content))
         text = _typed(text_of(content))
-        return [Event(kinds.USER, text)] * bool(text) + self._rewinding(record, is_prompt=bool(text))
+        said = [Event(kinds.USER, text)] if text else []
+        return said + self._rewinding(record, is_prompt=bool(text))
 
     def _rewinding(self, record: dict[str, Any], *, is_prompt: bool) -> list[Event]:
         """No record marks a rewind. What the user does next has the same parent as the prompt that they took back."""
-        parent, uuid = str(record.get("parentUuid") or "")[-12:], str(record.get("uuid") or "")
+        parent, uuid = str(record.get("parentUuid") or "")[-_ID_END_CHARACTERS:], str(record.get("uuid") or "")
         if not parent:
             return []
         prompts = self.facts.setdefault("prompts", {})
@@ -147,7 +150,7 @@ class ClaudeReader(Reader):
         detail = detail if isinstance(detail, dict) else {}
         if ok and name == "AskUserQuestion" and (answers := _answers(arguments, detail)):
             return answers
-        return [_tool_event(name, arguments, output, ok, detail)]
+        return [_call_event(name, arguments, output, ok, detail)]
 
 
 def _answers(arguments: dict[str, Any], detail: dict[str, Any]) -> list[Event]:
@@ -169,22 +172,22 @@ def _carried_plan(plan: str, prompt: str) -> list[Event]:
     rest = prompt.rpartition(plan)[2]
     events = [Event(kinds.APPROVED_PLAN, plan)]
     if source := re.search(r"([\w-]{1,100})\.jsonl", rest.partition(_PLANNED_IN)[2][:4000]):
-        events.insert(0, Event(kinds.ADOPTED, "", {"session": source[1], "position": 1 << 60}))
+        events.insert(0, Event(kinds.ADOPTED, "", {"session": source[1], "position": kinds.TO_THE_END}))
     if feedback := rest.partition(_PLAN_FEEDBACK)[2].strip():
         events.append(Event(kinds.USER, feedback))
     return events
 
 
-def _tool_event(name: str, arguments: dict[str, Any], output: str, ok: bool, detail: dict[str, Any]) -> Event:
+def _call_event(name: str, arguments: dict[str, Any], output: str, ok: bool, detail: dict[str, Any]) -> Event:
     path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
     if name in ("Bash", "PowerShell"):
         if ok and (detail.get("backgroundTaskId") or arguments.get("run_in_background")):
             return background_command(arguments.get("command", ""), output)
         code = 0 if ok else 1
         first, _, rest = output.partition("\n")
-        if not ok and first.startswith("Exit code ") and first[10:].strip().isdecimal():
-            code, output = int(first[10:]), rest
-        return Event(kinds.COMMAND, output, {"command": str(arguments.get("command", "")), "ok": ok, "exit": code})
+        if not ok and (exited := re.fullmatch(r"Exit code +([1-9][0-9]{0,9})\s*", first)):
+            code, output = int(exited[1]), rest
+        return command_event(arguments.get("command", ""), output, code)
     if name in _EDIT_TOOLS and path and not _is_the_hosts(path):
         return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
     if ok and name == "TodoWrite":
@@ -196,9 +199,7 @@ def _tool_event(name: str, arguments: dict[str, Any], output: str, ok: bool, det
         return Event(kinds.TODO, str(arguments.get("subject", "")), data)
     if ok and name == "ExitPlanMode":
         return Event(kinds.APPROVED_PLAN, str(detail.get("plan") or arguments.get("plan") or output))
-    call = {"tool": name, "input": brief_input(arguments), "ok": ok}
-    path = path or str(arguments.get("path") or "")
-    return Event(kinds.TOOL, output, {**call, "path": path} if path else call)
+    return tool_event(name, arguments, output, ok, path or arguments.get("path"))
 
 
 def _is_the_hosts(path: str) -> bool:
@@ -209,9 +210,11 @@ def _is_the_hosts(path: str) -> bool:
 
 def _queued(attachment: dict[str, Any]) -> list[Event]:
     """What arrived in the middle of a turn."""
-    if attachment.get("type") == "queued_command" and (report := _report(text_of(attachment.get("prompt")))):
+    if attachment.get("type") != "queued_command":
+        return []
+    if report := _report(text_of(attachment.get("prompt"))):
         return report
-    if attachment.get("type") != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
+    if attachment.get("commandMode", "prompt") != "prompt":
         return []
     if (attachment.get("origin") or {}).get("kind", "human") != "human":
         return []
@@ -246,9 +249,10 @@ def _between(text: str, tag: str) -> str:
 
 def _without_host_blocks(text: str) -> str:
     for tag in _ADDED_BY_HOST if "</" in text else ():
-        if f"</{tag}>" in text:
-            first, *rest = text.split(f"<{tag}>")
-            text = first + "".join(piece.partition(f"</{tag}>")[2] for piece in rest)
+        # After the last block, the tag's name is only a word that someone wrote.
+        blocks, end, tail = text.rpartition(f"</{tag}>")
+        first, *rest = (blocks + end).split(f"<{tag}>")
+        text = first + "".join(piece.partition(end)[2] for piece in rest) + tail
     return text
 
 

@@ -10,17 +10,18 @@ from mnemark.checkout import normal_remote
 from mnemark.clock import normalised
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.hook_format import patched_paths
-from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
+from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
     answer_events,
     background_command,
-    brief_input,
+    command_event,
     is_own_tool,
     steps_of,
     text_of,
+    tool_event,
 )
 from mnemark.paths import is_windows_path
 
@@ -86,7 +87,10 @@ class CodexReader(Reader):
         )
         base = meta.get("history_base")
         if isinstance(base, dict) and base.get("thread_id"):
-            place = {"session": str(base["thread_id"]), "position": int(base.get("end_byte_offset") or 1 << 60) - 1}
+            place = {
+                "session": str(base["thread_id"]),
+                "position": int(base.get("end_byte_offset") or kinds.TO_THE_END) - 1,
+            }
             return [Event(kinds.ADOPTED, "", {**place, "fork": True}, key="fork")]
         return []
 
@@ -159,18 +163,7 @@ class CodexReader(Reader):
         if name == "request_user_input" and output.startswith("{"):
             return _answers(json.loads(source)["questions"], json.loads(output)["answers"], key)
         if name in _SHELLS and not self.facts.get("has_items"):
-            arguments = json.loads(source)
-            code = re.search(r'(?:"exit_code": ?|Exit code: |exited with code )(-?\d{1,5})', output)
-            if output.startswith('{"output"'):
-                output = json.loads(output)["output"]
-            is_running = "Process running with session ID" in output.partition("\nOutput:\n")[0]
-            output = output.partition("\nOutput:\n")[2] or output
-            if is_running:  # under a key of its own, since the call's may yet bring the end
-                started = background_command(arguments.get("cmd", ""), output)
-                started.key = f"{key}#started"
-                return [started]
-            ran = {"command": arguments.get("command") or arguments.get("cmd", ""), "aggregated_output": output}
-            return [_command({**ran, "exit_code": int(code[1]) if code else 0}, key)]
+            return [_shell_call(json.loads(source), output, key)]
         return []
 
 
@@ -190,14 +183,27 @@ def _command(item: dict[str, Any], key: str) -> Event:
     if isinstance(words, list):
         words = words[-1] if len(words) >= 3 and words[-2] in ("-lc", "-c", "-Command") else " ".join(words)
     code = item.get("exit_code")
-    data = {"command": str(words), "ok": code == 0, "exit": code if isinstance(code, int) else 1}
     cwd = str(item.get("cwd") or "")
     if cwd.startswith("file://"):
         from urllib.parse import unquote
 
-        cwd = unquote(cwd[7:])
+        cwd = unquote(cwd.removeprefix("file://"))
         cwd = cwd[1:] if is_windows_path(cwd[1:]) else cwd
-    return Event(kinds.COMMAND, text_of(item.get("aggregated_output")), data, key, cwd=cwd)
+    return command_event(words, text_of(item.get("aggregated_output")), code if isinstance(code, int) else 1, key, cwd)
+
+
+def _shell_call(arguments: dict[str, Any], output: str, key: str) -> Event:
+    """Older versions record a command only as a function call, with the exit code in the text of its output."""
+    code = re.search(r'(?:"exit_code": ?|Exit code: |exited with code )(-?\d{1,5})', output)
+    if output.startswith('{"output"'):
+        output = json.loads(output)["output"]
+    header, _, body = output.partition("\nOutput:\n")
+    if "Process running with session ID" in header:
+        started = background_command(arguments.get("cmd", ""), body or output)
+        started.key = f"{key}#started"  # the call's own key may yet bring the end
+        return started
+    ran = {"command": arguments.get("command") or arguments.get("cmd", ""), "aggregated_output": body or output}
+    return _command({**ran, "exit_code": int(code[1]) if code else 0}, key)
 
 
 def _edits(paths: Any, ok: bool, error: object, key: str) -> list[Event]:
@@ -212,8 +218,7 @@ def _edits(paths: Any, ok: bool, error: object, key: str) -> list[Event]:
 
 def _mcp_call(call: dict[str, Any], result: object, ok: bool, key: str) -> list[Event]:
     name = f"mcp__{call.get('server')}__{call.get('tool')}"
-    data = {"tool": name, "input": brief_input(call.get("arguments")), "ok": ok}
-    return [] if is_own_tool(name) else [Event(kinds.TOOL, text_of(result), data, key)]
+    return [] if is_own_tool(name) else [tool_event(name, call.get("arguments"), text_of(result), ok, key=key)]
 
 
 def _answers(questions: list[dict[str, Any]], answers: dict[str, Any], key: str) -> list[Event]:

@@ -9,14 +9,13 @@ import time
 from collections.abc import Callable
 from typing import BinaryIO
 
+from mnemark import faults
 from mnemark.errors import Excluded, Refused
 from mnemark.home import Home
 from mnemark.hosts.dsh import HOST, page, rollover, tools, turns
 from mnemark.hosts.dsh.closed_paths import reaches_memory
 from mnemark.hosts.dsh.request import Answer, Request
-from mnemark.lifecycle.dispatch import log_fault
 from mnemark.limits import PAYLOAD_BYTES
-from mnemark.redact import redact
 
 _SECONDS_TO_FINISH = 3.0
 
@@ -72,7 +71,7 @@ class Bridge:
                     arguments = (question["id"], str(question["op"]), question.get("data"))
                 except (ValueError, KeyError, TypeError, RecursionError):
                     message = f"A message from dsh was not a JSON object of up to {PAYLOAD_BYTES:,} bytes."
-                    log_fault(self._home, f"{HOST} bridge", Refused("payload-invalid", message))
+                    faults.log(self._home, f"{HOST} bridge", Refused("payload-invalid", message))
                     continue
                 threads = [thread for thread in threads if thread.is_alive()]
                 threads.append(threading.Thread(target=reply, args=arguments, daemon=True))
@@ -84,11 +83,10 @@ class Bridge:
             self._pages.close()
 
     def _failure(self, operation: str, error: Exception) -> Answer:
-        code, message, _ = log_fault(self._home, f"{HOST} {operation}", error)
-        text = f"{redact(message)[:300].rstrip('.')}. See `mnemark status`."
-        is_news = code not in self._told
-        self._told.add(code)
-        return {"error": f"[{code}] {text}", "notice": f"mnemark: {text}" * is_news}
+        fault = faults.log(self._home, f"{HOST} {operation}", error)
+        notice = "" if fault.code in self._told else f"mnemark: {fault.summary}"
+        self._told.add(fault.code)
+        return {"error": f"[{fault.code}] {fault.summary}", "notice": notice}
 
 
 def _may_reach(request: Request) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
+from mnemark.database import HURRIED_SECONDS
 from mnemark.errors import MnemarkError
 from mnemark.hosts import claude_code
 from mnemark.hosts.dsh import PRIVATE_PARTS, config_folder
@@ -17,7 +18,6 @@ from mnemark.state import open_state
 _PATH_ARGUMENTS = ("file_path", "path")
 _SEARCH_TOOLS = ("grep", "glob")
 _TEAM_FOLDER = ".mnemark"
-_PATIENCE_SECONDS = 1.5
 
 
 def reaches_memory(request: Request, tool: str, arguments: dict[str, Any]) -> bool:
@@ -61,5 +61,5 @@ def _closed(request: Request) -> Iterator[str]:
     yield from (os.path.join(config_folder(), name) for name in PRIVATE_PARTS)
     yield os.path.join(claude_code.config_folder(), "projects")
     # A store that cannot be opened must not close every path, which would stop all work.
-    with suppress(OSError, sqlite3.Error, MnemarkError), closing(open_state(home, _PATIENCE_SECONDS)) as state:
+    with suppress(OSError, sqlite3.Error, MnemarkError), closing(open_state(home, HURRIED_SECONDS)) as state:
         yield from (folder for (folder,) in state.execute("SELECT folder FROM attachments"))

@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import Any
 
 from mnemark import clock
+from mnemark.database import HURRIED_SECONDS
 from mnemark.errors import StoreError
 from mnemark.hosts.dsh.request import Answer, Request
 from mnemark.hosts.dsh.transcript import transcripts
@@ -16,7 +17,6 @@ from mnemark.project import Projects
 from mnemark.state import open_state
 from mnemark.workspace import Workspace
 
-_PATIENCE_SECONDS = 1.5
 _START_SECONDS = 30
 _LOADED = ("brief", "handoff", "recall", "edit", "opened")
 _MOST_SHOWN = 100
@@ -81,7 +81,7 @@ def _entry(delivery: dict[str, Any]) -> dict[str, str]:
 
 def _project_of(request: Request, or_latest: bool = True) -> str:
     """The session's project. With no session, that of dsh's latest, since dsh itself may run anywhere."""
-    with closing(open_state(request.home, _PATIENCE_SECONDS)) as state:
+    with closing(open_state(request.home, HURRIED_SECONDS)) as state:
         projects = Projects(state)
         for session in (request.session, *(_latest_sessions() if or_latest else ())):
             if bound := projects.of_session(session):

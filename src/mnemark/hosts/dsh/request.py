@@ -8,6 +8,7 @@ from typing import Any
 
 from mnemark.caller import Caller
 from mnemark.config import Config
+from mnemark.database import HURRIED_SECONDS
 from mnemark.home import Home
 from mnemark.hosts.dsh import HOST, audience
 from mnemark.lifecycle.dispatch import handle
@@ -16,7 +17,6 @@ from mnemark.workspace import Workspace
 
 Answer = dict[str, Any]
 _SECONDS_FOR_READING = 5.0
-_PATIENCE_SECONDS = 1.5
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Request:
         return not self.is_shared and self.config.serves(self.root) and not self.config.excludes(self.cwd)
 
     def workspace(self) -> Workspace:
-        return Workspace.open(self.root, self.home, self.caller, session=self.session, patience=_PATIENCE_SECONDS)
+        return Workspace.open(self.root, self.home, self.caller, session=self.session, patience=HURRIED_SECONDS)
 
     def signal(self, kind: str, **fields: Any) -> Signal:
         signal = Signal(HOST, kind, self.session, self.root)

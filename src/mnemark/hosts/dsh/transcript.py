@@ -10,11 +10,19 @@ from mnemark.clock import stamp
 from mnemark.errors import Excluded, MnemarkError
 from mnemark.hosts.dsh import HOST, audience, config_folder, speakers, thresholds
 from mnemark.hosts.dsh.logs import session_logs
-from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
-from mnemark.journal.reader import Reader, answer_events, background_command, brief_input, steps_of, text_of
+from mnemark.journal.json_lines import JsonLines
+from mnemark.journal.reader import (
+    Reader,
+    answer_events,
+    background_command,
+    command_event,
+    steps_of,
+    text_of,
+    tool_event,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +56,7 @@ class DshReader(Reader):
         events = self._events(str(kind), record["data"])
         at = stamp(min(max(record["time"] / 1000, 0), _LATEST_SECOND)) if events else ""
         for index, event in enumerate(events):
-            event.key = event.key or f"seq-{record['seq']}" + f"#{index}" * bool(index)
+            event.key = event.key or f"seq-{record['seq']}" + (f"#{index}" if index else "")
             event.at, event.cwd = at, event.cwd or self.facts.get("folder") or self.facts.get("cwd", "")
         return events
 
@@ -98,8 +106,7 @@ class DshReader(Reader):
             return [Event(kinds.EDIT, "" if ok else output, {"path": str(meta.get("path") or path), "ok": ok})]
         if ok and name == "exit_plan_mode":
             return [Event(kinds.APPROVED_PLAN, str(arguments.get("plan") or output))]
-        facts = {"tool": name, "input": brief_input(arguments), "ok": ok}
-        return [Event(kinds.TOOL, output, {**facts, "path": path} if path else facts)]
+        return [tool_event(name, arguments, output, ok, path)]
 
 
 class _SocialReader(DshReader):
@@ -119,7 +126,7 @@ def _message(data: dict[str, Any]) -> list[Event]:
     if speakers.speaker_of(source) == speakers.NOBODY or "form" in source:  # a form marks injected context
         return []
     # Kept as something shown to the agent, so that it can be found but never becomes a rule.
-    return [Event(kinds.TOOL, text, {"tool": "message", "input": f"from {source.get('kind')}", "ok": True}, key)]
+    return [tool_event("message", f"from {source.get('kind')}", text, True, key=key)]
 
 
 def _reply(data: dict[str, Any]) -> list[Event]:
@@ -149,7 +156,7 @@ def _command(command: str, output: str, ok: bool, folder: str) -> Event:
         code, output = int(status[1]), body
     elif last.startswith(("[killed by signal: ", "[timed out after ")):
         code = 1
-    return Event(kinds.COMMAND, output, {"command": command, "ok": not code, "exit": code}, cwd=folder)
+    return command_event(command, output, code, cwd=folder)
 
 
 def _compaction(data: dict[str, Any], trigger: str) -> list[Event]:

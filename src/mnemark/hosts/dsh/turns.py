@@ -4,6 +4,7 @@ import os
 import zlib
 from typing import Any
 
+from mnemark import faults
 from mnemark.brief.notes import add_notes
 from mnemark.brief.page import Page
 from mnemark.brief.protocol import protocol
@@ -13,13 +14,12 @@ from mnemark.hosts.dsh.request import Answer, Request
 from mnemark.hosts.dsh.transcript import EDIT_TOOLS, SHELLS
 from mnemark.journal.reader import text_of
 from mnemark.lifecycle import signals
-from mnemark.lifecycle.dispatch import log_fault
+from mnemark.lifecycle.recall_by_meaning import await_model, recall_by_meaning
 from mnemark.lifecycle.signals import Reply
 from mnemark.search.options import is_semantic
 from mnemark.task.shell import is_risky
 
 CLOSED = "That path is not available in this conversation."
-_SECONDS_FOR_LOADING = 4
 
 
 def step(request: Request) -> Answer:
@@ -71,19 +71,13 @@ def stop(request: Request) -> Answer:
 
 
 def _recall_by_meaning(request: Request, prompt: str) -> Reply:
-    """The bridge lives long enough to hold the model. Until that has loaded, recall goes by words alone."""
-    from mnemark.lifecycle.recall_by_meaning import recall_by_meaning
-    from mnemark.mcp.prompt_hook import load_in_background
-    from mnemark.search import semantic
-
+    """Until the model has loaded, recall goes by words alone."""
     try:
-        if not semantic.is_loaded(request.config):
-            load_in_background(request.home, request.config).join(_SECONDS_FOR_LOADING)
-        if semantic.is_loaded(request.config):
+        if await_model(request.home, request.config):
             with request.workspace() as workspace:
                 return recall_by_meaning(workspace, request.signal(signals.PROMPT, text=prompt))
     except Exception as error:  # the rest of the step's context must still arrive
-        log_fault(request.home, f"{HOST} recall by meaning", error)
+        faults.log(request.home, f"{HOST} recall by meaning", error)
     return Reply()
 
 

@@ -8,17 +8,18 @@ import re
 
 from mnemark.clock import normalised
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, without_hook_context
-from mnemark.hosts.jsonl import JsonLines
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
+from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
     answer_events,
     background_command,
-    brief_input,
+    command_event,
     is_own_tool,
     steps_of,
     text_of,
+    tool_event,
 )
 
 TYPE_CHECKING = False
@@ -65,8 +66,9 @@ class GeminiReader(Reader):
         # A turn that failed or was cancelled is rolled back with the same record, but was not taken back.
         if "$rewindTo" in record and self.facts.get("idle_since"):
             return [Event(kinds.REWOUND, "", {"record": str(record["$rewindTo"])}, at=self.facts["idle_since"])]
-        if not is_message or self.waiting:
-            return []
+        return self._message(record) if is_message and not self.waiting else []
+
+    def _message(self, record: dict[str, Any]) -> list[Event]:
         if record["type"] in ("user", "gemini"):
             has_ended = record["type"] == "gemini" and record["content"] and not record.get("toolCalls")
             self.facts["idle_since"] = normalised(record.get("timestamp")) if has_ended else ""
@@ -108,8 +110,8 @@ class GeminiReader(Reader):
             events.append(Event(kinds.USAGE, "", {"tokens": tokens, "window": window}, key="usage"))
         for index, call in enumerate(calls):
             if call.get("status") in ("success", "error") and not is_own_tool(call["name"]):
-                for number, event in enumerate(_answers(call) or [_tool_event(call)]):
-                    event.key = str(call.get("id") or index) + f"#{number}" * bool(number)
+                for number, event in enumerate(_answers(call) or [_call_event(call)]):
+                    event.key = str(call.get("id") or index) + (f"#{number}" if number else "")
                     events.append(event)
         return events
 
@@ -130,25 +132,30 @@ def _answers(call: dict[str, Any]) -> list[Event]:
     return [event for index, question in questions for event in answer_events(question, [answers.get(str(index), "")])]
 
 
-def _tool_event(call: dict[str, Any]) -> Event:
+def _call_event(call: dict[str, Any]) -> Event:
     name, arguments, ok = str(call["name"]), call.get("args") or {}, call["status"] == "success"
     output, path = _output(call.get("result")), str(arguments.get("file_path") or "")
     if name == SHELL_TOOL:
         if ok and (arguments.get("is_background") or output.startswith("Command moved to background")):
             return background_command(arguments.get("command", ""), output)
-        lines, code = output.removeprefix("Output: ").split("\n"), 0 if ok else 1
-        while lines and lines[-1].startswith(_PROCESS_FACTS):
-            label, _, value = lines.pop().partition(": ")
-            code = int(value) if label == "Exit Code" and value.isdecimal() else code or int(label == "Signal")
-        facts = {"command": str(arguments.get("command", "")), "ok": not code, "exit": code}
-        return Event(kinds.COMMAND, "" if lines == ["(empty)"] else "\n".join(lines), facts)
+        return _command(arguments.get("command", ""), output, ok)
     if name in EDIT_TOOLS and path:
         return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
     if name == "write_todos" and ok:
         return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "description")})
-    facts = {"tool": name, "input": brief_input(arguments), "ok": ok}
-    path = path or str(arguments.get("dir_path") or "")
-    return Event(kinds.TOOL, output, {**facts, "path": path} if path else facts)
+    return tool_event(name, arguments, output, ok, path or arguments.get("dir_path"))
+
+
+def _command(command: object, output: str, ok: bool) -> Event:
+    """The last lines of the output say how the process ended."""
+    lines, code = output.removeprefix("Output: ").split("\n"), 0 if ok else 1
+    while lines and lines[-1].startswith(_PROCESS_FACTS):
+        label, _, value = lines.pop().partition(": ")
+        if label == "Exit Code" and value.isdecimal():
+            code = int(value)
+        elif label == "Signal":
+            code = code or 1
+    return command_event(command, "" if lines == ["(empty)"] else "\n".join(lines), code)
 
 
 def _output(result: object) -> str:

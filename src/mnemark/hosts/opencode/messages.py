@@ -7,7 +7,7 @@ from mnemark.hosts.hook_format import patched_paths
 from mnemark.hosts.opencode import unquoted
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.reader import answer_events, brief_input, is_own_tool, steps_of
+from mnemark.journal.reader import answer_events, command_event, is_own_tool, steps_of, tool_event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,13 +102,10 @@ def _tool_events(name: str, state: Record) -> list[Event]:
         return [event for question, replies in pairs for event in answer_events(question, replies)]
     if name == "bash":
         code = (state.get("metadata") or {}).get("exit", 0) if ok else 1
-        facts = {"command": str(arguments.get("command", "")), "ok": code == 0, "exit": 1 if code is None else code}
-        return [Event(kinds.COMMAND, output, facts)]
+        return [command_event(arguments.get("command", ""), output, 1 if code is None else code)]
     edited = [path] if name in ("write", "edit") and path else patched_paths(str(arguments.get("patchText", "")))
     if edited:
         return [Event(kinds.EDIT, "" if ok else output, {"path": each, "ok": ok}) for each in edited]
     if name == "todowrite" and ok:
         return [Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "content")})]
-    facts = {"tool": name, "input": brief_input(arguments), "ok": ok}
-    path = path or str(arguments.get("path") or "")
-    return [Event(kinds.TOOL, output, {**facts, "path": path} if path else facts)]
+    return [tool_event(name, arguments, output, ok, path or arguments.get("path"))]
