@@ -29,6 +29,10 @@ def test_history_search():
     assert figures["R@5"] >= 0.83
 
 
+def test_history_search_among_long_answers():
+    assert benchmark("history", "--cold-runs", "0", ROOT / "benchmarks/data/history-long.jsonl")["R@5"] >= 0.88
+
+
 @pytest.mark.network
 def test_meaning_adds_to_note_search_and_stays_quiet(monkeypatch):
     monkeypatch.setenv("MNEMARK_SEARCH_SEMANTIC", "1")

@@ -29,6 +29,7 @@ _REPLIES = 10
 # What a word counts for when it is this many turns away. Only short messages lean on each other like this.
 _NEIGHBOURS = {-1: 0.6, 1: 0.4, -2: 0.4, 2: 0.3}
 _SHORT_WORDS = 100
+_LONG_ANSWER = 0.25  # the same for the user's message, of a word in the long answer to it
 _OWN_AND_NEAR = 0.2  # of the weaker, when a word is both in a message and near it
 _SESSION_SHARE = 0.6
 _ROLE_WEIGHTS = {"user": 1.4, "agent": 1.0, "tool": 0.8}
@@ -172,12 +173,17 @@ class _Search:
         finalists = nlargest(_FINALISTS, own, key=lambda place: (place in complete, own[place], place))
         entries = self._entries({place + step for place in finalists for step in (0, *_NEIGHBOURS)})
         short = {place for place, entry in entries.items() if entry[2] <= _SHORT_WORDS}
+        long_answers = {place for place, entry in entries.items() if entry[1] == "agent"} - short
+        answered = {place for place, entry in entries.items() if entry[1] == "user" and place + 1 in long_answers}
         if is_question:  # a reply such as "27036, over UDP" has none of the words that it answers
             replies = {place + 1 for place in finalists[:_REPLIES] if {place, place + 1} <= short}
-            finalists += self._passing(replies.difference(finalists))
+            # And "the disk was full" lacks the "outage" of the long answer that it got.
+            prompts = {place - 1 for place in finalists[:_REPLIES] if place - 1 in answered}
+            finalists += self._passing((replies | prompts).difference(finalists))
         scores = {}
         for place in finalists:
             near = [(place + step, share) for step, share in _NEIGHBOURS.items() if {place, place + step} <= short]
+            near += [(place + 1, _LONG_ANSWER)] * (place in answered)
             score = 0.0
             for worth, strengths in weighted:
                 here = strengths.get(place, 0)
