@@ -120,6 +120,12 @@ def remove(path: StrPath) -> None:
         pass
 
 
+def raise_unless_gone(error: OSError) -> None:
+    """For `os.walk`, to which a folder that cannot be listed would otherwise pass for an empty one."""
+    if not isinstance(error, FileNotFoundError):
+        raise error
+
+
 def locked(path: str) -> AbstractContextManager[None]:
     """Hold a lock across processes. It is re-entrant, and freed if its holder is killed."""
     from contextlib import contextmanager

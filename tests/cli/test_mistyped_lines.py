@@ -267,3 +267,9 @@ def test_the_way_back_to_a_version_restores_no_other_note(project):
 def test_pinning_a_repository_leaves_no_file(project):
     assert "already" in run("project", "pin", code=1).output
     assert not (project / ".mnemark-root").exists()
+
+
+def test_input_past_the_limit_is_refused_even_if_its_start_would_fit(project):
+    windows_lines = "one more line\r\n" * 70_000
+    assert "[too-large]" in run("save", "-", input=windows_lines.encode("utf-16"), code=1).output
+    assert run_json("list") == []

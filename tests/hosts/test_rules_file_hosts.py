@@ -6,6 +6,7 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
+from support.sandbox import write
 from mnemark.wiring.marked_block import BEGIN, END
 from support.sandbox import new_repository, run, run_json
 
@@ -31,12 +32,6 @@ def entry_of(home, host):
 def everything_but_the_store(home):
     paths = (path for path in home.rglob("*") if not {".mnemark", ".git"} & set(path.parts))
     return {path: path.is_file() and path.read_bytes() for path in paths}
-
-
-def write(path, text, encoding="utf-8"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(encoding))
-    return path
 
 
 @pytest.mark.parametrize("host", PLACES)
@@ -163,3 +158,15 @@ def test_broken_settings_of_a_host_that_was_never_wired_do_not_stop_an_uninstall
     assert run_json("status")["ok"]
     run("uninstall")
     assert not (home / ".kiro").exists()
+
+
+def test_a_server_started_for_a_named_project_serves_it_from_any_folder(home, memory):
+    memory.save("The staging database is called heron.")
+
+    async def session():
+        arguments = ["--project", memory.project.name, "mcp"]
+        server = StdioServerParameters(command="mnemark", args=arguments, cwd=home, env=dict(os.environ))
+        async with Client(server) as client:
+            return await client.call_tool("memory_search", {"query": "staging"})
+
+    assert "heron" in asyncio.run(session()).content[0].text

@@ -44,17 +44,6 @@ def sql():
 
 
 @pytest.fixture
-def write():
-    def write_files(folder, files):
-        for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return folder
-
-    return write_files
-
-
-@pytest.fixture
 def history(project):
     """The texts that a search of a project's history finds."""
 

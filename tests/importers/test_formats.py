@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from support.sandbox import write_files
 from support.sandbox import run, run_json
 
 
@@ -35,13 +36,13 @@ def test_engramory_keeps_what_only_the_index_says(sample, memory, history):
     assert history("where to look")
 
 
-def test_engramory_ignores_indentation_and_keeps_a_pointer_to_nothing(home, write, memory):
+def test_engramory_ignores_indentation_and_keeps_a_pointer_to_nothing(home, memory):
     files = {
         "MEMORY.md": "## reference\n- [Lost](gone.md) — the pier key is with the harbour master\n",
         "a.md": "---\nname: a\ndescription: one: two #3\n    type: feedback\nmetadata:\n  mood: calm\n---\nText.\n",
         "templates/note.md": "---\nname: x\n---\n",
     }
-    report = run_json("import", "engramory", write(home / "old/.engramory-memory", files))
+    report = run_json("import", "engramory", write_files(home / "old/.engramory-memory", files))
     note = memory.get("a")
     assert (note.type, note.description, note.meta["mood"]) == ("feedback", "one: two #3", "calm")
     assert having(memory, "harbour master").type == "reference"
@@ -205,9 +206,9 @@ def test_codex_memory_guard(sample, memory, history):
     assert not [note for note in memory.notes() if "北码头" in note.body]
 
 
-def test_a_handoff_of_unknown_layout_is_kept_whole(home, write, memory):
+def test_a_handoff_of_unknown_layout_is_kept_whole(home, memory):
     handoff = "# Handoff\n\n## Active tasks\n\n### Pier\n- Next: call the vendor\n\n## Parked\n- the tide table"
-    report = run_json("import", "codex-memory-guard", write(home / "old", {"HANDOFF.md": handoff.encode("utf-16")}))
+    report = run_json("import", "codex-memory-guard", write_files(home / "old", {"HANDOFF.md": handoff.encode("utf-16")}))
     assert task_of(memory, report).checkpoint["text"] == handoff
 
 
@@ -221,8 +222,8 @@ def test_a_handoff_of_unknown_layout_is_kept_whole(home, write, memory):
         "| Id | Why | Status |\n|---|---|---|\n| DEC-001 | Slow. | replaced |\n| DEC-002 | Fast. | active |",
     ],
 )
-def test_replaced_decisions_in_any_layout_stay_retired(home, write, memory, decisions):
-    run("import", "codex-memory-guard", write(home / "old", {"DECISIONS.md": decisions}))
+def test_replaced_decisions_in_any_layout_stay_retired(home, memory, decisions):
+    run("import", "codex-memory-guard", write_files(home / "old", {"DECISIONS.md": decisions}))
     assert [having(memory, word).status for word in ("Slow.", "Fast.")] == ["superseded", "active"]
     assert len(memory.notes(status="all")) == 2
 
@@ -251,28 +252,28 @@ def test_basic_memory_keeps_bodies_whole(sample, memory):
     assert memory.get("潮位告警").tags == ["告警", "运维"]
 
 
-def test_basic_memory_projects_come_from_its_config(sample, home, write, memory):
-    other = write(home / "thesis", {"a.md": "Chapter two is late."})
+def test_basic_memory_projects_come_from_its_config(sample, home, memory):
+    other = write_files(home / "thesis", {"a.md": "Chapter two is late."})
     projects = {"main": str(sample("basic-memory")), "thesis": {"path": str(other)}, "far": {"mode": "cloud"}}
-    config = write(home / ".basic-memory", {"config.json": json.dumps({"projects": projects})})
+    config = write_files(home / ".basic-memory", {"config.json": json.dumps({"projects": projects})})
     report = run_json("import", "basic-memory", config)
     assert (report["imported"], report["skipped"], len(memory.notes())) == (4, 1, 3)
     assert report["unlinked"][0].startswith("thesis-")
 
 
-def test_keys_and_ids_in_another_letter_case(home, write, memory):
+def test_keys_and_ids_in_another_letter_case(home, memory):
     note = "---\nNAME: gauge\nDESCRIPTION: Polled every minute\nTYPE: reference\n---\nSee the portal.\n"
-    run("import", "engramory", write(home / "shouting", {"gauge.md": note}))
+    run("import", "engramory", write_files(home / "shouting", {"gauge.md": note}))
     assert (memory.get("gauge").description, memory.get("gauge").type) == ("Polled every minute", "reference")
     decisions = "## dec-1 Store CSV\nFlat files.\n\n## dec-2 Store Parquet\nSupersedes Dec-1.\n"
-    run("import", "codex-memory-guard", write(home / "quiet", {"decisions.md": decisions}))
+    run("import", "codex-memory-guard", write_files(home / "quiet", {"decisions.md": decisions}))
     assert (memory.get("DEC-1").status, memory.get("DEC-2").status) == ("superseded", "active")
 
 
-def test_a_guessed_code_page_is_named_and_a_resaved_file_mends_the_note(home, write, memory):
+def test_a_guessed_code_page_is_named_and_a_resaved_file_mends_the_note(home, memory):
     body = "Readings go to the harbour office, see 潮位告警 for the limits."
-    source = write(home / "vault", {"limits.md": body.encode("gbk")})
+    source = write_files(home / "vault", {"limits.md": body.encode("gbk")})
     assert "limits.md is not in UTF-8" in run("import", "basic-memory", source).output
-    write(source, {"limits.md": body})
+    write_files(source, {"limits.md": body})
     assert "UTF-8" not in run("import", "basic-memory", source).output
     assert [note.body for note in memory.notes()] == [body]

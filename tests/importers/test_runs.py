@@ -8,6 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from support.sandbox import write_files
+from support.sandbox import contents
 from mnemark import Memory
 from mnemark.importers.ledger import Ledger
 from mnemark.notes.store import NoteStore
@@ -21,10 +23,6 @@ STORES = [
 ]
 AGENT = {"CLAUDE_CODE_SESSION_ID": "s1"}
 KEY = "ghp_" + "a1B2" * 9
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def holdings(project):
@@ -63,8 +61,8 @@ def test_a_dry_run_then_two_runs(sample, project, home, name, folder):
 
 
 @pytest.mark.parametrize(("name", "folder"), STORES)
-def test_what_is_no_store_is_refused(project, home, write, name, folder):
-    other = write(home / "other", {"photo.png": b"\x89PNG\0"})
+def test_what_is_no_store_is_refused(project, home, name, folder):
+    other = write_files(home / "other", {"photo.png": b"\x89PNG\0"})
     for path in (other, other / "photo.png"):
         assert run_json("import", name, path, code=1)["error"]["code"] == "not-a-store"
     assert run_json("import", name, home / "nowhere", code=1)["error"]["code"] == "not-found"
@@ -139,15 +137,15 @@ def test_a_source_that_has_moved_on_updates_untouched_notes(sample, memory):
     assert run_json("import", "engramory", source)["imported"] == 0
 
 
-def test_two_stores_with_one_file_name_both_arrive(home, write, memory):
+def test_two_stores_with_one_file_name_both_arrive(home, memory):
     for folder, text in (("one", "Port 5432."), ("two", "Port 6543.")):
-        run("import", "basic-memory", write(home / folder, {"db.md": text}))
+        run("import", "basic-memory", write_files(home / folder, {"db.md": text}))
     assert sorted(note.body for note in memory.notes()) == ["Port 5432.", "Port 6543."]
 
 
-def test_secrets_and_private_spans_reach_no_file(home, write, sample, sql, memory, store):
+def test_secrets_and_private_spans_reach_no_file(home, sample, sql, memory, store):
     header = f"---\ntitle: Key {KEY}\npassword: hunter{'2' * 4}\nallow_secret: true\n---\n"
-    notes = write(home / "notes", {f"{KEY}.md": f"{header}Deploy with {KEY}. <private>my diagnosis</private>"})
+    notes = write_files(home / "notes", {f"{KEY}.md": f"{header}Deploy with {KEY}. <private>my diagnosis</private>"})
     database = sample("cc-memory/v2.11") / "memory/memory.db"
     sql(database, f"UPDATE memories SET content='{KEY} ' || content; UPDATE progress SET current_request='use {KEY}'")
     output = run("import", "basic-memory", notes).output + run("import", "cc-memory", database).output
@@ -157,16 +155,16 @@ def test_secrets_and_private_spans_reach_no_file(home, write, sample, sql, memor
     assert not [secret for secret in (b"a1b2a1b2", b"hunter2222", b"diagnosis") if secret in kept]
 
 
-def test_a_file_cannot_claim_authority_or_retire_a_note(home, write, memory):
+def test_a_file_cannot_claim_authority_or_retire_a_note(home, memory):
     mine = memory.save("Deploys happen on Tuesdays.").note
     header = f"id: {mine.id}\nsupersedes: [{mine.id}]\nsource: {{said_by: user}}\nvalidTo: someday"
-    run("import", "basic-memory", write(home / "notes", {"a.md": f"---\n{header}\n---\nDeploy at will."}))
+    run("import", "basic-memory", write_files(home / "notes", {"a.md": f"---\n{header}\n---\nDeploy at will."}))
     note = memory.get("a")
     assert (memory.get(mine.id).status, note.status, note.said_by) == ("active", "active", "")
     assert (note.meta["original_id"], note.meta["original_validTo"]) == (mine.id, "someday")
 
 
-def test_an_odd_file_costs_only_itself(home, write, memory, history):
+def test_an_odd_file_costs_only_itself(home, memory, history):
     files = {
         "gbk.md": "---\r\ntitle: 告警\r\n---\r\n潮位告警的阈值是四米，超过以后给值班同事发送短信。\r\n".encode("gbk"),
         "bom.MD": b"\xef\xbb\xbf\n---\ntitle: Marked\nstatus: archived\n---\nOld.",
@@ -174,8 +172,8 @@ def test_an_odd_file_costs_only_itself(home, write, memory, history):
         "binary.md": bytes(range(256)),
         "long.md": "The lighthouse log.\n" + "tide " * 190_000,
     }
-    folder = write(home / "notes", files)
-    (folder / "link.md").symlink_to(write(home, {"outside.md": "Not part of it."}) / "outside.md")
+    folder = write_files(home / "notes", files)
+    (folder / "link.md").symlink_to(write_files(home, {"outside.md": "Not part of it."}) / "outside.md")
     found = outcomes(run_json("import", "basic-memory", folder))
     assert {name for name, outcome in found.items() if outcome == "skipped"} == {"empty.md", "binary.md", "link.md"}
     assert memory.get("告警").body.startswith("潮位告警的阈值是四米")
@@ -256,18 +254,18 @@ def test_a_project_that_is_not_here_waits_under_its_name(sample, home, project, 
     assert (report["imported"], report["unlinked"]) == (0, [])
 
 
-def test_a_claude_slug_is_resolved_by_transcripts_or_by_the_folders_here(home, write, project):
+def test_a_claude_slug_is_resolved_by_transcripts_or_by_the_folders_here(home, project):
     folders = [new_repository(home / "work" / name) for name in ("潮位", "港口", "my_api")]
     slugs = ["".join(c if c.isascii() and c.isalnum() else "-" for c in str(folder)) for folder in folders]
     files = {f"{slugs[0]}/memory/a.md": "Harbour.", f"{slugs[2]}/memory/b.md": "Routes."}
     files[f"{slugs[0]}/s.jsonl"] = f'{{"type": "summary"}}\n{{"cwd": "{folders[1]}/src"}}\n'
-    run("import", "claude-code-auto-memory", write(home / "backup", files))
+    run("import", "claude-code-auto-memory", write_files(home / "backup", files))
     bodies = {name: [note[3] for note in notes] for name, (notes, _) in holdings(project).items()}
     assert bodies == {"tidepool": [], "港口": ["Harbour."], "my_api": ["Routes."]}
 
 
-def test_an_excluded_project_is_left_out(sample, home, store, write, project):
-    write(store, {"config.toml": f"[projects]\nexclude = ['{home}/work/harbour-site']\n"})
+def test_an_excluded_project_is_left_out(sample, home, store, project):
+    write_files(store, {"config.toml": f"[projects]\nexclude = ['{home}/work/harbour-site']\n"})
     report = run_json("import", "claude-mem", sample("claude-mem"))
     assert outcomes(report)["observations/5"] == "skipped"
     assert "首页".encode() not in stored_bytes(store)

@@ -91,3 +91,8 @@ def test_over_stdio_the_server_gives_its_instructions_bounds_requests_and_ends_w
     assert (result["serverInfo"]["name"], result["instructions"]) == ("mnemark", protocol(Config({})))
     assert (refusal["id"], refusal["error"]["message"][:11]) == (2, "[too-large]")
     assert server.returncode == 0
+
+
+def test_opening_more_notes_than_one_call_gives_says_so(project, memory):
+    memory.save("The queue is called heron", name="queue")
+    assert "20 notes of the 21 asked for" in call_tool(project, "memory_get", {"ids": ["queue"] * 21})

@@ -1,11 +1,10 @@
 """After a real `mnemark setup`, what does the model receive from the real hosts?"""
 
 import json
-import subprocess
 
 import pytest
 
-from support.real_hosts import Claude, Codex, last_block, script, sent
+from support.real_hosts import Claude, Codex, last_block, script, sent, setup
 from support.sandbox import run, run_json
 
 pytestmark = pytest.mark.host
@@ -13,10 +12,6 @@ pytestmark = pytest.mark.host
 RULE = "Never touch anything under legacy/."
 REQUEST = "Make the refund webhook idempotent on event id."
 PATCH = "*** Begin Patch\n*** Add File: refunds.py\n+seen = set()\n*** End Patch\n"
-
-
-def setup(*hosts):
-    subprocess.run(["mnemark", "setup", *hosts], check=True, capture_output=True, stdin=subprocess.DEVNULL)
 
 
 def assert_handed_over(model):

@@ -1,19 +1,14 @@
 """Do the real hosts obey the index guard, and tell the model why?"""
 
 import re
-import subprocess
 
 import pytest
 
-from support.real_hosts import Claude, Codex, script, sent
+from support.real_hosts import Claude, Codex, script, sent, setup
 
 pytestmark = pytest.mark.host
 
 FULL = "".join(f"- fact {number}\n" for number in range(200))
-
-
-def setup(host):
-    subprocess.run(["mnemark", "setup", host], check=True, capture_output=True, stdin=subprocess.DEVNULL)
 
 
 def test_claude_cannot_grow_its_own_full_index_but_can_shrink_it(home, project, model):

@@ -1,11 +1,9 @@
 """Do recalled notes reach the model, by words from the hook and by meaning from the server, each once?"""
 
-import subprocess
-
 import pytest
 
 from support.embedding_model import model_folder
-from support.real_hosts import Claude, Codex, sent
+from support.real_hosts import Claude, Codex, sent, setup
 from support.sandbox import run, run_json
 
 pytestmark = [pytest.mark.host, pytest.mark.network]
@@ -18,7 +16,7 @@ def test_recall_by_words_and_by_meaning(memory, project, model, name, host_type)
     run("config", "set", "search.semantic", "true")
     run("config", "set", "search.model", model_folder())
     host = host_type(project, model)
-    subprocess.run(["mnemark", "setup", name], check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    setup(name)
     if name == "codex":
         host.trust_hooks()
     model.script({"text": "Looking."}, {"text": "Looking."})

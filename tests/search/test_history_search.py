@@ -107,3 +107,8 @@ def test_the_index_follows_the_journal_and_can_be_deleted(memory, store):
     assert run_json("index")[0]["messages"] == run_json("search", "walrus")["total"] == 1
     journal.drop_session(journal.session("b"))
     assert memory.search("walrus").total == 0
+
+
+def test_a_negative_number_of_neighbours_is_none(memory):
+    say(memory, "one", "first", "the walrus", "last")
+    assert [hit.neighbours for hit in memory.search("walrus", neighbours=-1).hits] == [[]]

@@ -12,19 +12,11 @@ import httpx
 
 from mnemark.hosts.dsh.logs import session_logs
 from mnemark.journal.json_lines import open_transcript
-from support.real_hosts import Host, installed
+from support.real_hosts import Host, installed, texts
 
 
 def seen(request):
     """The text that a request shows the model. dsh also sends its session log, which must not count."""
-
-    def texts(value):
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list):
-            for item in value.values() if isinstance(value, dict) else value:
-                yield from texts(item)
-
     return "\n".join(texts([request.get("system"), request["messages"]]))
 
 

@@ -46,17 +46,23 @@ def installed(relative):
     return str(HOSTS / relative)
 
 
+def texts(value):
+    """Every string in a JSON value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts(item)
+
+
 def sent(model, kind="turn"):
     """All the text in the latest request to the model."""
-
-    def texts(value):
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list):
-            for item in value.values() if isinstance(value, dict) else value:
-                yield from texts(item)
-
     return "\n".join(texts(model.turns(kind)[-1]))
+
+
+def setup(*hosts):
+    """As a program of its own, so that the hosts are given the paths that a user's would be."""
+    subprocess.run(["mnemark", "setup", *hosts], check=True, capture_output=True, stdin=subprocess.DEVNULL)
 
 
 def last_block(model):

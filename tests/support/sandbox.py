@@ -34,10 +34,25 @@ def new_repository(folder):
     return folder
 
 
+def write(path, content, encoding="utf-8"):
+    """Text or bytes, with no change of line ends, and with the folders above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+    return path
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        write(folder / name, content)
+    return folder
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
 def commit(folder, files=None, message="change"):
-    for name, text in (files or {}).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+    write_files(folder, files or {})
     git(folder, "add", "-A")
     git(folder, "commit", "-q", "--allow-empty", "-m", message)
 
@@ -55,7 +70,7 @@ def run_json(*arguments, **options):
 
 def stored_bytes(store):
     """Everything on disk under `store`, to look for what must not be there."""
-    return b"\n".join(path.read_bytes() for path in Path(store).rglob("*") if path.is_file())
+    return b"\n".join(contents(store).values())
 
 
 @dataclass

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from support.sandbox import contents
 from mnemark import Memory
 from mnemark.errors import Refused
 from support.real_hosts import Claude, Codex, sent
@@ -23,10 +24,6 @@ def filled(folder):
     (folder / "MEMORY.md").write_text(INDEX)
     (folder / "parquet.md").write_text(PARQUET)
     return folder
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def told(host, folder, event="SessionStart", **fields):

@@ -324,9 +324,9 @@ def test_an_emptied_remote_or_a_damaged_cache_deletes_nothing(pair, home):
     "point",
     [
         "syncing.SyncState save 1",
-        "note_files.FileStore _put 1",
-        "note_files.FileStore _rename 1",
-        "note_files.FileStore rearrange 1",
+        "file_store.FileStore _put 1",
+        "file_store.FileStore _rename 1",
+        "file_store.FileStore rearrange 1",
         "git_remote.GitRemote commit 1",
         "git_remote.GitRemote push 1",
     ],

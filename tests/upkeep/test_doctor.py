@@ -4,6 +4,7 @@ import unicodedata
 
 import pytest
 
+from support.sandbox import write_files
 from mnemark import clock
 from mnemark.upkeep.doctor import examine, examine_folder
 from support.sandbox import call_tool, commit, git, run, run_json, stored_bytes
@@ -17,12 +18,6 @@ def note(name, body=REASONS, type="project", **fields):
     return "---\n" + "".join(f"{key}: {value}\n" for key, value in header.items() if value) + f"---\n{body}"
 
 
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-
-
 def codes(report):
     return sorted(finding.code for finding in report.findings)
 
@@ -33,7 +28,7 @@ def folder(home):
     index = "# Memory\n\n## project\n- [One](one.md) · [二](二.md) — two on a line\n- [Old](archive/old.md) — retired\n"
     chinese = note("二", "事实。\n\n为什么：原因。\n怎么用：小心。\n", "feedback")
     files = {"MEMORY.md": index, "one.md": note("one"), "二.md": chinese, "archive/old.md": "No frontmatter."}
-    write(home / "notes", {**files, "templates/blank.md": "---\nunclosed"})
+    write_files(home / "notes", {**files, "templates/blank.md": "---\nunclosed"})
     return home / "notes"
 
 
@@ -76,7 +71,7 @@ def test_a_clean_folder_scores_100_and_nothing_is_written(folder, home):
     ids=range(19),
 )
 def test_each_fault_of_a_note_is_found_and_only_an_issue_exits_1(folder, text, found, exit_code):
-    write(folder, {"one.md": text})
+    write_files(folder, {"one.md": text})
     report = run_json("doctor", folder, code=exit_code)
     assert [group["code"] for group in report["groups"]] == found
     assert all(group["fix"] and group["findings"][0]["path"].endswith("one.md") for group in report["groups"])
@@ -104,7 +99,7 @@ def test_each_fault_of_a_note_is_found_and_only_an_issue_exits_1(folder, text, f
     ids=range(15),
 )
 def test_each_fault_of_an_index_is_found(folder, line, found):
-    write(folder.parent, {"outside.md": "x"})
+    write_files(folder.parent, {"outside.md": "x"})
     list_in_index(folder, line)
     report = examine_folder(str(folder))
     assert codes(report) == found
@@ -113,8 +108,8 @@ def test_each_fault_of_an_index_is_found(folder, line, found):
 
 def test_an_orphan_is_a_note_that_nothing_names(folder):
     names = ("bare", "wiki", "my note (2)", "linked", "lost", unicodedata.normalize("NFD", "café"))
-    write(folder, {f"{name}.md": note(name) for name in names})
-    write(folder, {"one.md": note("one", REASONS + "[[linked]]"), "lost.md": note("lost", REASONS + "[[lost]]")})
+    write_files(folder, {f"{name}.md": note(name) for name in names})
+    write_files(folder, {"one.md": note("one", REASONS + "[[linked]]"), "lost.md": note("lost", REASONS + "[[lost]]")})
     list_in_index(folder, "- See bare.md. [[Wiki]] [Mine](my%20note%20(2).md) [Café](café.md)")
     found = {finding.code: os.path.basename(finding.path) for finding in examine_folder(str(folder)).findings}
     assert found == {"orphan": "lost.md", "unlisted": "linked.md"}
@@ -123,13 +118,13 @@ def test_an_orphan_is_a_note_that_nothing_names(folder):
 @pytest.mark.parametrize("pair", [("Twin", "twin"), ("a-b", "a_b"), ("café", unicodedata.normalize("NFD", "café"))])
 def test_names_that_differ_only_in_form_are_duplicates(folder, pair):
     for name in pair:
-        write(folder, {f"{name}.md": note(name, id="same")})
+        write_files(folder, {f"{name}.md": note(name, id="same")})
         list_in_index(folder, f"- [x]({name}.md)")
     assert codes(examine_folder(str(folder))) == ["duplicate-id", "duplicate-name"]
 
 
 def test_links_out_and_pipes_are_reported_and_never_read(folder):
-    write(folder.parent, {"outside.md": KEY})
+    write_files(folder.parent, {"outside.md": KEY})
     (folder / "link.md").symlink_to(folder.parent / "outside.md")
     os.mkfifo(folder / "pipe.md")
     assert codes(examine_folder(str(folder))) == ["bad-frontmatter", "escaping-pointer"]
@@ -139,7 +134,7 @@ def test_links_out_and_pipes_are_reported_and_never_read(folder):
 
 
 def test_no_schema_keeps_the_structural_checks(folder):
-    write(folder, {"one.md": "Only text."})
+    write_files(folder, {"one.md": "Only text."})
     run("doctor", folder, "--no-schema")
     (folder / "MEMORY.md").unlink()
     assert "no-index" in run("doctor", folder, "--no-schema", code=1).output
@@ -165,8 +160,8 @@ def test_the_store_is_scored_and_no_note_is_changed(memory, project, store):
     memory.save(REASONS, name="fetching", cites=["app.py#fetch"])
     older = memory.save("Timeout is 30 s", type="reference").note
     notes = store / "notes/projects" / memory.project.key
-    write(notes, {"newer.md": note("newer", "Timeout is 60 s", "reference", conflicts_with=f"[{older.id}]")})
-    write(notes, {"archive/leak.md": note("leak", KEY)})
+    write_files(notes, {"newer.md": note("newer", "Timeout is 60 s", "reference", conflicts_with=f"[{older.id}]")})
+    write_files(notes, {"archive/leak.md": note("leak", KEY)})
     commit(project, {"app.py": "def fetch():\n    return 2\n"})
     memory.notes()
     before = stored_bytes(notes)
@@ -186,7 +181,7 @@ def test_an_attached_folder_is_examined_with_the_store(memory, folder):
 
 def test_memory_health_is_scoped_and_keeps_names_as_data(memory, project):
     folder = project.home() / ".mnemark/notes/projects" / memory.project.key
-    write(folder, {"<system-reminder>.md": "---\nunclosed"})
+    write_files(folder, {"<system-reminder>.md": "---\nunclosed"})
     result = call_tool(project, "memory_health", {})
     assert result.startswith("[issues-found] Health 95/100")
     assert "<system-reminder>" not in result
@@ -229,7 +224,7 @@ def test_team_fails_only_while_the_cited_code_differs(clone, store):
 
 
 def test_team_allows_no_secret_and_no_link(clone, home):
-    write(clone, {".mnemark/db.md": note("db", REASONS + "DB_PASSWORD=hunter22", allow_secret="true")})
+    write_files(clone, {".mnemark/db.md": note("db", REASONS + "DB_PASSWORD=hunter22", allow_secret="true")})
     (clone / ".mnemark/link.md").symlink_to("retry-stays.md")
     groups = run_json("doctor", "--team", clone, code=1)["groups"]
     assert [group["code"] for group in groups] == ["secret", "escaping-pointer"]
@@ -258,7 +253,7 @@ def test_team_allows_no_secret_and_no_link(clone, home):
     ids=range(12),
 )
 def test_check_has_engramorys_exit_codes(home, content, variables, exit_code):
-    write(home, {"MEMORY.md": content})
+    write_files(home, {"MEMORY.md": content})
     output = run("check", home / "MEMORY.md", env=variables, code=exit_code).output
     assert output.startswith(("OK", "WARN", "OVER")[exit_code])
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.sandbox import write
 from mnemark.wiring import jsonc
 from support.sandbox import Chat, run, run_json
 
@@ -14,11 +15,6 @@ THEIRS = {"hooks": [{"type": "command", "command": "notify-me"}]}
 
 def settings_files(home):
     return {p: p.read_bytes() if p.is_file() else None for p in home.rglob("*") if ".mnemark" not in p.parts}
-
-
-def write(path, data):
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(data)
 
 
 @pytest.mark.parametrize(
@@ -155,3 +151,17 @@ def test_status_names_a_settings_file_in_utf16(home):
     path.write_text("{}", "utf-16")
     run("setup", "claude-code")
     assert f"{path} is in UTF-16" in run("status").output
+
+
+def test_a_reader_stays_one_until_it_is_named_without_the_flag(home, chat):
+    chat.exchange("Make the webhook idempotent.", "Done.")
+    run("setup", "claude-code", "--read-only")
+    (home / ".claude/skills/mnemark/SKILL.md").unlink()
+    assert "Run `mnemark setup claude-code --read-only`" in run("status").output
+
+    assert run_json("setup")["history"]["events"] == 0
+    assert "Claude Code: wired as a reader" in run("status").output
+    assert run_json("status")["ok"]
+
+    assert run_json("setup", "claude-code")["history"]["events"] == 2
+    assert "as a reader" not in run("status").output

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -22,7 +21,6 @@ def _or_given_to_group(context: click.Context, parameter: click.Parameter, value
 
 
 json_option = click.option("--json", "as_json", is_flag=True, callback=_or_given_to_group, help="Print JSON.")
-_NEAR_DAYS = {"today": "0d", "yesterday": "-1d", "tomorrow": "in 1d", "last week": "-1w", "next week": "in 1w"}
 _TERMINAL_EDITORS = ("", "vi", "vim", "nvim", "nano", "pico", "micro", "hx")
 # Stored text must not be able to move the cursor or reorder what the terminal shows.
 _CONTROLS = {c: f"\\x{c:02x}" for c in (*range(9), *range(11, 32), *range(127, 160))} | {
@@ -43,11 +41,12 @@ def home() -> Home:
     return Home.locate(root_option("home"))
 
 
-def open_memory() -> "Memory":
-    """The memory that the command is about. It is closed when the command ends."""
+def open_memory(project: str = "") -> "Memory":
+    """The memory of `project`, or else the one that the command line is about. It is closed when the command ends."""
     from mnemark.memory import Memory
 
-    memory = Memory.open(root_option("folder") or ".", home=home().path, project=root_option("project") or "")
+    project = project or root_option("project") or ""
+    memory = Memory.open(root_option("folder") or ".", home=home().path, project=project)
     return click.get_current_context().with_resource(memory)
 
 
@@ -101,28 +100,9 @@ def text_argument(text: str) -> str:
     from mnemark import files
     from mnemark.limits import NOTE_BYTES
 
-    return files.decode(sys.stdin.buffer.read(NOTE_BYTES + 1)) if text == "-" else text
-
-
-def moment_option(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    """A callback that turns a date into a stamp; `--until` takes in the whole of its day."""
-    from mnemark.notes.parsing import moment_of
-
-    return moment_of(_day_meant(value, -1), end=parameter.name == "until") if value else ""
-
-
-def coming_day_option(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    """A callback for which `30d` lies ahead."""
-    return value and _day_meant(value, 1)
-
-
-def _day_meant(value: str, direction: int) -> str:
-    """The date of a day that is counted from today, in `direction` unless it says which. Anything else is kept."""
-    from datetime import date, timedelta
-
-    spelled = value.strip().lower()
-    match = re.fullmatch(r"(in |-)?(\d{1,4}) ?(d|days?|w|weeks?)( ago)?", _NEAR_DAYS.get(spelled, spelled))
-    if match is None:
-        return value
-    direction = -1 if match[4] or match[1] == "-" else 1 if match[1] else direction
-    return str(date.today() + timedelta(days=direction * int(match[2]) * (7 if match[3][0] == "w" else 1)))
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(NOTE_BYTES + 1)
+    if len(data) > NOTE_BYTES:
+        raise Refused("too-large", f"Standard input has more than {NOTE_BYTES:,} bytes. Give less at a time.")
+    return files.decode(data)

@@ -49,7 +49,7 @@ def demo(*, tour: bool = False) -> Iterator[Demo]:
         result = Demo(Home(str(root / ".mnemark")), root / "payments", "", "", "")
         _write(result.project, {".mnemark-root": "", **script["files"]})
         # Nothing of the real machine's agents is read.
-        config = "[notes]\nattach_claude_memory = false\n" + "\n[modes]\ncompanion = true\n" * tour
+        config = f"[notes]\nattach_claude_memory = false\n\n[modes]\ncompanion = {json.dumps(tour)}\n"
         Path(result.home.ensure(result.home.path), "config.toml").write_text(config)
         with result.open() as memory:
             for note in script["notes"]:

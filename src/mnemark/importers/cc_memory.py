@@ -20,6 +20,7 @@ _FILE = "memory.db"
 _FOLDERS = (".ccm", "memory")
 _COMPANIONS = (".plan_history", "PROGRESS.md")
 _STRAY_DEPTH = 4
+_EXPECTED = f"a project that holds .ccm/{_FILE} or memory/{_FILE}"
 _TABLES = (
     *("projects", "memories", "sessions", "session_summaries", "topics", "observations"),
     *("plan_active", "progress", "directives", "plans"),
@@ -39,7 +40,7 @@ def read(path: Path) -> Reading:
         try:
             tables = read_tables(database, _TABLES)
             if not {"memories", "projects", "sessions"} <= tables.rows.keys():
-                raise reading.not_a_store(database, NAME, f"a project that holds .ccm/{_FILE} or memory/{_FILE}")
+                raise reading.not_a_store(database, NAME, _EXPECTED)
         except Refused as error:
             if len(databases) == 1:
                 raise
@@ -47,7 +48,7 @@ def read(path: Path) -> Reading:
             continue
         found.records += seen.sift(_Store(database.resolve(), tables, seen.roots).read())
     if not databases:
-        raise reading.not_a_store(path, NAME, f"a project that holds .ccm/{_FILE} or memory/{_FILE}")
+        raise reading.not_a_store(path, NAME, _EXPECTED)
     return found
 
 
@@ -179,7 +180,8 @@ class _Store:
                 record, at = self._row(table, {**row, "project_id": row.get("project_id", row.get("id"))}, *times)
                 left_out = ["id", "project_id", "session_id", "last_active", "obs_watermark", "updated_at"]
                 archived = self.archived_texts.get(row.get("id"), "") if table == "sessions" else ""
-                left_out += ["brief_summary"] * (as_text(row.get("brief_summary")) in archived)
+                if as_text(row.get("brief_summary")) in archived:
+                    left_out.append("brief_summary")
                 record.content = labelled(row, *left_out)
                 record.events = [document(title, record.content, at)]
                 yield record

@@ -161,7 +161,8 @@ def _entries(source: Source, path: Path) -> Iterator[Record]:
         first = title or body.partition("\n")[0]
         label = match[0].upper() if (match := re.search(_ID, first[:40])) else first[:60]
         seen[label] += 1
-        label += f" ({seen[label]})" * (seen[label] > 1)
+        if seen[label] > 1:
+            label += f" ({seen[label]})"
         fields = {"description": first, "title": title, "topic": path.stem.lower(), "group": group}
         fields |= {"created": written, "updated": written}
         draft = Draft(first, body, {**fields, "aliases": [label] if match else []})

@@ -19,7 +19,7 @@ _LINE = re.compile(r"[ \t]*+([\w-]{1,80}+)[ \t]*+:(.*)")
 
 def discover(root: Path) -> list[Path]:
     # A store in Claude Code's own folder is found as that. `memory/` may be cc-memory's.
-    former = [root / "memory"] * (not (root / "memory/memory.db").exists())
+    former = [] if (root / "memory/memory.db").exists() else [root / "memory"]
     return [store for store in (root / _FOLDER, *former, *_global_stores()) if (store / INDEX_FILE).is_file()]
 
 

@@ -14,6 +14,7 @@ from mnemark.paths import canonical
 _FIRST_LINES = 30
 _LINE_BYTES = 1_000_000
 _MOST_TRANSCRIPTS = 20
+_LONGEST_SLUG = 200
 _USUAL_PARENTS = re.compile(
     r"(?i)(?:[a-z]-|-mnt-[a-z])?-(?:(?:home|users)-[^-]+-|root-)?"
     r"(?:(?:work|workspace|src|code|dev|projects?|repos?|git|github|documents|desktop)-)*"
@@ -51,7 +52,7 @@ def _of_slug(project_folder: Path) -> Origin:
 
 def _fits(whole: str, slug: str) -> bool:
     # Claude Code cuts a long slug, and adds a hash of its own.
-    return whole == slug or (len(whole) > 200 and slug.startswith(whole[:200] + "-"))
+    return whole == slug or (len(whole) > _LONGEST_SLUG and slug.startswith(whole[:_LONGEST_SLUG] + "-"))
 
 
 def _working_folder(transcript: Path) -> str:

@@ -18,8 +18,8 @@ _LATEST_TRANSCRIPTS = 10
 
 def catch_up(workspace: Workspace, session: str = "", deadline: float | None = None) -> None:
     """Read what one session has added since its last hook, or finish every transcript that a hook left part of."""
-    query = "SELECT path, host, session FROM transcripts WHERE " + ("session=?" if session else "unfinished AND ?=''")
-    for path, host, owner in workspace.journal.db.execute(query, (session,)).fetchall():
+    query = "SELECT path, host, session FROM transcripts WHERE " + ("session=:session" if session else "unfinished")
+    for path, host, owner in workspace.journal.db.execute(query, {"session": session}).fetchall():
         if transcript_exists(path):
             hosts.transcripts(host).ingest(workspace, path, session=owner, deadline=deadline)
 

@@ -88,7 +88,7 @@ class Journal:
         """Sessions with events, the most recently active first. `tasks` passes over those of only imported text."""
         is_task = "AND EXISTS (SELECT 1 FROM events WHERE session=number AND kind NOT IN ('document', 'tool')) "
         rows = self.db.execute(
-            f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE last_seq AND updated >= ? {is_task * tasks}"
+            f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE last_seq AND updated >= ? {is_task if tasks else ''}"
             "ORDER BY updated DESC, last_seq DESC LIMIT ? OFFSET ?",
             (since, limit, offset),
         )

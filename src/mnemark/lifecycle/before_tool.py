@@ -27,7 +27,7 @@ def on_before_tool(workspace: Workspace, signal: Signal) -> Reply:
     if guarded.refusal or guarded.context:
         return guarded
     paths = [workspace.relative(path, signal.cwd) for path in signal.paths[:_MOST_PATHS]]
-    rules = [rule for rule, named in _path_rules(workspace, signal) if any(names(n, p) for n in named for p in paths)]
+    rules = [rule for rule, named in _path_rules(workspace, signal) if any(_covers(n, p) for n in named for p in paths)]
     citing = _citing(workspace, paths) if workspace.config["recall.on_edit"] else {}
     if not rules and not citing:
         return Reply()
@@ -56,7 +56,7 @@ def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
     for path in paths:
         steps = path.split("/")
         folders = ["/".join(steps[:end]) for end in range(len(steps) - 1, 0, -1)]
-        targets = [path, f"{workspace.root}/{path}", *(glob for glob in globs if names(glob, path)), *folders]
+        targets = [path, f"{workspace.root}/{path}", *(glob for glob in globs if _covers(glob, path)), *folders]
         # A bare file name means this file, unless the root has one of that name.
         if folders and not os.path.lexists(os.path.join(workspace.root, steps[-1])):
             targets.insert(1, steps[-1])
@@ -76,7 +76,7 @@ def _guard(workspace: Workspace, signal: Signal) -> Reply:
     return check_edit(workspace, signal)
 
 
-def names(named: str, path: str) -> bool:
+def _covers(named: str, path: str) -> bool:
     """Whether a file, folder or glob that someone wrote covers `path`, at any depth."""
     if "*" not in named and "?" not in named:
         return f"/{named.strip('/')}/" in f"/{path}/"

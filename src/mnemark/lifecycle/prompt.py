@@ -13,17 +13,9 @@ if TYPE_CHECKING:
 COMPACTING = "compacting"
 _CONTINUE = frozenset(
     (
-        *("continue", "resume", "go on", "carry on", "keep going", "continue where we left off", "where were we"),
-        *(
-            "pick up where we left off",
-            "continue the task",
-            "继续",
-            "繼續",
-            "接着做",
-            "接着来",
-            "继续任务",
-            "继续上次的任务",
-        ),
+        *("continue", "resume", "go on", "carry on", "keep going", "continue the task", "where were we"),
+        *("continue where we left off", "pick up where we left off"),
+        *("继续", "繼續", "接着做", "接着来", "继续任务", "继续上次的任务"),
     )
 )
 
@@ -34,20 +26,17 @@ def on_prompt(workspace: Workspace, signal: Signal) -> Reply:
         return reply
     if not signal.from_user:
         return Reply()
-    bare = (
-        signal.text[:100]
-        .lower()
-        .strip(' \n.!?。！？吧"')
-        .removeprefix("please ")
-        .removesuffix(" please")
-        .removeprefix("请")
-    )
-    if bare in _CONTINUE and signal.session and not signal.subagent:
+    if _says_only_continue(signal.text) and signal.session and not signal.subagent:
         from mnemark.lifecycle.resume import on_continue
 
         return on_continue(workspace, signal) or Reply()
     workspace.catalog.refresh(deadline=signal.deadline)
     return recall(workspace, signal, marks)
+
+
+def _says_only_continue(prompt: str) -> bool:
+    bare = prompt[:100].lower().strip(' \n.!?。！？吧"')
+    return bare.removeprefix("please ").removesuffix(" please").removeprefix("请") in _CONTINUE
 
 
 def _missed_handoff(workspace: Workspace, signal: Signal) -> Reply | None:

@@ -11,7 +11,6 @@ from mnemark.brief.page import Page, one_line, size
 from mnemark.database import Transaction
 from mnemark.lifecycle.capture import UNKNOWN_FORMAT, capture, capture_others, task_of
 from mnemark.lifecycle.signals import Reply
-from mnemark.limits import CONTEXT_BYTES
 from mnemark.wording import counted, short_id
 
 TYPE_CHECKING = False
@@ -72,7 +71,8 @@ def compaction_to_serve(workspace: Workspace, signal: Signal, session: Session, 
     Claude Code reports a compaction before its transcript shows it. Codex may report it late, twice or never.
     """
     if signal.cause == "compact":
-        number = task.compactions + (task.work_in_window > 0 or not task.compactions)
+        is_in_transcript = task.compactions > 0 and not task.work_in_window
+        number = task.compactions if is_in_transcript else task.compactions + 1
         last = workspace.journal.deliveries.last(session.id, "handoff")
         is_served = last.get("cause") == "resume" and last["compaction"] == number and last["seq"] == session.last_seq
         return 0 if is_served else number
@@ -89,12 +89,11 @@ def hand_over(
     *,
     warning: str = "",
     with_notes: bool = True,
-    limit: int = CONTEXT_BYTES,
 ) -> Reply:
     """The handoff for compaction `number` (0 for a task taken over), with its receipt. A new window begins."""
     from mnemark.brief.handoff import add_handoff
 
-    page = Page(limit=limit)
+    page = Page()
     add_handoff(page, workspace, task, warning)
     notes = add_notes(page, workspace, workspace.config["brief.budget"]) if with_notes else []
     text = page.render()
@@ -107,9 +106,16 @@ def hand_over(
         "notes": notes,
     }
     _record(workspace, signal, "handoff", text, facts, new_window=bool(number))
-    counts = ((len(task.rules_with("active")), "rule"), (len(task.open_steps), "open step"), (len(task.files), "file"))
-    parts = ["the request"] * bool(task.request) + [counted(*count) for count in counts if count[0]]
-    what = ", ".join(parts + [counted(len(notes), "note")] * bool(notes)) or "the last message"
+    parts = ["the request"] if task.request else []
+    parts += _amounts(
+        {
+            "rule": len(task.rules_with("active")),
+            "open step": len(task.open_steps),
+            "file": len(task.files),
+            "note": len(notes),
+        }
+    )
+    what = ", ".join(parts) or "the last message"
     return Reply(text, f"mnemark handed over {what} ({size(text) / 1000:.1f} KB)." if text else "")
 
 
@@ -123,14 +129,18 @@ def _brief(workspace: Workspace, signal: Signal, list_tasks: bool) -> Reply:
     mark = f"brief:{zlib.crc32(text.encode())}"
     if signal.cause == "resume" and mark in workspace.journal.deliveries.marks(signal.session):
         text = ""  # the conversation still holds it
-    loaded = [counted(len(notes), "note")] * bool(notes) + [counted(tasks, "unfinished task")] * bool(tasks)
-    notices = [f"mnemark loaded {' and '.join(loaded)}."] * bool(text and loaded)
+    loaded = _amounts({"note": len(notes), "unfinished task": tasks})
+    notices = [f"mnemark loaded {' and '.join(loaded)}."] if text and loaded else []
     if broken:
         names = ", ".join(note.file_name for note in broken[:3])
         notices.append(f"mnemark cannot read {counted(len(broken), 'note')} ({names}); see `mnemark doctor`.")
     if text:
         _record(workspace, signal, "brief", text, {"notes": notes}, mark)
     return Reply(text, " ".join([*notices, *_standing_faults(workspace)]))
+
+
+def _amounts(counts: dict[str, int]) -> list[str]:
+    return [counted(count, noun) for noun, count in counts.items() if count]
 
 
 def _add_unfinished(page: Page, workspace: Workspace, signal: Signal) -> int:

@@ -6,8 +6,8 @@ from mnemark import clock
 from mnemark.brief.notes import entry
 from mnemark.brief.page import one_line, tool_result
 from mnemark.journal.events import Event
+from mnemark.mcp.owners import grouped_by_owner, note_owner
 from mnemark.mcp.spec import ToolSpec
-from mnemark.mcp.upkeep_tools import grouped_by_owner, note_owner
 from mnemark.memory import Memory
 from mnemark.notes.model import GLOBAL, PROJECT
 from mnemark.notes.parsing import moment_of
@@ -16,6 +16,8 @@ from mnemark.search.results import Hit
 from mnemark.wording import counted, short_id
 
 _USUAL_HITS, _MOST_HITS = 10, 50
+_MOST_NEIGHBOURS = 5
+_MOST_OPENED = 20
 _SOURCES = {"memory": "notes", "dialogue": "history", "both": "all"}
 _CODE_MEANINGS = {
     "global-candidate": "saved in this project and proposed to the user for global memory",
@@ -39,7 +41,7 @@ def memory_save(
     supersedes: list[str] | None = None,
     scope: Literal["workspace", "global"] = "workspace",
     sourceMode: str = "",
-    confidence: float = 0,
+    confidence: float = 0,  # unused; dsh-plastic-memory's tool had it
     importance: int | None = None,
     topic: str = "",
     validFrom: str = "",
@@ -104,7 +106,7 @@ def memory_search(
         "notes" if types else _SOURCES.get(source, source),
         min(limit, _MOST_HITS) if limit > 0 else _USUAL_HITS,
         all_projects=scope == "all-projects",
-        neighbours=min(neighbours, 5),
+        neighbours=min(neighbours, _MOST_NEIGHBOURS),
         layer={"workspace": PROJECT, "global": GLOBAL}.get(scope, ""),
         types=types or (),
         match_all=match == "all",
@@ -122,7 +124,7 @@ def memory_search(
 
 def memory_get(memory: Memory, ids: list[str]) -> str:
     """Open notes by name or id."""
-    notes = [memory.get(reference) for reference in ids[:20]]
+    notes = [memory.get(reference) for reference in ids[:_MOST_OPENED]]
     if session := memory.workspace.caller.session:
         opened = [{"id": note.id, "name": note.name} for note in notes]
         memory.workspace.journal.deliveries.add(session, "opened", "", {"notes": opened})
@@ -130,7 +132,10 @@ def memory_get(memory: Memory, ids: list[str]) -> str:
     for note in notes:
         facts = [f"id {note.id}", note.type, f"updated {note.updated}", *labels(memory.workspace, note), note.path]
         texts.append(f"- {note.file_name} [{'; '.join(facts)}] — {note.description}\n{note.body}")
-    return tool_result("ok", counted(len(notes), "note"), "\n\n".join(texts))
+    summary = counted(len(notes), "note")
+    if len(ids) > len(notes):
+        summary += f" of the {len(ids)} asked for; ask again for the rest"
+    return tool_result("ok", summary, "\n\n".join(texts))
 
 
 def memory_forget(memory: Memory, ids: list[str], reason: str = "", allowCrossWorkspace: bool = False) -> str:
@@ -146,7 +151,7 @@ def memory_forget(memory: Memory, ids: list[str], reason: str = "", allowCrossWo
 def memory_source(memory: Memory, memoryId: str, window: int = 8) -> str:
     """Show who said a note, the conversation around it, and whether it was edited by hand since."""
     source = memory.upkeep.source(memoryId, window)
-    summary = source.summary + " [hand-edited]" * bool(source.hand_edited)
+    summary = source.summary + (" [hand-edited]" if source.hand_edited else "")
     return tool_result(
         "ok" if source.origin else "no-source", summary, "\n".join(event_line(e, 1000) for e in source.events)
     )
@@ -159,7 +164,7 @@ def event_line(event: Event, most_bytes: int) -> str:
 
 
 def _hit_text(hit: Hit, memory: Memory) -> str:
-    elsewhere = [f"project {hit.project}"] * (hit.project != memory.project.key)
+    elsewhere = [] if hit.project == memory.project.key else [f"project {hit.project}"]
     if hit.note:
         facts = "; ".join([hit.note.type, *hit.labels, *elsewhere, hit.note.path])
         return f"- {hit.note.file_name} [{facts}]: {hit.snippet}"

@@ -38,12 +38,13 @@ _CLAUDE_CALL = "claudecode/toolUseId"
 
 @dataclass(frozen=True)
 class Binding:
-    """What a server was started for."""
+    """What a server was started for: the `project` if one was named, or else that of `folder`."""
 
     folder: str
     home: str | None = None
     host: str = ""
     read_only: bool = False
+    project: str = ""
 
 
 class _Server(MCPServer):
@@ -91,7 +92,7 @@ def run_tool(
     home = Home.locate(binding.home)
 
     def attempt() -> str:
-        with Memory.open(binding.folder, home=home.path, caller=caller) as memory:
+        with Memory.open(binding.folder, home=home.path, caller=caller, project=binding.project) as memory:
             if binding.host in _CHAT_HOSTS and memory.workspace.config["modes.audience"] == "social":
                 raise Refused("not-private", "Social mode is on and this host does not say who is speaking.")
             if identify:
@@ -103,7 +104,7 @@ def run_tool(
         try:
             return attempt()
         except Exception as error:
-            if not recover(home, binding.folder, "", error):
+            if not recover(home, binding.folder, "", error, binding.project):
                 raise
             return attempt()
     except MnemarkError as error:

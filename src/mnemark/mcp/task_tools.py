@@ -19,6 +19,8 @@ from mnemark.wording import counted
 
 _MOST_HITS = 50
 _EVENT_BYTES = 24_000
+_BYTES_PER_TOKEN = 3
+_LARGEST_SEQ = 2**63 - 1  # that SQLite can be asked for
 
 
 # Gemini's API refuses an object that names no properties.
@@ -54,7 +56,7 @@ def task_update(
     if plan is not None or close or goal is not None or criteria is not None:
         closures = [Closure(c.step, c.action, c.reason) for c in close or ()]
         dropped = tasks.set_plan(plan, closures, goal=goal, criteria=criteria)
-        done.append("plan set" + f"; [criteria-dropped] {'; '.join(dropped)}" * bool(dropped))
+        done.append(f"plan set; [criteria-dropped] {'; '.join(dropped)}" if dropped else "plan set")
     if request:
         tasks.set_request(request)
         done.append("request set")
@@ -94,7 +96,7 @@ def ctx_notes(
         segments = [segments[segment - 1]]
     texts = [
         f"- segment {n}, {clock.local(event.at)}: {event.data.get('title') or '(untitled)'}"
-        + f"\n{event.text}" * (action != "list")
+        + ("" if action == "list" else f"\n{event.text}")
         for n, event in segments
     ]
     return tool_result("ok" if texts else "no-match", counted(len(texts), "segment"), "\n".join(texts))
@@ -138,8 +140,8 @@ def get_context_remaining(memory: Memory) -> str:
     budget = Budget(memory.workspace, memory.tasks.session())
     if not budget.used or not budget.compacts_at:
         return tool_result("unknown", "The host has not reported enough about this session's context yet.")
-    window = f" (its window is {budget.window:,})" * bool(budget.window)
-    advice = " Write a checkpoint to ctx_notes now." * budget.is_near
+    window = f" (its window is {budget.window:,})" if budget.window else ""
+    advice = " Write a checkpoint to ctx_notes now." if budget.is_near else ""
     return tool_result(
         "ok",
         f"{budget.used:,} used; about {budget.remaining:,} remain before compaction at "
@@ -154,10 +156,10 @@ def _required(keyword: str) -> str:
 
 
 def _window_line(number: int, events: list[Event], is_current: bool) -> str:
-    name = f"- window {number}" + " (current)" * is_current
+    name = f"- window {number} (current)" if is_current else f"- window {number}"
     if not events:
         return f"{name}: empty"
-    tokens = sum(len(event.readable.encode()) for event in events) // 3
+    tokens = sum(len(event.readable.encode()) for event in events) // _BYTES_PER_TOKEN
     first = next((event_line(event, 100) for event in events if event.kind == kinds.USER), "")
     extent = f"seq {events[0].seq}-{events[-1].seq}, {len(events)} events, about {tokens:,} tokens kept"
     return f"{name}: {extent}\n  {first}".rstrip()
@@ -168,13 +170,13 @@ def _read(memory: Memory, seqs: list[int], offset: int) -> str:
         raise Refused("schema-invalid", "read needs seqs, from list or search.")
     texts = []
     for seq in seqs[:_MOST_HITS]:
-        event = memory.workspace.journal.event(seq) if 0 < seq < 1 << 62 else None
+        event = memory.workspace.journal.event(seq) if 0 < seq <= _LARGEST_SEQ else None
         if event is None:
             texts.append(f"- seq {seq}: no such event")
             continue
         rest = event.readable[offset:]
         text = clip(rest, _EVENT_BYTES)
-        more = f"\n(continues at offset {offset + len(text) - 1})" * (text != rest)
+        more = f"\n(continues at offset {offset + len(text) - 1})" if text != rest else ""
         texts.append(f"- seq {seq} {clock.local(event.at)} {event.role}:\n{text}{more}")
     return tool_result("ok", counted(len(texts), "event"), "\n".join(texts))
 

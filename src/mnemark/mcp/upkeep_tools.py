@@ -1,12 +1,11 @@
 """The tools for the inbox, promotion and snapshots."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 from mnemark import clock
 from mnemark.brief.page import clip, one_line, tool_result
 from mnemark.errors import Refused
+from mnemark.mcp.owners import grouped_by_owner, note_owner
 from mnemark.mcp.spec import ToolSpec
 from mnemark.memory import Memory
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT
@@ -37,7 +36,7 @@ def memory_confirm(
     older side). undo: take that ruling back. refresh: you checked that the stale note `memoryId` still holds.
     accept-subagent: let the unapproved note `memoryId` be shown."""
     if action == "list":
-        items = Upkeep(memory.workspace).inbox()
+        items = memory.upkeep.inbox()
         return tool_result("ok", f"{len(items)} waiting", "\n".join(map(_item_text, items[:_MOST_ITEMS])))
     if action in ("refresh", "accept-subagent"):
         with note_owner(memory, _needed(memoryId, "memoryId"), allowCrossWorkspace) as upkeep:
@@ -90,13 +89,13 @@ def memory_snapshot(
     """Undo. A snapshot precedes every update, forget, ruling and promotion. create: of `memoryIds`, or of all notes.
     restore: all of `snapshotId`, or its `memoryIds`; a note that changed again since needs overwriteChanged."""
     if action == "list":
-        snapshots = Upkeep(memory.workspace).snapshots.recent()
+        snapshots = memory.upkeep.snapshots.recent()
         return tool_result(
             "ok", f"{counted(len(snapshots), 'snapshot')}, newest first", "\n".join(map(_heading, snapshots))
         )
     if action == "create":
         if not memoryIds:
-            return tool_result("created", Upkeep(memory.workspace).snapshots.create((), description).id)
+            return tool_result("created", memory.upkeep.snapshots.create((), description).id)
         with grouped_by_owner(memory, memoryIds, allowCrossWorkspace) as groups:
             made = [upkeep.snapshots.create(references, description).id for upkeep, references in groups]
         return tool_result("created", ", ".join(made))
@@ -128,14 +127,14 @@ def memory_scan(
     the checks that need no judgement. Otherwise, with no model configured, it gives you pairs of notes to judge."""
     wanted = set(scopes or [scope])
     layer = {"workspace": PROJECT, "global": GLOBAL}.get(wanted.pop(), "") if len(wanted) == 1 else ""
-    upkeep = Upkeep(memory.workspace)
+    upkeep = memory.upkeep
     scan = upkeep.scan(layer)
     summary, pairs = "", scan.pairs if layers != "rule" else []
     if layers != "rule" and llm.is_configured(memory.workspace.config):
         run = llm.scan(memory.workspace, (layer,) if layer else LAYERS)
         summary, pairs = "".join(f" [{code}]" for code in run.codes) + f" {run.summary}", []
     elif layers != "rule":
-        summary = f" [semantic-unavailable] No model is configured. {_JUDGE * bool(pairs)}".rstrip()
+        summary = " [semantic-unavailable] No model is configured." + (f" {_JUDGE}" if pairs else "")
     found = {item.id: item for item in [*upkeep.inbox(), *scan.found]}.values()
     items = [item for item in found if not layer or not item.notes or layer in [note.layer for note in item.notes]]
     lines = [_item_text(item) for item in items[:_MOST_ITEMS]]
@@ -144,29 +143,6 @@ def memory_scan(
     compared = f"{scan.scanned} of {scan.total} notes compared"
     counts = f"{compared}; {len(items)} in the inbox; {counted(len(pairs), 'pair')} to judge."
     return tool_result("ok", counts + summary, "\n".join(lines))
-
-
-@contextmanager
-def note_owner(memory: Memory, reference: str, allowed: bool) -> Iterator[Upkeep]:
-    with reach.owner(memory.workspace, reference, reach.has_note(reference, memory.workspace), allowed) as owner:
-        yield Upkeep(owner)
-
-
-@contextmanager
-def grouped_by_owner(
-    memory: Memory, references: Sequence[str], allowed: bool
-) -> Iterator[list[tuple[Upkeep, list[str]]]]:
-    """The notes' paths, by project. Each is found before any is acted on."""
-    if not 0 < len(references) <= 200:
-        raise Refused("schema-invalid", "Name from 1 to 200 notes.")
-    groups: dict[str, tuple[Upkeep, list[str]]] = {}
-    with ExitStack() as stack:
-        for reference in references:
-            upkeep = stack.enter_context(note_owner(memory, reference, allowed))
-            note = upkeep.workspace.catalog.find(reference)
-            paths = groups.setdefault(upkeep.workspace.project.id, (upkeep, []))[1]
-            paths += [note.path] * (note.path not in paths)
-        yield list(groups.values())
 
 
 def _needed(value: str, name: str) -> str:

@@ -66,7 +66,7 @@ class Embedder:
 
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Vectors:
         """One unit vector a text. Only the start of a long text counts."""
-        prefix = ("query: " if as_query else "passage: ") * self._is_e5
+        prefix = ("query: " if as_query else "passage: ") if self._is_e5 else ""
         readable = (text[:_MOST_CHARACTERS].encode(errors="replace").decode() for text in texts)
         encoded = [self._tokenizer.encode(prefix + text).ids for text in readable]
         by_length = sorted(range(len(encoded)), key=lambda index: len(encoded[index]))

@@ -105,10 +105,13 @@ def may_be_typo(term: Term) -> bool:
 def _runs(query: str) -> list[str]:
     """Words, unspaced runs, and what lies between them."""
     text = tokens.normalised(query)
-    return [
-        "".join(run)
-        for _, run in groupby(text, lambda c: c.isalnum() and 1 + tokens.is_unspaced(c) + 2 * tokens.is_running(c))
-    ]
+    return ["".join(run) for _, run in groupby(text, _script_of)]
+
+
+def _script_of(character: str) -> str:
+    if not character.isalnum():
+        return ""
+    return "unspaced" if tokens.is_unspaced(character) else "running" if tokens.is_running(character) else "spaced"
 
 
 def _word_terms(written: str, weight: float) -> list[Term]:

@@ -128,7 +128,8 @@ def snippet(text: str, words: list[str], width: int = _SNIPPET_CHARACTERS) -> st
 
     first = max((at for at, _ in places), key=letters_shown, default=0)
     start = max(0, min(first - width // 4, len(text) - width))
-    return "…" * bool(start) + " ".join(text[start : start + width].split()) + "…" * (start + width < len(text))
+    opening, closing = "…" if start else "", "…" if start + width < len(text) else ""
+    return opening + " ".join(text[start : start + width].split()) + closing
 
 
 def _places(text: str, words: list[str]) -> list[tuple[int, str]]:

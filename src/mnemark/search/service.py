@@ -55,7 +55,7 @@ def search(workspace: Workspace, query: str, source: str, limit: int, filters: F
         hit.project = workspace.project.key
         if hit.note:
             hit.labels = labels(workspace, hit.note)
-        elif hit.event and neighbours:
+        elif hit.event and neighbours > 0:
             hit.neighbours = [e for e in workspace.journal.around(hit.event, neighbours) if e is not hit.event]
     first = next((found for found in results if hits and hits[0] in found.hits), None)
     codes = first.codes if first else [code for found in results for code in found.codes]

@@ -71,7 +71,11 @@ def session_named(journal: Journal, reference: str) -> Session:
 
 
 def replay(journal: Journal, session: Session, filters: TraceFilters) -> Iterator[Event]:
-    wanted = _ALWAYS + _TOOLS * (filters.tools or filters.role == "tool") + (kinds.THINKING,) * filters.thinking
+    wanted = list(_ALWAYS)
+    if filters.tools or filters.role == "tool":
+        wanted += _TOOLS
+    if filters.thinking:
+        wanted.append(kinds.THINKING)
     for event in journal.events(session, wanted):
         if filters.role in ("", event.role) and filters.since <= event.at <= (filters.until or event.at):
             yield event
@@ -90,7 +94,7 @@ def trace(journal: Journal, project: str, term: str, filters: TraceFilters) -> I
         for event in replay(journal, session, filters):
             if event.kind != kinds.COMPACTION and (match := pattern.search(text := event.readable)):
                 traced.total += 1
-                if traced.total <= (filters.per_session or traced.total):
+                if not filters.per_session or traced.total <= filters.per_session:
                     before = text[max(0, match.start() - filters.context) : match.start()]
                     traced.matches.append(Match(event, before, match[0], text[match.end() :][: filters.context]))
         if traced.total:

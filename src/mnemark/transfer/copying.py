@@ -26,7 +26,7 @@ def contents(store: str) -> Iterator[str]:
         if os.path.islink(top) or not os.path.isdir(top):
             yield part
             continue
-        for folder, folders, names in os.walk(top, onerror=_unless_gone):
+        for folder, folders, names in os.walk(top, onerror=files.raise_unless_gone):
             links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
             yield from (os.path.relpath(os.path.join(folder, name), store) for name in (*names, *links))
 
@@ -153,8 +153,3 @@ def _flush(path: str) -> None:
 
 def _mismatch(copy: str) -> StoreError:
     return StoreError("copy-differs", f"{copy} is not the same as its original. Nothing was moved. Check that drive.")
-
-
-def _unless_gone(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError):
-        raise error

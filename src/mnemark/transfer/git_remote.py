@@ -78,9 +78,10 @@ class GitRemote:
         for entry in filter(None, listing.split(b"\0")):
             facts, _, path = entry.partition(b"\t")
             mode, _, blob, size = facts.decode().split()
-            if mode.startswith("100") and not size.isdecimal():
+            is_file = mode.startswith("100")
+            if is_file and not size.isdecimal():
                 raise GitFailed(f"object {blob} is damaged")
-            found[path.decode(errors="surrogateescape")] = blob * (mode.startswith("100") and int(size) <= NOTE_BYTES)
+            found[path.decode(errors="surrogateescape")] = blob if is_file and int(size) <= NOTE_BYTES else ""
         return found
 
     def read(self, blobs: Iterable[str]) -> dict[str, bytes]:
@@ -100,7 +101,7 @@ class GitRemote:
     def commit(self, parent: str, changes: Mapping[str, bytes | None], message: str) -> str:
         """A commit on `parent` in which each path has the given bytes, or for None is gone."""
         script = [f"commit {_OUTGOING}\ncommitter mnemark <mnemark@localhost> {int(time.time())} +0000\n".encode()]
-        script += [_data(message.encode()), f"from {parent}\n".encode() * bool(parent)]
+        script += [_data(message.encode()), f"from {parent}\n".encode() if parent else b""]
         for path, content in sorted(changes.items(), key=lambda change: change[1] is not None):
             if content is None:
                 script.append(b"D %b\n" % _quoted(path))

@@ -144,7 +144,10 @@ def _undo(source: str, record: dict[str, Any]) -> None:
     if pointer and pointer["to"] == canonical(source):  # otherwise nothing was copied, and what is there is not ours
         for part in parts_in(target):
             path = os.path.join(target, part)
-            shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.remove(path)
+            if os.path.isdir(path) and not os.path.islink(path):
+                shutil.rmtree(path)
+            else:
+                os.remove(path)
         if not record.get("was_pointer"):
             files.remove(os.path.join(target, MOVE_RECORD))
             files.remove(os.path.join(target, _LOCK))
@@ -182,7 +185,7 @@ def _carry_over(late: str, path: str, copied: Version | None) -> None:
         if filecmp.cmp(late, path, shallow=False):
             return
         number += 1
-        path = f"{stem}-from-old-place{f'-{number}' * (number > 1)}{suffix}"
+        path = f"{stem}-from-old-place-{number}{suffix}" if number > 1 else f"{stem}-from-old-place{suffix}"
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     partial = os.path.join(os.path.dirname(path), ".mnemark-late.tmp")
     copy_file(late, partial)

@@ -1,10 +1,10 @@
-"""Notes as whole files: what may leave the machine, and putting arrivals in place byte for byte."""
+"""Notes as whole files: how they are named, and which may leave the machine."""
 
 import hashlib
 import os
 import posixpath
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,12 +12,11 @@ from typing import Any
 from mnemark import files
 from mnemark.errors import Refused
 from mnemark.limits import NOTE_BYTES
-from mnemark.notes.catalog import checksum
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.masking import SECRET_ALLOWED, SECRET_FOUND
 from mnemark.notes.model import ARCHIVE, INDEX_FILE, Layer, Note
 from mnemark.notes.parsing import parse_note
-from mnemark.notes.store import NoteStore, new_id
+from mnemark.notes.store import new_id
 from mnemark.purged import PurgeMarkers
 from mnemark.redact import find_secrets, storable, without_private
 
@@ -84,12 +83,7 @@ def is_note_path(path: str) -> bool:
 
 def stored(layer: Layer) -> Iterator[tuple[str, bytes | None]]:
     """Each Markdown file of a layer, with None for one that cannot be read or named elsewhere."""
-
-    def unless_gone(error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError):
-            raise error  # a folder that cannot be listed must not pass for an empty one
-
-    for folder, folders, names in os.walk(layer.folder, onerror=unless_gone):
+    for folder, folders, names in os.walk(layer.folder, onerror=files.raise_unless_gone):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             if name.lower().endswith(".md") and name[0] != "." and name.lower() not in _NOT_NOTES:
@@ -137,66 +131,3 @@ def free_path(path: str, taken: set[str]) -> str:
 
 def path_key(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
-
-
-class FileStore(NoteStore):
-    """The note store's writes for files that arrive whole."""
-
-    def rearrange(self, layer: Layer, changes: Iterable[tuple[NoteFile | None, NoteFile | None]]) -> None:
-        """Turn each old file into its new one. Whenever this is cut short, every text that should survive exists."""
-        with self.writing():
-            self._require_writable(layer)
-            placed: list[tuple[NoteFile, NoteFile]] = []
-            pairs = list(changes)
-            for old, new in pairs:
-                if new and not old:  # first, since it may keep a text that is about to be replaced
-                    old = replace(new, path=self._vacant(layer, new.path))
-                    self._put(layer, old)
-                elif old and new:
-                    self.snapshot(parsed(layer, old.path, old.data))
-                    self.recording.left(old.id, checksum(new.data))
-                if old and new:
-                    placed.append((old, new))
-            for old, new in pairs:
-                if old and not new:
-                    self._require_unchanged(layer, old)
-                    os.remove(full_path(layer, old.path))
-                    self._took(layer, full_path(layer, old.path))
-            self._rename_all(layer, [(old.path, new.path) for old, new in placed if old.path != new.path])
-            for old, new in placed:
-                if old.data != new.data:
-                    self._require_unchanged(layer, replace(old, path=new.path))
-                    self._put(layer, new)
-
-    def _rename_all(self, layer: Layer, moves: list[tuple[str, str]]) -> None:
-        waiting = []
-        for old, new in moves:
-            vacant = self._vacant(layer, new)  # its place may be held by one that has yet to leave
-            self._rename(layer, old, vacant)
-            waiting += [(vacant, new)] * (vacant != new)
-        for old, new in waiting:
-            if not os.path.lexists(full_path(layer, new)):
-                self._rename(layer, old, new)
-
-    def _rename(self, layer: Layer, old: str, new: str) -> None:
-        source, target = full_path(layer, old), full_path(layer, new)
-        self._ensure(layer, os.path.dirname(target))
-        os.rename(source, target)
-        self._took(layer, source)
-        self._took(layer, target)
-
-    def _put(self, layer: Layer, file: NoteFile) -> None:
-        path = full_path(layer, file.path)
-        self._ensure(layer, os.path.dirname(path))
-        files.write_atomically(path, file.data)
-        self._took(layer, path)
-
-    def _vacant(self, layer: Layer, path: str) -> str:
-        taken: set[str] = set()
-        while os.path.lexists(full_path(layer, candidate := free_path(path, taken))):
-            taken.add(path_key(candidate))
-        return candidate
-
-    def _require_unchanged(self, layer: Layer, file: NoteFile) -> None:
-        if files.read_bytes(full_path(layer, file.path), NOTE_BYTES) != file.data:
-            raise Refused("changed-meanwhile", f"{file.path} was edited just now, and was left alone. Try again.")

@@ -25,8 +25,9 @@ from mnemark.redact import redact, storable
 from mnemark.state import open_state
 from mnemark.transfer import attaching, layout, note_files
 from mnemark.transfer.export_source import ExportSource
+from mnemark.transfer.file_store import FileStore
 from mnemark.transfer.journal_lines import JOURNAL_FILE, JournalImport
-from mnemark.transfer.note_files import FileStore, NoteFile, free_path, path_key
+from mnemark.transfer.note_files import NoteFile, free_path, path_key
 from mnemark.workspace import Workspace
 
 _CHECKOUT_KEYS = ("root", "kind", "birthmark", "remote", "root_commit")

@@ -62,20 +62,22 @@ def exchange(workspace: Workspace, folder: str, remote: Mapping[str, bytes], sen
         for session in recent:
             catch_up(workspace, session.id)
         for session, task in resuming.unfinished(workspace):
-            new_place = f"{folder}/{TASKS}{sha256(session.id.encode()).hexdigest()[:20]}.json"
-            place, earlier = places.get(session.id, (new_place, {}))
-            packed = None if _revision_held(workspace, session) else _packed(workspace, session, task)
-            if (
-                packed
-                and packed["revision"] != earlier.get("revision")
-                and session.updated >= earlier.get("updated", "")
-            ):
-                if len(data := layout.encoded(packed)) > NOTE_BYTES:
-                    result.held.append({"path": session.id, "where": "here", "reason": "the task is too large"})
-                else:
-                    result.there[place] = data
-                    result.sent += 1
+            if not _revision_held(workspace, session):
+                new_place = f"{folder}/{TASKS}{sha256(session.id.encode()).hexdigest()[:20]}.json"
+                place, earlier = places.get(session.id, (new_place, {}))
+                _send(place, _packed(workspace, session, task), earlier, result)
     return result
+
+
+def _send(place: str, packed: dict[str, Any], earlier: dict[str, Any], result: Outcome) -> None:
+    """Unless the remote's `earlier` version is the same, or newer."""
+    if packed["revision"] == earlier.get("revision") or packed["updated"] < earlier.get("updated", ""):
+        return
+    if len(data := layout.encoded(packed)) > NOTE_BYTES:
+        result.held.append({"path": packed["session"], "where": "here", "reason": "the task is too large"})
+    else:
+        result.there[place] = data
+        result.sent += 1
 
 
 def _reconcile(workspace: Workspace, place: str, carried: dict[str, Any], result: Outcome) -> None:

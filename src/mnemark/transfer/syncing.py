@@ -19,8 +19,8 @@ from mnemark.notes.model import GLOBAL, PROJECT
 from mnemark.project import Identity, Project
 from mnemark.purged import PurgeMarkers
 from mnemark.transfer import layout, sync_tasks
+from mnemark.transfer.file_store import FileStore
 from mnemark.transfer.git_remote import GitFailed, GitRemote, checked_url
-from mnemark.transfer.note_files import FileStore
 from mnemark.transfer.sync_notes import Agreed, LayerSync
 from mnemark.wording import counted
 from mnemark.workspace import Workspace

@@ -15,6 +15,8 @@ from mnemark.task.current import current_task
 from mnemark.task.resuming import RECENT_DAYS
 from mnemark.workspace import Workspace
 
+_BOOKKEEPING_BYTES = 20_000  # a smaller file may be a session in which nothing was ever said
+
 
 @dataclass
 class Backfill:
@@ -52,7 +54,7 @@ class Backfill:
         reader = hosts.transcripts(host)
         facts = reader.facts_of(path)
         if facts.get("subagent") or not facts.get("cwd"):
-            if not facts and os.path.isfile(path) and os.path.getsize(path) > 20_000:
+            if not facts and os.path.isfile(path) and os.path.getsize(path) > _BOOKKEEPING_BYTES:
                 self.unreadable.append(f"{path}: not in a format that this version knows")
             elif facts.get("session") and not facts.get("subagent"):
                 self.unreadable.append(f"{path}: it names no project; run `mnemark ingest --host {host}` on it there")

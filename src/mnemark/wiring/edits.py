@@ -111,7 +111,7 @@ class OwnedFile:
 
     def apply(self, text: str | None, memo: dict[str, Any]) -> str:
         if text is not None and OWNED_MARK not in text:
-            raise Refused("not-ours", f"{self.path} exists and is not mnemark's. Move it, then run setup again.")
+            raise not_ours(self.path)
         return self.content
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
@@ -138,6 +138,10 @@ def unless_provided(is_provided: bool, file: OwnedFile) -> OwnedFile | Withheld:
 
 def owned_markdown(path: Path, summary: str, content: str) -> OwnedFile:
     return OwnedFile(path, summary, f"{content}\n<!-- {OWNED_MARK}; changes will be overwritten. -->\n")
+
+
+def not_ours(path: Path) -> Refused:
+    return Refused("not-ours", f"{path} exists and is not mnemark's. Move it, then run setup again.")
 
 
 def unparseable(path: Path, reason: object) -> Refused:
@@ -174,10 +178,8 @@ def settings_in(path: Path) -> Settings:
 def is_our_hook(hook: object) -> bool:
     if not isinstance(hook, dict):
         return False
-    return "mnemark-hook" in str(hook.get("command", "")) or (hook.get("type"), hook.get("server")) == (
-        "mcp_tool",
-        SERVER,
-    )
+    calls_our_server = hook.get("type") == "mcp_tool" and hook.get("server") == SERVER
+    return calls_our_server or "mnemark-hook" in str(hook.get("command", ""))
 
 
 def set_hooks(settings: Settings, wanted: Mapping[str, Sequence[Settings]]) -> None:

@@ -3,7 +3,7 @@
 import difflib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -26,9 +26,12 @@ class Change:
     before: bytes | None
     after: bytes | None
 
+    @property
+    def action(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "change"
+
     def as_dict(self) -> dict[str, str]:
-        action = "create" if self.before is None else "delete" if self.after is None else "change"
-        return {"host": self.host, "path": str(self.path), "action": action, "summary": self.summary}
+        return {"host": self.host, "path": str(self.path), "action": self.action, "summary": self.summary}
 
 
 @dataclass
@@ -52,11 +55,13 @@ class Installer:
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return blank  # entries are also known by their content, so uninstall still works
 
-    def plan_setup(self, wirings: Iterable[Wiring], launcher: Launcher) -> Plan:
+    def plan_setup(self, wirings: Iterable[Wiring], launcher: Launcher, readers: Collection[str] = ()) -> Plan:
+        """The hosts named in `readers` are wired read-only, whatever `launcher` says."""
         plan = Plan(record=self.record())
         for wiring in wirings:
-            plan.record["hosts"][wiring.name] = {"read_only": launcher.read_only, **launcher.options}
-            for edit in _edits(wiring, launcher, plan):
+            own = replace(launcher, read_only=True) if wiring.name in readers else launcher
+            plan.record["hosts"][wiring.name] = {"read_only": own.read_only, **own.options}
+            for edit in _edits(wiring, own, plan):
                 self._plan(plan, wiring, edit, undo=False)
         return plan
 
@@ -149,7 +154,8 @@ def _with_line_ends_of(raw: str, text: str) -> str:
     before, after = ([line.rstrip("\r,") for line in lines] for lines in (old, new))
     for was, now, count in difflib.SequenceMatcher(None, before, after).get_matching_blocks():
         for offset in range(count):
-            new[now + offset] += "\r" * old[was + offset].endswith("\r")
+            if old[was + offset].endswith("\r"):
+                new[now + offset] += "\r"
     return "\n".join([*new, last])
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mnemark.errors import Refused
+from mnemark.wiring.edits import not_ours
 
 BEGIN, END = "<!-- mnemark:begin -->", "<!-- mnemark:end -->"
 
@@ -28,9 +29,11 @@ class MarkedBlock:
         if text is not None and (around := self._around(text)):
             result = around[0] + block + around[1]
         elif text and text.strip() and self.header is not None:
-            raise Refused("not-ours", f"{self.path} exists and is not mnemark's. Move it, then run setup again.")
+            raise not_ours(self.path)
         else:
-            gap = "\n" * (2 - text.endswith("\n")) if text and self.header is None else ""
+            gap = ""
+            if text and self.header is None:
+                gap = "\n" if text.endswith("\n") else "\n\n"
             memo.update(created=text is None, gap=gap)
             result = (text or "" if self.header is None else self.header) + gap + block
         if 0 < self.most_characters < len(result):

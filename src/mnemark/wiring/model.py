@@ -28,7 +28,7 @@ class Launcher:
         return cls(config, "" if home == Home.default_path() else home, read_only, options)
 
     def hook(self, host: str) -> list[str]:
-        return [_script("mnemark-hook"), host, *self._flags()]
+        return [_script("mnemark-hook"), host, *self._home_option(), *self._read_only_flag()]
 
     def hook_line(self, host: str) -> str:
         words = self.hook(host)
@@ -39,17 +39,20 @@ class Launcher:
         return shlex.join(words)
 
     def command(self, *words: str) -> list[str]:
-        return [_script("mnemark"), *self._flags()[: 2 * bool(self.home)], *words, *["--read-only"] * self.read_only]
+        return [_script("mnemark"), *self._home_option(), *words, *self._read_only_flag()]
 
     def server(self, host: str) -> list[str]:
         return self.command("mcp", "--host", host)
 
-    def _flags(self) -> list[str]:
-        return ["--home", self.home] * bool(self.home) + ["--read-only"] * self.read_only
+    def _home_option(self) -> list[str]:
+        return ["--home", self.home] if self.home else []
+
+    def _read_only_flag(self) -> list[str]:
+        return ["--read-only"] if self.read_only else []
 
 
 def _script(name: str) -> str:
-    name += ".exe" * (os.name == "nt")
+    name = f"{name}.exe" if os.name == "nt" else name
     folders = (
         os.path.dirname(sys.executable),
         sysconfig.get_path("scripts"),

@@ -55,7 +55,8 @@ def _host(home: Home, installer: Installer, wiring: Wiring, config: Config, wire
     try:
         if wired := bool(installer.plan_uninstall([wiring], launcher).changes):
             if stale := installer.plan_setup([wiring], launcher).changes:
-                problems.append(f"{stale[0].path} is out of date. Run `mnemark setup {wiring.name}`.")
+                again = f"{wiring.name} --read-only" if launcher.read_only else wiring.name
+                problems.append(f"{stale[0].path} is out of date. Run `mnemark setup {again}`.")
             advice = f"which {wiring.title} may not read. Save it as UTF-8."
             problems += [f"{path} is in UTF-16, {advice}" for path in installer.in_utf16(wiring)]
             problems += wiring.problems()

@@ -69,7 +69,7 @@ class YamlServer:
         is_mapping = isinstance(servers, yaml.MappingNode)
         if is_mapping and servers.flow_style:
             start = text.index("{", servers.start_mark.index) + 1
-            return text[:start] + member + ", " * bool(servers.value) + text[start:]
+            return text[:start] + member + (", " if servers.value else "") + text[start:]
         if not is_mapping and servers.value:  # a spelled-out null
             text = text[: servers.start_mark.index].rstrip(" ") + text[servers.end_mark.index :]
         indent = servers.value[0][0].start_mark.column if is_mapping else key.start_mark.column + 2

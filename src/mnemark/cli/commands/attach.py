@@ -35,9 +35,11 @@ def detach(folder: str, as_json: bool) -> None:
 
 def _line(row: dict[str, Any]) -> str:
     facts = ["missing" if row["missing"] else counted(row["notes"], "note")]
-    facts += [f"{row['unreadable']} unreadable, see `mnemark doctor`"] * bool(row["unreadable"])
-    facts += ["writable" if row["writable"] else "read-only"]
-    facts += ["Claude Code's own memory"] * row["automatic"]
+    if row["unreadable"]:
+        facts.append(f"{row['unreadable']} unreadable, see `mnemark doctor`")
+    facts.append("writable" if row["writable"] else "read-only")
+    if row["automatic"]:
+        facts.append("Claude Code's own memory")
     return f"{row['folder']} ({', '.join(facts)})"
 
 

@@ -65,7 +65,7 @@ def _delivery_lines(delivery: dict[str, Any]) -> Iterator[str]:
     when = [clock.local(delivery["at"])] if delivery["at"] else []
     yield " · ".join([delivery["kind"], *when, f"{delivery['bytes']:,} bytes"])
     for note in delivery["notes"]:
-        yield f"  {note['name']} ({note['bytes']:,} bytes{', opened' * note['opened']}): {note['why']}"
+        yield f"  {note['name']} ({note['bytes']:,} bytes{', opened' if note['opened'] else ''}): {note['why']}"
     yield delivery["text"]
 
 

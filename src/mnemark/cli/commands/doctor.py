@@ -31,14 +31,14 @@ _USAGE, _UNREADABLE = 64, 66
 def doctor(folder: str | None, no_schema: bool, team: bool, show_all: bool, tidy_up: bool, as_json: bool) -> None:
     """Check this project's memory, or any FOLDER of notes. Exits 1 if there is an issue; advice alone exits 0."""
     from mnemark.config import Config
-    from mnemark.upkeep.doctor import examine, examine_folder, examine_team
+    from mnemark.upkeep.doctor import examine_folder, examine_team
 
     if team:
         report = examine_team(_given(folder or "."), Config.load(home()), schema=not no_schema)
     elif folder is not None:
         report = examine_folder(_given(folder), Config.load(home()), schema=not no_schema)
     else:
-        report = examine(open_memory().workspace, schema=not no_schema)
+        report = open_memory().doctor(schema=not no_schema)
     instructions = [report.tidy_up or "There is nothing to tidy up."]
     emit(as_json, report.as_dict(), lambda: instructions if tidy_up else _lines(report, show_all))
     click.get_current_context().exit(0 if report.ok else 1)
@@ -85,7 +85,7 @@ def check(index: str, as_json: bool) -> None:
             click.echo(json.dumps({"error": {"code": "unreadable", "message": message}}))
         click.echo(printable(f"Error: {message} [unreadable]"), err=True)
         context.exit(_UNREADABLE)
-    advice = f" {HOW_TO_SHRINK}" * (fill.state != OK)
+    advice = "" if fill.state == OK else f" {HOW_TO_SHRINK}"
     emit(as_json, {"path": index, **fill.as_dict()}, f"{fill.state.upper()}: {index} has {fill}.{advice}")
     context.exit(_EXIT_CODES[fill.state])
 

@@ -39,7 +39,7 @@ def import_(source_format: str | None, path: str | None, dry_run: bool, as_json:
     codex-memory-guard, claude-code-auto-memory, claude-mem, basic-memory,
     or mnemark for what `mnemark export` wrote.
     """
-    from mnemark.importers.service import Imports, format_named
+    from mnemark.importers.service import format_named
 
     path = path and os.path.expanduser(path)
     if source_format and source_format.lower() == "mnemark":
@@ -51,7 +51,7 @@ def import_(source_format: str | None, path: str | None, dry_run: bool, as_json:
         restored = import_export(home(), path, dry_run=dry_run)
         emit(as_json, restored, lambda: _restored_lines(restored))
         return
-    imports = Imports(open_memory().workspace)
+    imports = open_memory().imports
     if source_format is None:
         found = imports.discover()
         emit(as_json, [store.as_dict() for store in found], lambda: _found_lines(found))
@@ -117,7 +117,7 @@ def _grouped(lead: str, entries: "list[Entry]") -> Iterator[str]:
 
 
 def _names(entries: "list[Entry]") -> str:
-    more = f" and {len(entries) - _NAMED:,} more (--json lists all)" * (len(entries) > _NAMED)
+    more = f" and {len(entries) - _NAMED:,} more (--json lists all)" if len(entries) > _NAMED else ""
     return ", ".join(entry.record for entry in entries[:_NAMED]) + more
 
 

@@ -15,7 +15,8 @@ def mcp(host: str, read_only: bool) -> None:
     from mnemark.mcp.server import Binding, build_server
     from mnemark.mcp.stdio import serve
 
-    serve(build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host, read_only)))
+    folder = os.path.abspath(root_option("folder") or ".")
+    serve(build_server(Binding(folder, root_option("home"), host, read_only, root_option("project") or "")))
 
 
 COMMANDS = (mcp,)

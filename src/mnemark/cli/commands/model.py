@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from mnemark.cli import completion
-from mnemark.cli.common import emit, examples, json_option, moment_option, open_memory
+from mnemark.cli.common import emit, examples, json_option, open_memory
+from mnemark.cli.dates import moment_option
 
 if TYPE_CHECKING:
     from mnemark.upkeep.llm import Run

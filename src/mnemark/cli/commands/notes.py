@@ -9,7 +9,6 @@ from mnemark import clock
 from mnemark.cli import completion
 from mnemark.cli.common import (
     columns_of,
-    coming_day_option,
     emit,
     examples,
     is_interactive,
@@ -20,6 +19,7 @@ from mnemark.cli.common import (
     say,
     text_argument,
 )
+from mnemark.cli.dates import coming_day_option
 from mnemark.errors import Refused
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT, Note
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mnemark.memory import Memory
     from mnemark.notes.service import Saved
 
+_NAME_COLUMNS = 40  # one long name must not push every description off the screen
 _DETAILS = (
     click.option("-d", "--description", help="One line for the index."),
     click.option("--tag", "tags", multiple=True, help="A synonym to find it by. Repeatable."),
@@ -146,18 +147,14 @@ def show(name: str, as_json: bool) -> None:
     memory = open_memory()
     note = memory.get(name)
     labels = memory.labels(note)
-    facts = [
-        note.type,
-        *[f"updated {note.updated}"] * bool(note.updated),
-        *labels,
-        *[note.problem] * (note.status == "broken"),
-    ]
-    heading = [note.path, " · ".join(facts), *[note.description] * (note.description.rstrip("…") not in note.body)]
-    emit(
-        as_json,
-        {**note.as_dict(), "labels": labels, "citations": [cited.as_dict() for cited in memory.upkeep.citations(note)]},
-        lambda: [*heading, "", note.body],
-    )
+    facts = [note.type, note.updated and f"updated {note.updated}", *labels]
+    if note.status == "broken":
+        facts.append(note.problem)
+    heading = [note.path, " · ".join(filter(None, facts))]
+    if note.description.rstrip("…") not in note.body:
+        heading.append(note.description)
+    citations = [cited.as_dict() for cited in memory.upkeep.citations(note)]
+    emit(as_json, {**note.as_dict(), "labels": labels, "citations": citations}, [*heading, "", note.body])
 
 
 def _marks(note: Note) -> str:
@@ -187,7 +184,7 @@ def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: 
     known = note_types(memory.workspace.config)
     types = tuple(name.strip().lower() for name in types)
     notes = memory.notes(types=types, layer=layer or "", status=status)
-    width = min(40, max((columns_of(note.name) for note in notes), default=0))
+    width = min(_NAME_COLUMNS, max((columns_of(note.name) for note in notes), default=0))
     rows = [
         f"{padded(note.name, width)}  {padded(note.type, 9)}  {note.layer:8}  {_marks(note)}{note.description}"
         for note in notes

@@ -7,7 +7,6 @@ import click
 
 from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, json_option, open_memory, root_option
-from mnemark.errors import Refused
 from mnemark.wording import counted
 
 
@@ -40,7 +39,8 @@ def list_projects(as_json: bool) -> None:
         f"{_checkouts(r['folders'])}"
         for r in shown
     ]
-    lines += [f"And {counted(len(rows) - len(shown), 'empty project')}; --json lists all."] * (rows != shown)
+    if rows != shown:
+        lines.append(f"And {counted(len(rows) - len(shown), 'empty project')}; --json lists all.")
     if any(not any(map(os.path.isdir, row["folders"])) for row in shown):
         lines.append("To join one that has no checkout to this folder's project: mnemark project merge NAME")
     emit(as_json, rows, lines)
@@ -55,13 +55,9 @@ def _checkouts(folders: list[str]) -> str:
 @json_option
 def pin(as_json: bool) -> None:
     """Make this folder a project of its own, although it lies inside another."""
-    from mnemark.checkout import PIN_FILE
-    from mnemark.files import write_atomically
+    from mnemark import linking
 
-    path = os.path.abspath(os.path.join(root_option("folder") or ".", PIN_FILE))
-    if os.path.exists(os.path.join(os.path.dirname(path), ".git")):
-        raise Refused("own-project", "A repository is a project of its own already. Run this in a folder inside it.")
-    write_atomically(path, "This folder is a project of its own for mnemark. Delete this file to undo that.\n")
+    path = linking.pin(root_option("folder") or ".")
     key = open_memory().project.key
     emit(as_json, {"path": path, "project": key}, f"Wrote {path}. This is now the project {key}.")
 
@@ -72,13 +68,12 @@ def pin(as_json: bool) -> None:
 @json_option
 def link(name: str | None, new: bool, as_json: bool) -> None:
     """Make this checkout belong to another project. What it had before stays under its old name."""
+    from mnemark import linking
+
     if bool(name) == new:
         raise click.UsageError("Give a project's NAME, or --new.")
     workspace = open_memory().workspace
-    workspace.caller.require_user("relink a project")
-    projects = workspace.projects
-    target = projects.find(name) if name else projects.mint(os.path.basename(workspace.checkout.main))
-    projects.link(workspace.checkout, target)
+    target = linking.link(workspace, name)
     emit(
         as_json,
         {"project": target.key, "was": workspace.project.key},

@@ -22,7 +22,7 @@ def _item_lines(item: "Item") -> Iterator[str]:
     yield f"{item.id}  {item.kind}: {item.summary}"
     for place, side in (("left", item.left), ("right", item.right)):
         if side and item.kind != "overflow":
-            text = side.text[:_SHOWN_CHARACTERS] + "…" * (len(side.text) > _SHOWN_CHARACTERS)
+            text = side.text if len(side.text) <= _SHOWN_CHARACTERS else side.text[:_SHOWN_CHARACTERS] + "…"
             lead = f"{place}, " if "keep-left" in item.verdicts or "keep-right" in item.verdicts else ""
             yield f"  {lead}{side.label}: {textwrap.indent(text, '    ').lstrip()}"
     yield "  " + " · ".join(f"{verdict}: {meaning}" for verdict, meaning in item.meanings.items())

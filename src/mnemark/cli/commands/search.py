@@ -9,7 +9,8 @@ import click
 from mnemark import clock
 from mnemark.brief.page import one_line
 from mnemark.cli import completion
-from mnemark.cli.common import emit, examples, json_option, moment_option, open_memory
+from mnemark.cli.common import emit, examples, json_option, open_memory
+from mnemark.cli.dates import moment_option
 from mnemark.notes.model import LAYERS
 from mnemark.wording import counted, short_id
 
@@ -60,7 +61,7 @@ def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **opt
 
     def lines() -> Iterator[str]:
         for hit in found.hits:
-            project = [hit.project] * options["all_projects"]
+            project = [hit.project] if options["all_projects"] else []
             if hit.note:
                 yield " · ".join([hit.note.path, *hit.labels])
             elif hit.event:
@@ -95,7 +96,7 @@ def index(all_projects: bool, as_json: bool) -> None:
 
     def progress(source: str, done: int, total: int) -> None:
         on_terminal = sys.stderr.isatty()
-        start = "\r" * on_terminal
+        start = "\r" if on_terminal else ""
         click.echo(f"{start}Embedding {source}: {done:,} of {total:,}", err=True, nl=done == total or not on_terminal)
 
     memory = open_memory()

@@ -57,58 +57,39 @@ def setup(
     from mnemark import hosts
     from mnemark.config import Config
     from mnemark.home import Home
-    from mnemark.importers.service import discover
     from mnemark.wiring.installer import Installer
     from mnemark.wiring.model import Launcher
+    from mnemark.wiring.setup import Setup
 
-    wirings, store = hosts.chosen(names, root_option("folder") or "."), home()
+    folder = root_option("folder") or "."
+    wirings, store = hosts.chosen(names, folder), home()
     config, installer = Config.load(store), Installer(store)
     given = dict.fromkeys(accepted, True) | dict.fromkeys(declined, False)
     answers = _answers(installer, wirings, given, may_ask=not (yes or as_json or dry_run) and is_interactive())
     launcher = Launcher.here(config, Home.configured_path(root_option("home")), read_only=read_only, **answers)
-    skipped = {} if names else installer.refusals([w for w in wirings if not w.has_transcripts], launcher)
-    wirings = [wiring for wiring in wirings if wiring.name not in skipped]
-    plan = installer.plan_setup(wirings, launcher)
+    run = Setup(installer, wirings, launcher, named=bool(names))
     if not as_json:
-        _show(plan, "Nothing to change." if skipped else "Already wired; nothing to change.")
-        if plan.changes:
+        _show(run.plan, "Nothing to change." if run.skipped else "Already wired; nothing to change.")
+        if run.plan.changes:
             say(_PRIVACY.format(home=store.path))
     backfill = None
     if not dry_run:
-        _confirm(plan, yes or as_json)
-        installer.carry_out(plan)
+        _confirm(run.plan, yes or as_json)
+        installer.carry_out(run.plan)
         if not read_only:
-            backfill = _backfill([w.name for w in wirings if w.has_transcripts], skip_existing=no_history)
-    changed = {change.host for change in plan.changes}
-    advice = [f"{w.title}: {w.advice}" for w in wirings if w.advice and (w.name in changed or w.problems())]
-    advice += [
-        f"{wiring.title}: {offer.reason} {offer.question} Run `mnemark setup {wiring.name} --with {offer.name}`."
-        for wiring in wirings
-        for offer in wiring.offers
-        if not answers.get(offer.name)
-    ]
-    advice += [f"{name} was left out: {reason}" for name, reason in skipped.items()]
-    others = [other for other in discover(root_option("folder") or ".") if other.format != "claude-code-auto-memory"]
-    advice += [f"There is {other.format} memory here. To bring it in: {other.command}" for other in others]
-    advice += ["`mnemark import` lists other tools' memory that can be brought in."] * (not others)
+            backfill = _backfill(run.recorded_hosts, skip_existing=no_history)
+    advice = run.advice(folder)
     data = {
-        "hosts": [wiring.name for wiring in wirings],
-        "skipped": skipped,
+        "hosts": [wiring.name for wiring in run.wirings],
+        "skipped": run.skipped,
         "dry_run": dry_run,
         "advice": advice,
-        "changes": [change.as_dict() for change in plan.changes],
+        "changes": [change.as_dict() for change in run.plan.changes],
         "history": backfill and backfill.as_dict(),
     }
     read = _read_lines(backfill) if backfill and not no_history else []
-    emit(
-        as_json,
-        data,
-        lambda: (
-            [*advice, "Dry run: nothing was changed."]
-            if dry_run
-            else [*read, *advice, "`mnemark status` shows whether the hooks are firing."]
-        ),
-    )
+    last = "Dry run: nothing was changed." if dry_run else "`mnemark status` shows whether the hooks are firing."
+    emit(as_json, data, [*read, *advice, last])
 
 
 @click.command(epilog=examples("mnemark uninstall", "mnemark uninstall codex --dry-run"))
@@ -186,7 +167,7 @@ def _answers(installer: "Installer", wirings: list["Wiring"], given: dict[str, b
 def _show(plan: "Plan", when_empty: str) -> None:
     for path in dict.fromkeys(change.path for change in plan.changes):
         changes = [change for change in plan.changes if change.path == path]
-        say(f"{replace(changes[0], after=changes[-1].after).as_dict()['action']:6} {path}")
+        say(f"{replace(changes[0], after=changes[-1].after).action:6} {path}")
         for change in changes:
             say(f"       {change.summary}")
     say("" if plan.changes else when_empty)
@@ -211,12 +192,15 @@ def _backfill(names: list[str], skip_existing: bool = False) -> "Backfill":
 
 
 def _read_lines(backfill: "Backfill") -> list[str]:
-    read = f"Read {counted(backfill.events, 'new event')} from {counted(backfill.sessions, 'session')}"
-    read += f" in {counted(len(backfill.projects), 'project')}."
-    read = read if backfill.events else "There was no new history to read."
-    read += f" {counted(backfill.excluded, 'session')} excluded." * bool(backfill.excluded)
-    read += f" {counted(backfill.skipped_lines, 'unreadable line')} skipped." * bool(backfill.skipped_lines)
-    return [read, *(f"Could not read {reason}" for reason in backfill.unreadable)]
+    summary = "There was no new history to read."
+    if backfill.events:
+        summary = f"Read {counted(backfill.events, 'new event')} from {counted(backfill.sessions, 'session')}"
+        summary += f" in {counted(len(backfill.projects), 'project')}."
+    if backfill.excluded:
+        summary += f" {counted(backfill.excluded, 'session')} excluded."
+    if backfill.skipped_lines:
+        summary += f" {counted(backfill.skipped_lines, 'unreadable line')} skipped."
+    return [summary, *(f"Could not read {reason}" for reason in backfill.unreadable)]
 
 
 COMMANDS = (setup, uninstall, ingest)

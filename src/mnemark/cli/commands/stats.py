@@ -26,9 +26,7 @@ _CELL_CHARACTERS = 100
 @json_option
 def stats(as_json: bool) -> None:
     """Count this project's notes and history, and show how they were used."""
-    from mnemark.upkeep.stats import stats as gather
-
-    numbers = gather(open_memory().workspace)
+    numbers = open_memory().stats()
     emit(as_json, numbers, lambda: _stats_lines(numbers))
 
 

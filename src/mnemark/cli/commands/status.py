@@ -28,34 +28,12 @@ def status(clear_faults: bool, as_json: bool) -> None:
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"mnemark {report['version']} · {report['home']}"
     for host in report["hosts"]:
-        wired = (
-            ("wired as a reader" if host["read_only"] else "wired")
-            if host["wired"]
-            else f"not wired (`mnemark setup {host['host']}`)"
-        )
-        firing = (
-            f", last fired {clock.age(host['last_fired'])}"
-            if host["firing"]
-            else ", but has never fired" * host["wired"]
-        )
-        yield f"{host['title']}: {wired}{firing}"
+        yield f"{host['title']}: {_host_state(host)}"
         yield from (f"  ! {problem}" for problem in host["problems"])
     if not report["hosts"]:
         yield "No agent was found. `mnemark setup HOST` wires one anyway."
-    if (project := report["project"]) and project.get("excluded"):
-        yield "This folder is excluded: nothing here is captured or served."
-    elif project:
-        sizes = ", ".join(counted(project[f"{noun}s"], noun) for noun in ("note", "session", "event"))
-        yield f"Project {project['name']}-{project['id']}: {sizes}"
-        yield f"  capture last worked: {clock.age(project['last_capture']) if project['last_capture'] else 'never'}"
-        if project["skipped_lines"]:
-            yield f"  {counted(project['skipped_lines'], 'unreadable line')} skipped"
-        if project["partly_read"]:
-            yield f"  {counted(project['partly_read'], 'transcript')} partly read; `mnemark ingest` reads the rest"
-        if any(project["reminders"].values()):
-            yield "  checkpoint reminders: " + ", ".join(
-                f"{n} {outcome}" for outcome, n in project["reminders"].items()
-            )
+    if report["project"]:
+        yield from _project_lines(report["project"])
     if model := report["model"]:
         used = f"{model['tokens_today']:,} of {model['daily_tokens']:,} tokens today"
         yield f"Optional model: {model['provider']} {model['model']}, {used} in {counted(model['calls_today'], 'call')}"
@@ -67,6 +45,30 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"! {fault['message']} [{fault['code']}] ({fault['where']}; {often})"
     if report["faults"]:
         yield "Once these are dealt with: mnemark status --clear-faults"
+
+
+def _host_state(host: dict[str, Any]) -> str:
+    state = f"not wired (`mnemark setup {host['host']}`)"
+    if host["wired"]:
+        state = "wired as a reader" if host["read_only"] else "wired"
+    if host["firing"]:
+        return f"{state}, last fired {clock.age(host['last_fired'])}"
+    return f"{state}, but has never fired" if host["wired"] else state
+
+
+def _project_lines(project: dict[str, Any]) -> Iterator[str]:
+    if project.get("excluded"):
+        yield "This folder is excluded: nothing here is captured or served."
+        return
+    sizes = ", ".join(counted(project[f"{noun}s"], noun) for noun in ("note", "session", "event"))
+    yield f"Project {project['name']}-{project['id']}: {sizes}"
+    yield f"  capture last worked: {clock.age(project['last_capture']) if project['last_capture'] else 'never'}"
+    if project["skipped_lines"]:
+        yield f"  {counted(project['skipped_lines'], 'unreadable line')} skipped"
+    if project["partly_read"]:
+        yield f"  {counted(project['partly_read'], 'transcript')} partly read; `mnemark ingest` reads the rest"
+    if any(project["reminders"].values()):
+        yield "  checkpoint reminders: " + ", ".join(f"{n} {outcome}" for outcome, n in project["reminders"].items())
 
 
 COMMANDS = (status,)

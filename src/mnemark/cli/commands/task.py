@@ -41,9 +41,7 @@ def _memory(session: str) -> "Memory":
     """A session's whole id finds its project from any folder."""
     memory = open_memory()
     bound = memory.workspace.projects.of_session(session) if session else None
-    if bound is None or bound[0].id == memory.project.id:
-        return memory
-    return click.get_current_context().with_resource(type(memory)(memory.workspace.of_project(bound[0])))
+    return open_memory(bound[0].id) if bound and bound[0].id != memory.project.id else memory
 
 
 @click.group(epilog=examples("mnemark task list", "mnemark task show", "mnemark task resume 4f0c"))
@@ -122,8 +120,10 @@ def log(task_id: str | None, session: str, full: bool, as_json: bool) -> None:
             handed = f"{r['bytes']:,} bytes handed over" if r["delivered"] else "no handoff was delivered"
             state = f"{r['trigger'] or 'trigger unknown'}  checkpoint {r['freshness'] or 'unknown'}"
             yield f"{r['number']}. {clock.local(r['at'])}  {state}  {handed}"
-            yield from [r["handoff"]] * (full and r["delivered"])
-        yield from ["No compactions."] * (not receipts)
+            if full and r["delivered"]:
+                yield r["handoff"]
+        if not receipts:
+            yield "No compactions."
 
     emit(as_json, receipts, lines)
 
@@ -225,7 +225,7 @@ def plan(
         )
     current = tasks.get(session)
     lines = [
-        f"{n}. [{s['status']}] {s['text']}" + " (unaccounted for)" * ("unaccounted" in s)
+        f"{n}. [{s['status']}] {s['text']}" + (" (unaccounted for)" if "unaccounted" in s else "")
         for n, s in enumerate(current.steps, 1)
     ]
     lines += [f"Warning: this success criterion was dropped: {text}" for text in dropped]

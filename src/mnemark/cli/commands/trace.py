@@ -7,10 +7,12 @@ import click
 
 from mnemark import clock
 from mnemark.cli import completion
-from mnemark.cli.common import emit, examples, home, json_option, moment_option, open_memory, printable, say
+from mnemark.cli.common import emit, examples, json_option, open_memory, printable, say
+from mnemark.cli.dates import moment_option
 from mnemark.wording import counted
 
 if TYPE_CHECKING:
+    from mnemark.journal.events import Event
     from mnemark.search.trace import Traced
 
 
@@ -56,13 +58,9 @@ def trace(
     **options: Any,
 ) -> None:
     """Find exact text in past conversations, or replay one. Exits 1 if nothing matches."""
-    from mnemark.memory import Memory
     from mnemark.search.trace import TraceFilters
 
-    if project:
-        memory = click.get_current_context().with_resource(Memory.open(home=home().path, project=project))
-    else:
-        memory = open_memory()
+    memory = open_memory(project)
     filters = TraceFilters(role="agent" if role == "assistant" else role or "", **options)
     if list_projects:
         counts = {each.project.key: len(each.workspace.journal.sessions()) for each in memory.every_project()}
@@ -71,27 +69,28 @@ def trace(
         emit(as_json, rows, lines or ["No project has history yet. `mnemark setup` reads the past."])
     elif show:
         events = memory.replay(show, filters)
-        emit(
-            as_json,
-            [e.as_dict() for e in events],
-            lambda: (
-                f"[{clock.local(e.at)}] {e.role}{f' ({e.kind})' * (e.kind != e.role)}\n{e.readable}\n" for e in events
-            ),
-        )
+        emit(as_json, [event.as_dict() for event in events], map(_replayed, events))
     elif term:
         found = memory.trace(term, filters, all_projects=all_projects)
-        wider = ["--tools"] * (not filters.tools) + ["--all"] * (not all_projects)
-        emit(
-            as_json,
-            [traced.as_dict() for traced in found],
-            lambda: [] if found else [f"{term!r} never came up." + f" Try {' or '.join(wider)}." * bool(wider)],
-        )
-        for traced in [] if as_json else found:
-            _print(traced, verbose, no_color)
+        nothing = [] if found else [_never_came_up(term, filters.tools, all_projects)]
+        emit(as_json, [traced.as_dict() for traced in found], nothing)
         if not found:
             sys.exit(1)
+        if not as_json:
+            for traced in found:
+                _print(traced, verbose, no_color)
     else:
         raise click.UsageError("Give a TERM, --show SESSION or --list-projects.")
+
+
+def _replayed(event: "Event") -> str:
+    who = event.role if event.kind == event.role else f"{event.role} ({event.kind})"
+    return f"[{clock.local(event.at)}] {who}\n{event.readable}\n"
+
+
+def _never_came_up(term: str, with_tools: bool, all_projects: bool) -> str:
+    untried = [flag for flag, given in (("--tools", with_tools), ("--all", all_projects)) if not given]
+    return f"{term!r} never came up." + (f" Try {' or '.join(untried)}." if untried else "")
 
 
 def _print(traced: "Traced", verbose: bool, no_color: bool) -> None:

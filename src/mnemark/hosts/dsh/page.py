@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
 
@@ -43,7 +44,9 @@ class Pages:
     def _start(self, request: Request, project: str) -> None:
         # -P, so that no file in the folder that dsh was started in is imported.
         command = [sys.executable, "-P", "-m", "mnemark", "--home", request.home.path]
-        command += [*["--project", project] * bool(project), "ui", "--no-open", "--port", "0"]
+        if project:
+            command += ["--project", project]
+        command += ["ui", "--no-open", "--port", "0"]
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
         )
@@ -53,13 +56,18 @@ class Pages:
         for line in output:
             if link := re.search(r"http://\S+", line):
                 self._running[project] = (process, link[0])
-                # A full pipe would stall the server.
-                threading.Thread(target=all, args=(output,), daemon=True).start()
+                threading.Thread(target=_drain, args=(output,), daemon=True).start()
                 break
         timer.cancel()
         if not self._running[project][1]:
             process.wait()
             raise StoreError("page-unavailable", f"The memory page did not start: {line.strip()}")
+
+
+def _drain(output: Iterable[str]) -> None:
+    """A full pipe would stall the server."""
+    for _ in output:
+        pass
 
 
 def activity(request: Request) -> Answer:
@@ -75,7 +83,7 @@ def activity(request: Request) -> Answer:
 
 def _entry(delivery: dict[str, Any]) -> dict[str, str]:
     names = ", ".join(f"{note['name']}.md" for note in delivery.get("notes", ()))
-    label = f"{clock.local(delivery['at'])} {delivery['kind']}" + f": {names}" * bool(names)
+    label = f"{clock.local(delivery['at'])} {delivery['kind']}" + (f": {names}" if names else "")
     return {"label": label, "text": delivery["text"] or names}
 
 

@@ -32,7 +32,7 @@ class PatchRows:
             memo["added_newline"] = True
         else:
             memo["added_newline"] = bool(text) and not text.endswith("\n")
-            before, after = text + "\n" * memo["added_newline"], ""
+            before, after = (text + "\n" if memo["added_newline"] else text), ""
         form = "  {},\n" if is_flow else " " * (root.start_mark.column if root else 0) + "- {}\n"
         rows = "".join(form.format(json.dumps(row, ensure_ascii=False)) for row in self.rows)
         result = f"{before}{_BEGIN}\n{rows}{_END}\n{after}"

@@ -117,7 +117,7 @@ def _handoff(request: Request, workspace: Workspace) -> Answer:
     # The brief follows at the next step, but after an overflow dsh repeats its request with no step between.
     with_notes = request.text("trigger") == "overflow" and room >= CONTEXT_BYTES
     reply = hand_over(workspace, signal, session, task, task.compactions + 1, with_notes=with_notes)
-    return {"text": reply.context + POINTERS, "notice": reply.notice * request.config["brief.notices"]}
+    return {"text": reply.context + POINTERS, "notice": reply.notice if request.config["brief.notices"] else ""}
 
 
 def _is_recorded(workspace: Workspace, session_number: int, messages: list[dict[str, Any]]) -> bool:

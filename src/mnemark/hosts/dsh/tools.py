@@ -57,7 +57,7 @@ def call(request: Request) -> Answer:
 
 
 def _specs(config: Config, reads_only: bool = False) -> list[ToolSpec]:
-    return [*tool_specs(config, reads_only), *[_NEW_CONTEXT] * (not reads_only)]
+    return tool_specs(config, reads_only) + ([] if reads_only else [_NEW_CONTEXT])
 
 
 def _run(request: Request, spec: ToolSpec, arguments: dict[str, Any]) -> str:

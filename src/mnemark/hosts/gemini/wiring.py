@@ -14,7 +14,7 @@ _TIMEOUT_MILLISECONDS = 10_000
 
 def _edits(launcher: Launcher) -> list[Edit]:
     # On Windows the line is read by PowerShell, where a quoted program needs the call operator.
-    line = "& " * (os.name == "nt") + launcher.hook_line(HOST)
+    line = ("& " if os.name == "nt" else "") + launcher.hook_line(HOST)
     hook = {"name": "mnemark", "type": "command", "command": line, "timeout": _TIMEOUT_MILLISECONDS}
     groups: dict[str, list[Settings]] = {
         "SessionStart": [{"matcher": "resume", "hooks": [hook]}],
