@@ -6,9 +6,8 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
-from support.sandbox import write
 from mnemark.wiring.marked_block import BEGIN, END
-from support.sandbox import new_repository, run, run_json
+from support.sandbox import new_repository, run, run_json, write
 
 # The servers file, the keys down to our entry, and the rules file.
 PLACES = {

@@ -5,8 +5,7 @@ import time
 
 import pytest
 
-from support.sandbox import write_files
-from support.sandbox import run, run_json
+from support.sandbox import run, run_json, write_files
 
 
 def task_of(memory, report):
@@ -208,7 +207,9 @@ def test_codex_memory_guard(sample, memory, history):
 
 def test_a_handoff_of_unknown_layout_is_kept_whole(home, memory):
     handoff = "# Handoff\n\n## Active tasks\n\n### Pier\n- Next: call the vendor\n\n## Parked\n- the tide table"
-    report = run_json("import", "codex-memory-guard", write_files(home / "old", {"HANDOFF.md": handoff.encode("utf-16")}))
+    report = run_json(
+        "import", "codex-memory-guard", write_files(home / "old", {"HANDOFF.md": handoff.encode("utf-16")})
+    )
     assert task_of(memory, report).checkpoint["text"] == handoff
 
 

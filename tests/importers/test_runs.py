@@ -8,12 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from support.sandbox import write_files
-from support.sandbox import contents
 from mnemark import Memory
 from mnemark.importers.ledger import Ledger
 from mnemark.notes.store import NoteStore
-from support.sandbox import new_repository, run, run_json, stored_bytes
+from support.sandbox import contents, new_repository, run, run_json, stored_bytes, write_files
 
 STORES = [
     ("engramory", "engramory/project"),

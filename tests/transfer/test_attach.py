@@ -3,11 +3,10 @@ import re
 
 import pytest
 
-from support.sandbox import contents
 from mnemark import Memory
 from mnemark.errors import Refused
 from support.real_hosts import Claude, Codex, sent
-from support.sandbox import commit, git, hook, new_repository, run, run_json
+from support.sandbox import commit, contents, git, hook, new_repository, run, run_json
 
 INDEX = "# Memory\n\n- [Parquet](parquet.md) — under way\n\n## Commands\n- Tests run with `tox -e quick`.\n"
 PARQUET = (

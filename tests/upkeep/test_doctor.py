@@ -4,10 +4,9 @@ import unicodedata
 
 import pytest
 
-from support.sandbox import write_files
 from mnemark import clock
 from mnemark.upkeep.doctor import examine, examine_folder
-from support.sandbox import call_tool, commit, git, run, run_json, stored_bytes
+from support.sandbox import call_tool, commit, git, run, run_json, stored_bytes, write_files
 
 KEY = "ghp_" + "a1B2" * 9
 REASONS = "A fact.\n\n**Why:** a reason.\n**How to apply:** with care.\n"

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.sandbox import write
 from mnemark.wiring import jsonc
-from support.sandbox import Chat, run, run_json
+from support.sandbox import Chat, run, run_json, write
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-me"}]}
 
