@@ -47,6 +47,9 @@ SETTINGS: dict[str, tuple[Any, tuple[Any, ...], str]] = {
     "sync.tasks": (False, (), "Sync open tasks as well as notes."),
 }
 
+# How the keys begin that an agent may not change: they decide what is captured, who gets it and what is guarded.
+USER_ONLY = ("projects.", "modes.", "llm.", "upkeep.guard")
+
 # The keys of a [types.NAME] table, which adds a type or changes one.
 TYPE_SETTINGS: dict[str, tuple[Any, tuple[Any, ...], str]] = {
     "inject": ("line", ("full", "line", "name", "never"), "How the brief shows a note of this type."),

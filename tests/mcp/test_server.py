@@ -6,7 +6,7 @@ import pytest
 
 from mnemark.brief.protocol import protocol, skill
 from mnemark.config import Config
-from mnemark.mcp import CORE_TOOLS
+from mnemark.mcp import CORE_TOOLS, UPKEEP_TOOLS
 from support.sandbox import call_tool, run, run_json, with_client
 
 
@@ -15,6 +15,7 @@ def tools(project, **binding):
 
 
 def test_the_core_tools_are_small_visible_and_run_unasked(project):
+    assert set(tools(project)) == {*CORE_TOOLS, *UPKEEP_TOOLS}
     run("config", "set", "upkeep.tools", "false")
     offered = tools(project)
     assert set(offered) == set(CORE_TOOLS)

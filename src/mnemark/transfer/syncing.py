@@ -6,6 +6,7 @@ leaves nothing to repair.
 
 import os
 from collections import defaultdict
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -87,7 +88,7 @@ def sync(workspace: Workspace, url: str | None = None, tasks: bool | None = None
         workspace.caller.require_user("choose where memory is synced to")
     if tasks and not workspace.config["sync.tasks"]:
         workspace.caller.require_user("send tasks to the remote")
-    with files.locked(os.path.join(home.ensure(home.state), "sync.lock")):
+    with _locked(home):
         state = SyncState.load(home)
         state.remote = state.remote if url is None else checked_url(url)
         if not state.remote:
@@ -110,11 +111,15 @@ def disconnect(workspace: Workspace) -> str:
     """Forget the remote, and return it. Notes stay where they are on both sides."""
     home = workspace.home
     workspace.caller.require_user("choose where memory is synced to")
-    with files.locked(os.path.join(home.ensure(home.state), "sync.lock")):
+    with _locked(home):
         url = SyncState.load(home).remote
         files.remove(SyncState.path(home))
         GitRemote(url, os.path.join(home.cache, CACHE)).discard_cache()
     return url
+
+
+def _locked(home: Home) -> AbstractContextManager[None]:
+    return files.locked(os.path.join(home.ensure(home.state), "sync.lock"))
 
 
 class _Run:

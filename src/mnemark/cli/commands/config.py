@@ -11,7 +11,7 @@ from mnemark.caller import Caller
 from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, home, json_option, require_editor, say
 from mnemark.errors import StoreError
-from mnemark.settings import SETTINGS
+from mnemark.settings import SETTINGS, USER_ONLY
 
 _key_argument = click.argument("key", shell_complete=completion.settings)
 
@@ -25,7 +25,7 @@ def _values() -> dict[str, Any]:
 def _change(key: str, value: Any) -> None:
     from mnemark.config_file import update
 
-    if key.startswith(("projects.", "modes.", "llm.", "upkeep.guard")):
+    if key.startswith(USER_ONLY):
         Caller.from_environment().require_user(f"change {key}")
     update(home(), {key: value})
 

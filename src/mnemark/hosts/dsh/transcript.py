@@ -23,6 +23,7 @@ from mnemark.journal.reader import (
     text_of,
     tool_event,
 )
+from mnemark.mcp import CORE_TOOLS, UPKEEP_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,13 +35,7 @@ SHELLS = ("bash", "pwsh")
 EDIT_TOOLS = ("write", "edit")
 _LATEST_SECOND = 253_402_300_799  # of the year 9999
 # dsh gives a plugin's tools no prefix.
-OWN_TOOLS = frozenset(
-    (
-        *("memory_save", "memory_search", "memory_get", "memory_forget", "memory_source", "memory_health"),
-        *("memory_scan", "memory_confirm", "memory_promote", "memory_snapshot"),
-        *("task_update", "ctx_notes", "ctx_history", "get_context_remaining", "new_context"),
-    )
-)
+OWN_TOOLS = frozenset((*CORE_TOOLS, *UPKEEP_TOOLS, "new_context"))
 _LOGGED_APART = ("todo_write", "create_goal", "update_goal", "get_goal")
 
 
