@@ -18,7 +18,7 @@ import numpy as np
 from corpus import Exchange, Pair, load
 from regression import Example, Problem, stored
 
-from mnemark.task import classifier, endings, features, judge
+from mnemark.task import classifier, endings, features, judge, rules
 from mnemark.task.classifier import Classifier
 from mnemark.task.sentences import composed_text, sentences
 from mnemark.task.subjects import Subject
@@ -27,7 +27,7 @@ from mnemark.task.words import topic
 SEED = 7
 FOLDS = 4
 COMMONEST = 800  # messages, in which a word says nothing of their subject
-EVERYDAY = 3  # a session has many more finished one-off exchanges for each rule than the data has
+EVERYDAY = 8  # a session has many more finished one-off exchanges for each rule than the data has
 RULES_MET = 30  # by each message, by chance
 
 
@@ -83,13 +83,19 @@ def fit_words(groups: list[list[Exchange]], table: np.ndarray) -> dict[Exchange,
     return opinions
 
 
-def sentence_examples(each: Exchange, opinion: Opinion) -> Iterator[Example]:
-    """Each sentence as the agent took it, and with no reply, so that the words alone must also do."""
+def sentence_examples(each: Exchange, opinion: Opinion, report: dict[str, float]) -> Iterator[Example]:
+    """Each sentence in every way that an agent may take it. `report` is the reaction of a reply about other work."""
     texts = [sentence.text for sentence in opinion.reading.said]
     labels = [each.labels(at, at + len(text)) for text, at in zip(texts, placed(each, texts), strict=True)]
-    is_everyday = not each.marked and each.outcome == judge.DONE
-    views = [({}, 0.3), (judge.reaction_to("", has_worked=True), 0.5 if each.act == judge.REQUEST else 0.1)]
-    for reaction, weight in views + [(opinion.reaction, EVERYDAY if is_everyday else 1)] * bool(each.reply):
+    is_request, is_report = each.act == judge.REQUEST, each.outcome in (judge.DONE, judge.CONTINUING)
+    views = [
+        ({}, 0.3),
+        (judge.after_work({}), 0.5 if is_request else 0.1),
+        (judge.after_work(opinion.reaction if is_report else report), 0.3 if each.marked else 0.5),
+    ]
+    if each.reply:
+        views.append((opinion.reaction, 1 if each.outcome != judge.DONE else 0.5 if each.marked else EVERYDAY))
+    for reaction, weight in views:
         for label, found in zip(labels, judge.sentence_features(opinion.reading, reaction), strict=True):
             yield found, label, weight
 
@@ -101,24 +107,34 @@ def relation_examples(pairs: list[Pair], said: dict[Exchange, list[judge.Judged]
         if change := changes.get(pair.later):
             weight = 1.0 if pair.later.act else 0.4  # a bare pair has no reply, and is more oblique than most
             yield endings.pair_features(Subject(pair.rule), Subject(pair.setting), change), {pair.relation}, weight
-    rules: dict[bool, list[tuple[Subject, Subject]]] = {True: [], False: []}
+    known: dict[bool, list[tuple[Subject, Subject]]] = {True: [], False: []}
     for each in said:
         for text in each.texts(judge.RULE) if each.act and not each.texts(judge.LIFT) else ():
-            rules[text.isascii()].append(rule := (Subject(text), Subject(each.reply[:100])))
+            known[text.isascii()].append(rule := (Subject(text), Subject(each.reply[:100])))
             if change := changes.get(each):
                 yield endings.pair_features(*rule, change), {endings.RESTATES}, 0.1
     chance = random.Random(SEED)
     for each, change in changes.items():
         lifts = each.texts(judge.LIFT)
         weight = 0.06 if lifts or not each.act else 0.1 if each.marked else 0.7
-        for index, (rule, setting) in enumerate(chance.sample(rules[each.message.isascii()], RULES_MET)):
+        for index, (rule, setting) in enumerate(chance.sample(known[each.message.isascii()], RULES_MET)):
             is_near = rule.shared(change.message) or rule.shared(change.reply) or rule.kinship(change.message)
-            is_same_subject = rule.has_alternative_in(change.message) or rule.shared(change.message) > rule.weight / 2
-            if each.marked and is_same_subject:
-                continue  # it may well end that rule too
-            if is_near or index < 3:
+            if (is_near or index < 3) and not may_well_end(each, change, rule):
                 share = 1 if is_near else RULES_MET / 3
                 yield endings.pair_features(rule, setting, change), {endings.UNRELATED}, weight * share
+        # Within one session, messages and rules share a subject far more often than they do by chance.
+        if each.act and not lifts:
+            near = [
+                pair for pair in known[each.message.isascii()] if not pair[0].words.isdisjoint(change.message.words)
+            ]
+            near = [pair for pair in near if not may_well_end(each, change, pair[0])]
+            for rule, setting in sorted(near, key=lambda pair: -pair[0].shared(change.message))[:3]:
+                yield endings.pair_features(rule, setting, change), {endings.UNRELATED}, weight / 2
+
+
+def may_well_end(each: Exchange, change: endings.Change, rule: Subject) -> bool:
+    is_same_subject = rule.has_alternative_in(change.message) or rule.shared(change.message) > rule.weight / 2
+    return bool(each.marked) and is_same_subject
 
 
 def count_words(exchanges: list[Exchange], table: np.ndarray) -> None:
@@ -138,6 +154,8 @@ def figures(opinions: dict[Exchange, Opinion], said: dict[Exchange, list[judge.J
             recalled += [any(mark in text or text in mark for text in taken) for mark in marked]
             right += [any(mark in text or text in mark for mark in marked) for text in taken]
         found |= {f"{label}_recall": mean(recalled), f"{label}_precision": mean(right)}
+    plain = [each for each in written if not each.marked and each.outcome == judge.DONE]
+    found["everyday_taken_for_rules"] = mean(any(s.rule >= rules.ACTIVE for s in said[each]) for each in plain)
     return found
 
 
@@ -148,7 +166,10 @@ def train() -> tuple[bytes, dict[str, float]]:
     table = np.zeros(classifier.TABLE_SIZE + classifier.COUNTS_SIZE)
     count_words([each for group in groups for each in group], table)
     opinions = fit_words(groups, table)
-    examples = [example for each, known in opinions.items() if each.act for example in sentence_examples(each, known)]
+    reports = [known.reaction for each, known in opinions.items() if each.outcome in (judge.DONE, judge.CONTINUING)]
+    chance = random.Random(SEED)
+    written = [(each, known, chance.choice(reports)) for each, known in opinions.items() if each.act]
+    examples = [example for row in written for example in sentence_examples(*row)]
     Problem(judge.SENTENCES, examples, penalty=3.0, steps=80).fit(table)
     said = {each: judge.weighed(known.reading, known.reaction) for each, known in opinions.items()}
     Problem(endings.RELATIONS, list(relation_examples(pairs, said)), penalty=1.5, steps=80).fit(table)

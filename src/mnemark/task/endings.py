@@ -20,12 +20,15 @@ RELATIONS = Classifier("relation", (UNRELATED, LIFTS, RESTATES, EXCEPTS))
 _COULD_LIFT = 0.02
 _COULD_REPLACE = 0.5
 _SURE = 0.6
+_SURELY_A_RULE = 0.9
+_LIKELY = 0.35
 _UNSURE = 0.12
+_HINTS_AT_IT = 0.1
 _PLAINLY_LIFTS = 0.3
 _LEAST_FOR_A_GUESS = 0.03
 _CLEAR_LEAD = 1.5  # times the chance of the next rule
 _MOST_COMPARED = 40
-_TELLING_KINDS = ("once", "this", "task", "wh", "release", "swap", "henceforth", "lapsed", "allow", "broken")
+_TELLING_KINDS = ("adds", "once", "this", "task", "wh", "release", "swap", "henceforth", "lapsed", "allow", "broken")
 _SHARED_KINDS = ("ask", "style", "limit", "owned")
 _RULE_KINDS = frozenset(("not", "limited", "ask", "self", "owned", "limit", "style", "all", "only"))
 _CHANGE_KINDS = frozenset(
@@ -44,6 +47,8 @@ _CHANGE_KINDS = frozenset(
         "waives",
     )
 )
+_GIVING_LEAVE = frozenset(("allow", "release", "waives", "whatever"))
+_SWAPPING = ("instead", "switch to", "改用", "换成", "改成")
 _TAKES_BACK = (
     "scratch that",
     "never mind",
@@ -122,7 +127,7 @@ def pair_features(rule: Subject, setting: Subject, change: Change) -> Features:
         **{f"kind {kind}": kind in message.kinds for kind in _TELLING_KINDS},
         "nothing in common": not (shared or kin or echoed or around),
         "no word in common": not shared,
-        "an alternative": is_new_rule and rule.has_alternative_in(message),
+        "an alternative": (is_new_rule or change.lift > _COULD_REPLACE) and rule.has_alternative_in(message),
         "another number": bool(shared + kin and rule.numbers and message.numbers - rule.numbers),
         "the opposite": ("not" in rule.kinds) != ("not" in telling.kinds) and covered > 0.3,
         "both forbid": "not" in rule.kinds and "not" in telling.kinds,
@@ -140,32 +145,46 @@ def endings(rules: list[Rule], said: list[Judged], reply: str, previous: int) ->
     if not rules or not could_change(said):
         return []
     change, typed = Change(said, reply), " ".join(each.sentence.text for each in said)[:1500].lower()
-    ranked = []
-    for rule in _worth_comparing(rules, change):
-        about = Subject(rule.get("core", rule["text"]))
-        chances = RELATIONS.chances(pair_features(about, Subject(rule.get("setting", "")), change))
-        ranked.append((rule, about, chances))
+    ranked = [(rule, *_relation(rule, change)) for rule in _worth_comparing(rules, change)]
     ranked.sort(key=lambda each: -each[2][LIFTS] * (1 if each[0]["status"] == "active" else 0.7))
     found: list[tuple[Rule, str, str]] = []
     explained: set[str] = set()
+    is_plain = change.lift >= _PLAINLY_LIFTS
     for rule, about, chances in ranked:
         named = about.words & change.message.words
-        is_named_in_full = 2 * len(named) >= max(len(about.words), 1)
-        if any(each[0]["status"] == "active" for each in found) and not is_named_in_full and named <= explained:
+        is_named_in_full = 3 * len(named) >= 2 * max(len(about.words), 1)
+        is_first = all(each[0]["status"] != "active" for each in found)
+        if not (is_first or is_named_in_full or named - explained):
             continue  # one message seldom ends two rules, so a second needs words of its own
-        if chances[LIFTS] + chances[EXCEPTS] < _UNSURE:
+        least = _UNSURE if is_first and change.lift >= _HINTS_AT_IT else _LIKELY if is_first or is_plain else _SURE
+        if chances[LIFTS] + chances[EXCEPTS] < least:
             continue
         by = max(said, key=lambda each: each.lift + each.rule / 4 + about.shared(Subject(each.sentence.text)) / 3)
         if any(cue in typed for cue in _ONLY_ONCE) or chances[EXCEPTS] > chances[LIFTS]:
             found.append((rule, EXCEPTED, by.sentence.text))
-        elif not found or chances[LIFTS] >= _SURE:
-            is_sure = chances[LIFTS] >= _SURE and change.lift >= _PLAINLY_LIFTS and (not found or is_named_in_full)
+        else:
+            is_named = is_named_in_full or (is_first and (named or about.has_alternative_in(change.message)))
+            is_sure = is_plain and is_named and chances[LIFTS] >= _SURE
             found.append((rule, ENDED if is_sure else DOUBTFUL, by.sentence.text))
         explained |= named
-    if found or change.lift < _PLAINLY_LIFTS or "once" in change.message.kinds:
+    if any(each[0]["status"] == "active" for each in found) or not is_plain or "once" in change.message.kinds:
         return found
     guesses = [(rule, chances[LIFTS]) for rule, _, chances in ranked if _is_open_to_guesses(rule)]
-    return _implied(guesses, typed, max(said, key=lambda each: each.lift).sentence.text, previous)
+    return found + _implied(guesses, typed, max(said, key=lambda each: each.lift).sentence.text, previous)
+
+
+def sets_another(ender: Judged) -> bool:
+    """Whether a sentence that ended a rule puts a new one in its place, as opposed to only giving leave."""
+    text = ender.sentence.text
+    if not _GIVING_LEAVE.isdisjoint(kinds := Subject(text).kinds):
+        return ender.rule >= _SURELY_A_RULE
+    is_swap = "henceforth" in kinds or any(cue in text.lower() for cue in _SWAPPING)
+    return ender.rule >= (_HINTS_AT_IT if is_swap else _COULD_REPLACE)
+
+
+def outlasts(part: str, other: str) -> bool:
+    """Whether only the other part of a sentence was meant for a time, and so is the one to end."""
+    return "limited" in Subject(other).kinds - Subject(part).kinds
 
 
 def holds_back_work(rule: str) -> bool:
@@ -180,6 +199,25 @@ def approves(typed: str) -> bool:
     if at >= 0:
         return not start.rstrip().endswith(("?", "？")) and _WITHHOLDING.isdisjoint(words(start[:at])[-4:])
     return judge.act_of(typed) == judge.GO_AHEAD and not any(cue in start for cue in _ONLY_GOING_ON)
+
+
+def _relation(rule: Rule, change: Change) -> tuple[Subject, dict[str, float]]:
+    """By the clauses that seem to be the rule, or by its whole sentence, whichever is more likely ended."""
+    setting, found = Subject(rule.get("setting", "")), []
+    for about in map(Subject, dict.fromkeys((rule.get("core", rule["text"]), rule["text"]))):
+        chances = RELATIONS.chances(pair_features(about, setting, change))
+        if change.rule >= _COULD_REPLACE and _differs_only_in_choice(about, change.telling):
+            chances[LIFTS] = max(chances[LIFTS], _SURE)
+        found.append((about, chances))
+    return max(found, key=lambda each: each[1][LIFTS])
+
+
+def _differs_only_in_choice(old: Subject, new: Subject) -> bool:
+    """ "Always use npm", then "always use pnpm". Two bans can both hold."""
+    is_one_word_apart = len(old.words - new.words) == len(new.words - old.words) == 1
+    is_ban = "not" in old.kinds or "not" in new.kinds
+    is_other_number = bool(old.words & new.words and old.numbers - new.numbers and new.numbers - old.numbers)
+    return is_one_word_apart and not is_ban and (old.has_alternative_in(new) or is_other_number)
 
 
 def _is_open_to_guesses(rule: Rule) -> bool:

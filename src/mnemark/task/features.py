@@ -24,6 +24,7 @@ _KINDS = {
     "later": "onwards forward future henceforth until default rest 以后 今后 往后 之后 后面 从现在 默认 期间",
     "aside": "btw fyi ps remember note heads reminder important rule rules convention policy 对了 记住 注意 提醒 "
     "规矩 规范 约定",
+    "adds": "also too either another additionally plus 另外 还有 也 此外 同样",
     "we": "we our were us ours team teams repo company client house 我们 咱们 团队 公司 项目 客户 甲方",
     "self": "myself mine ill 我自己 我来",
     "ask": "ask asking check tell confirm approval permission okay 问我 确认 同意 告诉我",
@@ -98,13 +99,17 @@ _NOT_COMMANDING = ("never mind", "never seen", "don't forget", "dont forget", "d
 _OPENERS = frozenset("and also but so oh ok okay please pls btw hey just then well actually fyi".split())
 _spaced: dict[str, list[str]] = {}
 _unspaced: list[tuple[str, str]] = []
-_phrases: list[tuple[str, str]] = []
+_phrases: dict[str, list[tuple[str, str]]] = {}  # by their first word
+_recent: dict[str, tuple[list[str], list[str]]] = {}  # several classifiers look at the same message and reply
+_RECENT_KEPT = 16
 _EDGE_WORDS = 40
 
 
 def kinds_in(text: str, tokens: list[str]) -> list[str]:
     if not _spaced:
-        _phrases.extend((f" {phrase}", kind) for kind, phrases in _PHRASES.items() for phrase in phrases.split("|"))
+        for kind, phrases in _PHRASES.items():
+            for phrase in phrases.split("|"):
+                _phrases.setdefault(phrase.partition(" ")[0], []).append((f" {phrase}", kind))
         for kind, members in _KINDS.items():
             for member in members.split():
                 if is_unspaced(member[0]):
@@ -115,12 +120,20 @@ def kinds_in(text: str, tokens: list[str]) -> list[str]:
     if not text.isascii():
         found.update(kind for member, kind in _unspaced if member in text)
     spelled = f" {' '.join(tokens)} "
-    found.update([kind for phrase, kind in _phrases if phrase in spelled])
+    found.update([kind for token in tokens for phrase, kind in _phrases.get(token, ()) if phrase in spelled])
     return sorted(found)
 
 
 def text_features(text: str) -> Features:
     """Of a sentence or a short message: its words, how it starts and ends, and the kinds of word in it."""
+    if len(_recent) > _RECENT_KEPT:
+        _recent.clear()
+    if not (found := _recent.get(text)):
+        found = _recent[text] = _words_and_signals(text)
+    return Features(*found)
+
+
+def _words_and_signals(text: str) -> tuple[list[str], list[str]]:
     text = text if len(text) < 1200 else f"{text[:600]} {text[-600:]}"
     tokens = words(text)
     tokens = tokens if len(tokens) <= 2 * _EDGE_WORDS else tokens[:_EDGE_WORDS] + tokens[-_EDGE_WORDS:]
@@ -147,7 +160,7 @@ def text_features(text: str) -> Features:
         f"closes {text[-1:] if text[-1:] in '?？:：!！' else ''}",
         *(f"has {mark}" for mark in "?/_`" if mark in text),
     ]
-    return Features(found, signals)
+    return found, signals
 
 
 def _past_openers(tokens: list[str]) -> list[str]:

@@ -27,6 +27,7 @@ SENTENCES = Detector("sentence", (RULE, LIFT))
 
 # Losing a live request costs more than keeping a finished one, and losing a message more than quoting a "thanks".
 _SURE_DONE = 0.6
+_SURE_REQUEST = 0.75
 _LEAST_IF_PLAIN = 0.85
 _MOST_FOR_A_LEAD = 0.3  # "a few rules:" introduces rules and is none
 _SURE_EMPTY = 0.6
@@ -55,12 +56,18 @@ def act_of(message: str) -> str:
         return REQUEST  # a bare paste asks for something to be done about it
     chances = ACTS.chances(features.text_features(typed))
     # Only a message that brings up nothing of its own may be passed over.
-    has_substance = len(message.encode()) > _LONGEST_EMPTY_BYTES or bool(topic(typed) - topic(_PLEASANTRIES))
-    if has_substance and chances[GO_AHEAD] + chances[CHAT] > _SURE_EMPTY:
-        return STATEMENT
-    if has_substance or chances[GO_AHEAD] + chances[CHAT] < _SURE_EMPTY:
+    if chances[GO_AHEAD] + chances[CHAT] < _SURE_EMPTY:
         chances[GO_AHEAD] = chances[CHAT] = 0
+    elif len(message.encode()) > _LONGEST_EMPTY_BYTES or topic(typed) - topic(_PLEASANTRIES):
+        return STATEMENT
     return max(chances, key=chances.__getitem__)
+
+
+def only_sets_rules(message: str) -> bool:
+    """ "Use tabs" reads like a request, and asks for no work."""
+    reading = Reading(message)
+    said = weighed(reading, {})
+    return reading.acts[REQUEST] < _SURE_REQUEST and min((max(s.rule, s.lift) for s in said), default=0) >= 0.5
 
 
 def outcome_of(reply: str) -> str:
@@ -107,13 +114,18 @@ def reaction_features(reply: str) -> Features:
     return features.text_features(reply.strip()[:300])
 
 
-def reaction_to(reply: str, has_worked: bool = False) -> dict[str, float]:
+def reaction_to(reply: str) -> dict[str, float]:
     """How the agent took a message: agents acknowledge a rule or its end, and simply do a request."""
     if not reply.strip():
-        return {"worked": 1} if has_worked else {}
+        return {}
     start = reaction_features(reply)
     took, outcome = REACTIONS.chances(start), OUTCOMES.chances(features.reply_features(reply.strip()[:300]))
     return {"replied": 1, **{f"reply {name}": evidence(chance) for name, chance in (took | outcome).items()}}
+
+
+def after_work(reaction: dict[str, float]) -> dict[str, float]:
+    """A reply that follows work reports on the work, and so says less about the message."""
+    return {f"{name} after work": value for name, value in reaction.items()} or {"worked": 1}
 
 
 def sentence_features(reading: Reading, reaction: dict[str, float]) -> Iterator[Features]:
@@ -125,6 +137,9 @@ def sentence_features(reading: Reading, reaction: dict[str, float]) -> Iterator[
             "lift": evidence(whole[3]),
             "best rule": evidence(best[index][0]),
             "best lift": evidence(best[index][1]),
+            "rule and lift": evidence(best[index][0]) * best[index][1],
+            "weakest clause": evidence(min((part[2] for part in parts), default=whole[2])),
+            "sentences": min(len(others), 6) / 3,
             "clauses": min(len(parts), 5) / 3,
             "length": min(len(sentence.text.encode()), 150) / 75,
             "another rule": max((rule for rule, _ in others), default=0),
@@ -141,6 +156,8 @@ def sentence_features(reading: Reading, reaction: dict[str, float]) -> Iterator[
         signals = {
             "alone": not others,
             "foremost": is_foremost,
+            "first": bool(others) and sentence.is_first,
+            "last": bool(others) and sentence.is_last,
             "listed": sentence.in_list,
             "asks": sentence.text.endswith(("?", "？")),
         }
@@ -148,7 +165,8 @@ def sentence_features(reading: Reading, reaction: dict[str, float]) -> Iterator[
 
 
 def judged(message: str, reply: str, has_worked: bool = False) -> list[Judged]:
-    return weighed(Reading(message), reaction_to(reply, has_worked))
+    reaction = reaction_to(reply)
+    return weighed(Reading(message), after_work(reaction) if has_worked else reaction)
 
 
 def weighed(reading: Reading, reaction: dict[str, float]) -> list[Judged]:

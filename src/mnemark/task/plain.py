@@ -5,17 +5,19 @@ from __future__ import annotations
 from mnemark.task.sentences import clauses, without_quotations
 from mnemark.task.words import words
 
-_OPENERS = frozenset("and also but please pls oh ok okay btw remember important rule 请 还 有 另 外".split())
+_OPENERS = frozenset(
+    "and also but please pls oh ok okay btw remember important rule make be sure to 请 还 有 另 外 记 住".split()
+)
 _NOT_VERBS = frozenset(
     """mind seen heard had been knew thought got saw did done the a an on in at when after with before for that this
-    again once ran went came took made felt found good nice happy fun one two null zero empty true false""".split()
+    again once me ran went came took made felt found good nice happy fun one two null zero empty true false""".split()
 )
 _HENCEFORTH = ("from now on ", "going forward ", "from here on ", "从 现 在 起 ", "从 现 在 开 始 ", "今 后 ")
 _FORBIDDING = ("do not ever ", "dont ever ", "you must never ", "you must always ", "you should never ")
 _FORBIDDING_ZH = (
     "永 远 不 要 ",
     "永 远 别 ",
-    "禁 止 ",
+    "始 终 使 用 ",
     "严 禁 ",
     "绝 对 不 ",
     "以 后 都 ",
@@ -51,8 +53,12 @@ def _opens_with_order(opening: list[str], may_lift: bool) -> bool:
         del opening[0]
     if len(opening) < 3:
         return False
+    spelled = " ".join(opening)
+    if opening[:2] == ["禁", "止"]:
+        return "的" not in opening  # 禁止访问的页面 is a page, not a ban
     if opening[0] in ("never", "always"):
         is_inflected = opening[1].endswith(("s", "ed", "ing")) and not opening[1].endswith(("ss", "eed", "bring"))
-        return not is_inflected and opening[1] not in _NOT_VERBS
+        is_about_one_thing = opening[0] == "always" and ("in that" in spelled or "on that" in spelled)
+        return not (is_inflected or is_about_one_thing or opening[1] in _NOT_VERBS)
     is_permission = may_lift and not _PERMITTING.isdisjoint(opening)
-    return not is_permission and " ".join(opening).startswith((*_HENCEFORTH, *_FORBIDDING, *_FORBIDDING_ZH))
+    return not is_permission and spelled.startswith((*_HENCEFORTH, *_FORBIDDING, *_FORBIDDING_ZH))

@@ -44,6 +44,8 @@ def on_user(task: Task, event: Event) -> None:
         return
     live = task.request
     is_answer = bool(live and live["outcome"] == judge.ASKING and task.offer)
+    if act == judge.REQUEST and _is_under_way(task) and judge.only_sets_rules(event.text):
+        act = judge.STATEMENT
     if live and act == judge.REQUEST and _continues(task, live, event.text, is_answer):
         _add(task, live, said, is_answer)
     elif act == judge.REQUEST or (act == judge.QUESTION and not live):
@@ -71,6 +73,12 @@ def on_agent(task: Task, event: Event) -> None:
         # An answer given with no work in between is about that message, not about the work before it.
         is_about_message = not message["answered"] and not message["work"]
         message["answered"], message["offered"] = True, outcome == judge.ASKING
+        if is_about_message and outcome == judge.ACKNOWLEDGED and _was_only_a_rule(task, message):
+            task.latest_request, task.interrupted = task.interrupted, None
+            return
+        if is_about_message and outcome == judge.CONTINUING and _is_aside(task) and not _is_under_way(task):
+            _take_up(task)  # the agent has set to work on what read like a remark
+            request = task.request
         if request and is_about_message and (_is_aside(task) or (request["work"] and request["added"])):
             return
     if request and not (request["outcome"] and outcome == judge.ACKNOWLEDGED):
@@ -100,6 +108,17 @@ def _is_aside(task: Task) -> bool:
     if message is None or request is None:
         return message is not None
     return all(message["seq"] != said["seq"] for said in (request, *request["added"]))
+
+
+def _was_only_a_rule(task: Task, message: Said) -> bool:
+    """Whether a message that set or ended a rule has just taken the place of a request that was being worked on."""
+    request, earlier, seq = task.request, task.interrupted, message["seq"]
+    if not (request and earlier and request["seq"] == seq and earlier["number"] == request["number"] - 1):
+        return False
+    return any(
+        (rule["seq"] == seq and rule["status"] == "active") or rule.get("lifted_by", {"seq": 0})["seq"] == seq
+        for rule in task.rules
+    )
 
 
 def _is_under_way(task: Task) -> bool:

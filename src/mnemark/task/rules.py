@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from mnemark.task.judge import Judged
     from mnemark.task.model import Rule, Said, Task
 
-_ACTIVE = 0.68  # most messages in a long session set no rule, so the bar is high
+ACTIVE = 0.58
 _POSSIBLE = 0.02
+_STANDS_ALONE = 0.85
 _LIFTED = 0.5
 _WORTH_ENDING = 0.3
 _MAYBE_LIFTED = 0.25
@@ -23,6 +24,7 @@ _KEPT = {"active": 80, "possible": 60, "lifted": 20}
 _TRIM_ABOVE_CHARACTERS = 140
 _NOT_PART_OF_IT = 0.1
 _MESSAGE_CHARACTERS = 60_000
+_TAKEN_AS_A_RULE = "Okay."  # the reply by which part of a known rule is judged
 
 _POINTS_BACK = frozenset(("it", "that", "them", "those", "because", "so", "myself", "otherwise", "因", "否"))
 
@@ -88,18 +90,25 @@ def judge_waiting(task: Task, reply: str) -> None:
     _end_earlier(task, message, said, reply)
     if any(_is_planning(rule) for rule in task.rules) and endings.approves(typed):
         _end_planning(task, {**message, "text": message["text"][:200]})
+    enders = {by["text"] for rule in task.rules if (by := _ender(rule)) and by["seq"] == message["seq"]}
     for each in said:
+        if each.sentence.text in enders:
+            each.rule = max(each.rule, ACTIVE) if endings.sets_another(each) else min(each.rule, _LIFTED)
         if each.rule >= _POSSIBLE or each.lift >= _MAYBE_LIFTED:
-            _state(task, message, each, setting_of(each, said, reply))
+            _state(task, message, each, _setting_of(each, said, reply))
     task.previous_message = message["seq"]
     _trim(task)
 
 
-def setting_of(each: Judged, said: list[Judged], reply: str) -> str:
+def _ender(rule: Rule) -> Said | None:
+    return None if rule["status"] == "active" else rule.get("lifted_by") or rule.get("qualified_by")
+
+
+def _setting_of(each: Judged, said: list[Judged], reply: str) -> str:
     """ "Leave it alone" is about whatever the sentences beside it and the agent's acknowledgement name."""
     at = said.index(each)
-    beside = [other for other in said[max(at - 1, 0) : at + 2] if other is not each and other.rule < _ACTIVE]
-    is_only_rule = all(other is each or other.rule < _ACTIVE for other in said)
+    beside = [other for other in said[max(at - 1, 0) : at + 2] if other is not each and other.rule < ACTIVE]
+    is_only_rule = all(other is each or other.rule < ACTIVE for other in said)
     return " ".join([reply[:100] if is_only_rule else "", *(other.sentence.text[:100] for other in beside)]).strip()
 
 
@@ -109,12 +118,12 @@ def _state(task: Task, message: Said, each: Judged, setting: str) -> None:
     for rule in task.rules:
         is_exact = len(rule["text"]) - 12 < len(text) < len(rule["text"]) + 12 and words(rule["text"]) == spelled
         if rule["status"] == "lifted":
-            if rule["lifted_by"]["text"] == each.sentence.text and each.rule < _ACTIVE:
+            if rule["lifted_by"]["text"] == each.sentence.text and each.rule < ACTIVE:
                 return  # it is shown with the rule that it ended
-        elif is_exact or (rule["status"] == "active" and chance >= _ACTIVE and _says_the_same(rule, text, about)):
+        elif is_exact or (rule["status"] == "active" and chance >= ACTIVE and _says_the_same(rule, text, about)):
             rule["count"] += rule["seq"] != message["seq"]
             rule["chance"] = max(rule["chance"], chance)
-            rule["status"] = "active" if rule["chance"] >= _ACTIVE else rule["status"]
+            rule["status"] = "active" if rule["chance"] >= ACTIVE else rule["status"]
             rule.pop("qualified_by", None)
             return
     task.rules.append(_new_rule(message, text, chance))
@@ -126,7 +135,7 @@ def _state(task: Task, message: Said, each: Judged, setting: str) -> None:
     is_placed = any(
         rule.get("qualified_by", message)["text"] == each.sentence.text for rule in task.rules if "qualified_by" in rule
     )
-    if each.lift >= _LIFTED and chance < _ACTIVE and not is_placed:
+    if each.lift >= _LIFTED and chance < ACTIVE and not is_placed:
         task.rules[-1]["may_lift"] = True
 
 
@@ -140,7 +149,7 @@ def _says_the_same(rule: Rule, text: str, about: set[str]) -> bool:
 def _wording(each: Judged) -> str:
     """A whole sentence, unless it is long and only part of it is the rule."""
     text = each.sentence.text
-    if len(text) <= _TRIM_ABOVE_CHARACTERS or each.rule < _ACTIVE or "\n" in text:
+    if len(text) <= _TRIM_ABOVE_CHARACTERS or each.rule < ACTIVE or "\n" in text:
         return text
     kept = [(start, end) for start, end, chance in each.parts if chance >= _NOT_PART_OF_IT]
     return text[kept[0][0] : kept[-1][1]] if kept else text
@@ -173,19 +182,29 @@ def _lift(task: Task, rule: Rule, by: Said, about: str) -> None:
 def _split_off_others(task: Task, rule: Rule, about: str) -> None:
     """Where a rule's sentence also holds another rule that `about` does not touch, that becomes a rule of its own."""
     text, touched = rule["text"], Subject(about)
-    spans = clauses(text) if "\n" not in text and rule["status"] == "active" else []
+    spans = clauses(text, least_bytes=8) if "\n" not in text and rule["status"] == "active" else []
     closeness = [touched.shared(part) + touched.kinship(part) for part in (Subject(text[a:b]) for a, b in spans)]
     hit = [span for span, close in zip(spans, closeness, strict=True) if close > max(closeness) / 3]
     if not hit:
         return
     start, end = hit[0][0], hit[-1][1]
+    if _chance_alone(text[start:end]) < _LIFTED:
+        return  # the rule's reason was named, as in "Ana has finished", and the rule goes with it
     for is_before, rest in ((True, text[:start]), (False, text[end:])):
         rest = rest.strip(" ,;:，；：.。-")
-        stands_alone = len(topic(rest)) >= 2 and _POINTS_BACK.isdisjoint(words(rest))
-        if stands_alone and (chance := max((each.rule for each in judge.judged(rest, "")), default=0)) >= _LIFTED:
-            task.rules.insert(task.rules.index(rule), _new_rule(rule, rest, max(round(chance, 3), _ACTIVE)))
+        stands_alone = bool(topic(rest)) and _POINTS_BACK.isdisjoint(words(rest))
+        if (
+            stands_alone
+            and not endings.outlasts(text[start:end], rest)
+            and (chance := _chance_alone(rest)) >= _STANDS_ALONE
+        ):
+            task.rules.insert(task.rules.index(rule), _new_rule(rule, rest, round(chance, 3)))
             rule["text"] = rule["text"][start:] if is_before else rule["text"].removesuffix(text[end:])
             rule.pop("core", None)
+
+
+def _chance_alone(part: str) -> float:
+    return max((each.rule for each in judge.judged(part, _TAKEN_AS_A_RULE)), default=0)
 
 
 def _is_planning(rule: Rule) -> bool:
@@ -201,7 +220,7 @@ def _end_planning(task: Task, by: Said, reason: str = "") -> None:
 
 
 def _new_rule(said: Said, text: str, chance: float) -> Rule:
-    status = "active" if chance >= _ACTIVE else "possible"
+    status = "active" if chance >= ACTIVE else "possible"
     return {
         "text": text,
         "at": said["at"],

@@ -13,14 +13,16 @@ _NOT_ENDS = ("e.g", "i.e", " vs", " eg", " ie", "z.b", "approx", "incl")
 _ROUTINE_OPENERS = ("order", "whenever", "every time", "routine", "steps", "when ", "顺序", "每次", "流程", "步骤")
 _MACHINE_LINE = (
     r"\s{4}|\t|[>$#{}<|@]|//|/\*|--\s|\[[\w:. -]{1,30}\]|\d{4}[-/]\d\d|\d\d:\d\d|at [\w.<$]+ ?\(|File \"|Traceback|"
-    r"[A-Z]{4,8}[ :\]](?<!NEVER )(?<!ALWAYS )(?<!DONT )(?<!ONLY )(?<!NOTE:)(?<!RULE:)|E {2,}|npm (?:ERR|WARN)|"
+    r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|ERROR|FATAL|CRIT|SEVERE|PANIC|FAIL|PASS|SKIP|TODO|FIXME|HINT|DETAIL)[A-Z]*[ :\]]|"
+    r"(?:SELECT|FROM|WHERE|INSERT|UPDATE|CREATE|ALTER) |E {2,}|npm (?:ERR|WARN)|"
     r"[\w.]{0,60}(?:Error|Exception|Warning|error|warning|fatal|hint|panic)(?:\[\w+\])?:|[\w./-]{1,120}:\d+:"
 )
-_PASTE_OPENERS = (
-    *("says", "said", "wrote", "sent", "log", "output", "error", "trace", "ticket", "email", "mail", "message"),
-    *("readme", "paste", "comment", "text", "docs", "getting", "got this", "from the", "translate", "slack"),
-    *("日志", "报错", "输出", "原文", "邮件", "写着", "写的", "说", "翻译", "工单", "文档", "发来", "内容"),
+# A line that ends in a colon may introduce someone else's words, or a machine's. Only the first may be a list.
+_QUOTING = (
+    r"\b(?:says|said|wrote|sent|paste[ds]?|pasting|ticket|e?mail|readme|translate|slack|got this|from the)\b|"
+    r"原文|邮件|写着|写的|(?<![先我再])说(?![明下一几两三个])|翻译|工单|发来"
 )
+_SHOWING = r"\b(?:logs?|output|errors?|\w*trace\w*|messages?|comments?|text|docs|getting)\b|日志|报错|输出|文档|内容"
 _OWN_LIST = ("rule", "convention", "constraint", "remember", "i said", "规则", "规矩", "约定", "要求", "规范", "注意")
 
 
@@ -74,14 +76,14 @@ def composed_text(message: str) -> str:
     return "\n".join(line for line, is_composed in zip(lines, _composed(lines), strict=True) if is_composed)
 
 
-def clauses(sentence: str) -> list[tuple[int, int]]:
+def clauses(sentence: str, least_bytes: int = 12) -> list[tuple[int, int]]:
     """Where a sentence's clauses start and end. A fragment too short to stand alone joins its neighbour."""
     spans: list[tuple[int, int]] = []
     start = 0
     for gap in (*re.finditer(r"[,;:] |[，；：]| [-–—]+ | (?=(?:oh and|and|but|also|btw) )", sentence), None):
         end = gap.start() if gap else len(sentence)
-        if len(sentence[start:end].encode()) >= 12 or not gap:
-            if spans and len(sentence[start:end].encode()) < 12:
+        if len(sentence[start:end].encode()) >= least_bytes or not gap:
+            if spans and len(sentence[start:end].encode()) < least_bytes:
                 start = spans.pop()[0]
             spans.append((start, end))
             start = gap.end() if gap else end
@@ -100,7 +102,7 @@ def _composed(lines: list[str]) -> list[bool]:
     if len(lines) == 1:
         return [bool(lines[0].strip())]
     flags, fence, pasted = [], "", 0
-    for line in lines:
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
         text = line.strip()
         if fence or text.startswith(("```", "~~~", '"""')):
             flags.append(False)
@@ -118,9 +120,14 @@ def _composed(lines: list[str]) -> list[bool]:
             is_code = text.endswith(("{", ");", "};")) or (re.match(_MACHINE_LINE, line) and not _list_item(text))
             flags.append(not is_code)
             if text.endswith((":", "：")):
-                ending = text[-50:].lower()
-                pasted = any(w in ending for w in _PASTE_OPENERS) and not any(w in ending for w in _OWN_LIST)
+                pasted = _introduces_paste(text[-50:].lower(), following.strip())
     return flags
+
+
+def _introduces_paste(ending: str, following: str) -> bool:
+    if any(word in ending for word in _OWN_LIST):
+        return False
+    return bool(re.search(_QUOTING, ending) or (not _list_item(following) and re.search(_SHOWING, ending)))
 
 
 def _list_item(text: str) -> str:
