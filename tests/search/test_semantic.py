@@ -47,7 +47,7 @@ def test_off_by_default(memory, notes, chat):
 
 
 @pytest.mark.parametrize(
-    ("trouble", "advice"), [("no extra", "mnemark[semantic]"), ("no model", "search.model"), ("damaged", "be loaded")]
+    ("trouble", "advice"), [("no extra", ".[semantic]"), ("no model", "search.model"), ("damaged", "be loaded")]
 )
 def test_without_a_model_search_goes_by_words_and_says_so(memory, notes, monkeypatch, home, trouble, advice):
     monkeypatch.setenv("MNEMARK_SEARCH_SEMANTIC", "1")

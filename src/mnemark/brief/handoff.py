@@ -134,7 +134,9 @@ def _unplaced_lifts(task: Task) -> list[Rule]:
 def _add_steps(page: Page, task: Task) -> None:
     done = [step for step in task.steps if step["status"] == "done"]
     is_untracked = any(step["source"] == "approved" for step in task.open_steps)
-    remark = f" (approved plan, progress not tracked; full text: ctx_history seq {task.approved_plan})" * is_untracked
+    remark = ""
+    if is_untracked:
+        remark = f" (approved plan, progress not tracked; full text: ctx_history seq {task.approved_plan})"
     if done:
         page.add("steps", f"{len(done)} done", remark=remark, vital=True)
     for step in task.open_steps:
@@ -154,10 +156,11 @@ def _run(run: Run, derived: Callable[[str], str]) -> str:
 
 def _add_outcomes(page: Page, task: Task, derived: Callable[[str], str]) -> None:
     for index, run in enumerate(reversed(task.failures[-3:])):
-        earlier = f" (at {clock.local(run['at'])}, for an earlier request)" * (run["request"] != task.request_number)
+        is_current = run["request"] == task.request_number
+        earlier = "" if is_current else f" (at {clock.local(run['at'])}, for an earlier request)"
         page.add("unresolved", f"- {_run(run, derived)}{earlier}", order=-index)
     for index, fix in enumerate(reversed(task.fixes)):
-        result = f" → {derived(fix['result'])}" * bool(fix["result"])
+        result = f" → {derived(fix['result'])}" if fix["result"] else ""
         before = (
             "it had failed with" if fix["failed"] == fix["worked"] else f"`{clip(fix['failed'], 200)}` had failed with"
         )
@@ -175,7 +178,7 @@ def _add_checkpoint(page: Page, task: Task, derived: Callable[[str], str]) -> No
         if events
         else f" (written {written}, up to date)"
     )
-    text = f"{checkpoint['title']}: " * bool(checkpoint["title"]) + checkpoint["text"]
+    text = (f"{checkpoint['title']}: " if checkpoint["title"] else "") + checkpoint["text"]
     page.add("checkpoint", clip(text, 1200), remark=remark, vital=True)
     for index, said in enumerate(reversed(checkpoint["said"] if events else [])):
         text = said["text"] if said["role"] == "user" else derived(said["text"])

@@ -13,6 +13,7 @@ from mnemark.journal.capture import catch_up, catch_up_latest, transcript_exists
 from mnemark.journal.events import EDIT, Event
 from mnemark.lifecycle.signals import STOP, Reply
 from mnemark.task.current import current_task
+from mnemark.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def capture(workspace: Workspace, signal: Signal) -> Session | None:
                 message = f"Capture is failing: {signal.host}'s transcript is in an unknown format. Upgrade mnemark."
                 signal.faults.append(MnemarkError(UNKNOWN_FORMAT, message))
             elif read.skipped:
-                message = f"{read.skipped} unreadable line(s) in {signal.transcript} were skipped."
+                message = f"Skipped {counted(read.skipped, 'unreadable line')} in {signal.transcript}."
                 signal.faults.append(MnemarkError("lines-skipped", message))
         except (OSError, sqlite3.Error, MnemarkError) as error:
             if is_damage(error):

@@ -110,7 +110,7 @@ def _followed(workspace: Workspace, cite: str, fingerprint: str) -> str:
     place = cite[len(citation.path) :]
     checker_for(workspace).state(citation, fingerprint)
     if citation.first and (span := locate(lines_of(workspace, citation.path) or [], fingerprint)):
-        place = f":{span[0]}" + f"-{span[1]}" * (span[1] > span[0])
+        place = f":{span[0]}" + (f"-{span[1]}" if span[1] > span[0] else "")
     return citation.path + place
 
 

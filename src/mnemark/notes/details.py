@@ -69,7 +69,8 @@ def source_of(workspace: Workspace, details: Details, codes: list[str]) -> dict[
             said_by = "tool" if details.observed else "agent"
             catch_up(workspace, caller.session)
             record = latest_words(workspace.journal, caller.session)
-            codes += ["quote-not-found"] * bool(details.quote)
+            if details.quote:
+                codes.append("quote-not-found")
     source = {
         "said_by": said_by,
         "host": caller.host,

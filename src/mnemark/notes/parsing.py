@@ -79,7 +79,7 @@ def moment_of(text: str, *, end: bool = False) -> str:
             day, time = f"{match[1]}-{int(match[2]):02}-{int(match[3]):02}", match[4]
         else:
             day, time = _with_named_month(text), None
-        time = re.sub(r"^(?=\d:)", "0", time.removesuffix(" UTC") + "Z" * time.endswith(" UTC")) if time else None
+        time = re.sub(r"^(?=\d:)", "0", time.replace(" UTC", "Z")) if time else None
         return clock.stamp(datetime.fromisoformat(f"{day}T{time or ('23:59:59' if end else '00:00')}").timestamp())
     except (ValueError, OverflowError, OSError):
         advice = "write it year first, such as 2026-11-02"

@@ -48,9 +48,7 @@ def search_history(workspace: Workspace, query: str, filters: Filters, limit: in
     terms = parse(query)
     if not terms:
         return Found(0, [])
-    sides = [False] * (filters.role != "tool") + [True] * (
-        filters.role == "tool" or (filters.tools and not filters.role)
-    )
+    sides = [False, True] if filters.tools and not filters.role else [filters.role == "tool"]
     results = [_Search(workspace, filters, tools).run(query, terms, limit) for tools in sides]
     results.sort(key=lambda found: -found.hits[0].score if found.hits else 0)
     hits = sorted((hit for found in results for hit in found.hits), key=lambda hit: -hit.score)
@@ -183,7 +181,8 @@ class _Search:
         scores = {}
         for place in finalists:
             near = [(place + step, share) for step, share in _NEIGHBOURS.items() if {place, place + step} <= short]
-            near += [(place + 1, _LONG_ANSWER)] * (place in answered)
+            if place in answered:
+                near.append((place + 1, _LONG_ANSWER))
             score = 0.0
             for worth, strengths in weighted:
                 here = strengths.get(place, 0)

@@ -47,7 +47,7 @@ def load(config: Config) -> Embedder:
                 _models[name] = Embedder(name)
             except ImportError as error:
                 raise StoreError(
-                    UNAVAILABLE, "Search by meaning needs the extra: install mnemark[semantic]."
+                    UNAVAILABLE, 'The extra is missing. In the clone: uv tool install --reinstall ".[semantic]"'
                 ) from error
             except StoreError as error:
                 _failures[name] = (time.monotonic() + _SECONDS_BEFORE_RETRY, error)
@@ -133,7 +133,7 @@ def _similarities(
     cosines = embedded.similarities(model.embed([text], as_query=as_query)[0])
     if as_query:
         cosines = {row: (cosine - model.baseline) / (1 - model.baseline) for row, cosine in cosines.items()}
-    return cosines, [INCOMPLETE] * bool(embedded.missing)
+    return cosines, ([INCOMPLETE] if embedded.missing else [])
 
 
 def _fused(

@@ -11,7 +11,7 @@ from mnemark.limits import NOTE_BYTES
 from mnemark.mask import mask
 from mnemark.task.handoff_file import LABELS, MOST_CHARACTERS, length_of
 from mnemark.task.model import Task
-from mnemark.wording import short_id
+from mnemark.wording import counted, short_id
 
 FILE_NAMES = {"handoff": "HANDOFF.md", "progress": "PROGRESS.md", "plan": "PLAN.md"}
 _MARK = "<!-- Written by `mnemark task export`. -->"
@@ -33,7 +33,8 @@ def document(form: str, tasks: Tasks, config: Config) -> str:
     for count in range(len(tasks), 0, -1):
         for width in _FIELD_WIDTHS:
             blocks = [_block(*pair, LABELS[config["language"]], width, masked) for pair in tasks[:count]]
-            rest = [f"{len(tasks) - count} older task(s) are left out: see `mnemark task list`."] * (count < len(tasks))
+            older = len(tasks) - count
+            rest = [f"Left out: {counted(older, 'older task')}. See `mnemark task list`."] if older else []
             text = "\n\n".join([f"# {LABELS[config['language']]['title']}\n{_MARK}", *rest, *blocks]) + "\n"
             if length_of(text) <= MOST_CHARACTERS:
                 return text
@@ -61,7 +62,7 @@ def _evidence(task: Task) -> list[str]:
     found = [f"`{run['command']}` fails: {run['result']}" for run in task.failures[-2:]]
     if (test := task.last_test) and test["ok"]:
         found.append(f"`{test['command']}` passed")
-    found += [f"changed {', '.join(reversed(task.files))}"] * bool(task.files)
+    found += [f"changed {', '.join(reversed(task.files))}"] if task.files else []
     found += [f"committed {run['result'] or run['command']}" for run in task.commits[-1:]]
     return found + [f"`{fix['worked']}` works" for fix in task.fixes[-2:] if fix["worked"] != fix["failed"]]
 
@@ -92,9 +93,14 @@ def _block(session: Session, task: Task, labels: dict[str, str], width: int, mas
 def _steps(task: Task) -> list[str]:
     lines = []
     for step in task.steps:
-        notes = [step["status"].replace("_", " ")] * (step["status"] in ("in_progress", "blocked"))
-        notes += ["unaccounted for"] * ("unaccounted" in step) + [step.get("reason", "")] * ("reason" in step)
-        lines.append(f"{_BOXES.get(step['status'], '[ ]')} {step['text']}" + f" ({'; '.join(notes)})" * bool(notes))
+        notes = [step["status"].replace("_", " ")] if step["status"] in ("in_progress", "blocked") else []
+        if "unaccounted" in step:
+            notes.append("unaccounted for")
+        if "reason" in step:
+            notes.append(step["reason"])
+        lines.append(
+            f"{_BOXES.get(step['status'], '[ ]')} {step['text']}" + (f" ({'; '.join(notes)})" if notes else "")
+        )
     return lines
 
 

@@ -10,6 +10,7 @@ from mnemark.database import Transaction
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.task.current import current_task
+from mnemark.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +66,8 @@ def repository_change(workspace: Workspace, session: Session) -> str:
         changes.append(f"HEAD moved from {session.head[:8]} to {head[:8]}")
     elif head and not session.head:
         later = checkout.git("rev-list", "--count", f"--since={stamp(seconds_of(session.updated) + 2)}", "HEAD")
-        changes += [f"{later} commit(s) were made"] if later and later != "0" else []
+        if later and later != "0":
+            changes.append(f"it has {counted(int(later), 'new commit')}")
     if session.root and workspace.root and session.root != workspace.root:
         changes.append(f"the work was done in {session.root}")
     if touched := _touched_since(workspace, session):

@@ -115,5 +115,6 @@ def scrubbed(path: str, needles: Needles, result: Purged) -> bool:
     except (OSError, Refused):
         result.remaining.append(path)
         return False
-    result.changed += [path] * changed
+    if changed:
+        result.changed.append(path)
     return changed

@@ -260,7 +260,6 @@ def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:
 
 @task.command(epilog=examples("mnemark task export", "mnemark task export progress --output -"))
 @click.argument("form", metavar="[handoff|progress|plan]", required=False)
-@click.option("--format", "named_form", hidden=True)
 @click.option(
     "-o",
     "--output",
@@ -271,13 +270,11 @@ def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:
 @click.option("--force", is_flag=True, help="Replace a file that mnemark did not write.")
 @_session_option
 @json_option
-def export(
-    form: str | None, named_form: str | None, output: str | None, force: bool, session: str, as_json: bool
-) -> None:
+def export(form: str | None, output: str | None, force: bool, session: str, as_json: bool) -> None:
     """Write HANDOFF.md, PROGRESS.md or PLAN.md, with personal details masked."""
     from mnemark.task import documents
 
-    memory, form = _memory(session), (form or named_form or "handoff").lower().removesuffix(".md")
+    memory, form = _memory(session), (form or "handoff").lower().removesuffix(".md")
     text = memory.tasks.export(form, session)
     path = None if output == "-" else output or os.path.join(memory.workspace.root, documents.FILE_NAMES[form])
     if path:

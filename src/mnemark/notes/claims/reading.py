@@ -295,4 +295,4 @@ def _signed(clause: list[Term]) -> list[Term]:
     signed = [replace(term, denied=negations % 2 == 1) for term in kept]
     # "Never merge without review" is no plain yes, and a clause that is only "no" must not vanish.
     is_odd = negations > 1 or (negations and not any(term.role in (WORD, NAME, VALUE) for term in kept))
-    return signed + [Term("not")] * bool(is_odd)
+    return signed + ([Term("not")] if is_odd else [])

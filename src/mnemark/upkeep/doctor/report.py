@@ -30,7 +30,7 @@ class Finding:
         self.path, self.detail = storable(self.path), one_line(redact(storable(self.detail)), 300)
 
     def __str__(self) -> str:
-        return self.path + f":{self.line}" * bool(self.line) + f": {self.detail}" * bool(self.detail)
+        return self.path + (f":{self.line}" if self.line else "") + (f": {self.detail}" if self.detail else "")
 
 
 @dataclass

@@ -45,7 +45,7 @@ def distill(
         upkeep = Upkeep(workspace)
         upkeep.notes.store.refresh()
         types = note_types(workspace.config).values()
-        named = ", ".join(kind.name + f" ({kind.description})" * bool(kind.description) for kind in types)
+        named = ", ".join(kind.name + (f" ({kind.description})" if kind.description else "") for kind in types)
         for chosen in [Tasks(workspace).session(session)] if session else workspace.journal.sessions(since):
             for events, records in _batches(workspace, reader, chosen):
                 if (proposals := reader.ask(_INSTRUCTIONS.format(types=named), records, "notes")) is None:

@@ -47,7 +47,7 @@ class Endpoint:
             raise Refused(UNAVAILABLE, f"${variable} holds characters that no key has. Set it again.")
         if find_spec(provider) is None:
             raise Refused(
-                UNAVAILABLE, f"The {provider} package is missing. Install mnemark with its extra: mnemark[llm]."
+                UNAVAILABLE, f'The {provider} package is missing. In the clone: uv tool install --reinstall ".[llm]"'
             )
         if provider == "anthropic":
             url = url.rstrip("/").removesuffix("/v1")  # its SDK adds that, where OpenAI's expects it

@@ -48,7 +48,7 @@ class Run:
 
     @property
     def codes(self) -> list[str]:
-        return ["semantic-batched"] * (self.calls > 1) + ["unverified-discarded"] * bool(self.discarded)
+        return (["semantic-batched"] if self.calls > 1 else []) + (["unverified-discarded"] if self.discarded else [])
 
     @property
     def summary(self) -> str:
@@ -57,7 +57,7 @@ class Run:
         read = f"{counted(self.read, 'new item')} in {counted(self.calls, 'call')}"
         if self.dry_run:
             return f"The model would read {read}, for up to {self.tokens:,} tokens. Nothing was sent."
-        discarded = f", and {self.discarded:,} that did not check out discarded" * bool(self.discarded)
+        discarded = f", and {self.discarded:,} that did not check out discarded" if self.discarded else ""
         return f"The model read {read} ({self.tokens:,} tokens): {len(self.queued):,} added to the inbox{discarded}."
 
     def as_dict(self) -> dict[str, Any]:
@@ -133,7 +133,7 @@ def reading(workspace: Workspace, *, dry_run: bool, again: bool) -> Iterator[Rea
     except Timeout:
         raise Refused("locked", "The model is already reading this project in another process. Try later.") from None
     except MnemarkError as error:
-        kept = f" It did read {run.read:,} and add {len(run.queued):,} to the inbox." * bool(run.read)
+        kept = f" It did read {run.read:,} and add {len(run.queued):,} to the inbox." if run.read else ""
         raise MnemarkError(
             error.code, f"{error} The run is incomplete.{kept} The next one reads what is left."
         ) from None
