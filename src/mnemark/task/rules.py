@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from mnemark.task.judge import Judged
     from mnemark.task.model import Rule, Said, Task
 
-ACTIVE = 0.58
+ACTIVE = 0.5  # training already allows for how few messages set a rule
 _POSSIBLE = 0.02
 _STANDS_ALONE = 0.85
 _LIFTED = 0.5
@@ -93,7 +93,7 @@ def judge_waiting(task: Task, reply: str) -> None:
     enders = {by["text"] for rule in task.rules if (by := _ender(rule)) and by["seq"] == message["seq"]}
     for each in said:
         if each.sentence.text in enders:
-            each.rule = max(each.rule, ACTIVE) if endings.sets_another(each) else min(each.rule, _LIFTED)
+            each.rule = max(each.rule, ACTIVE) if endings.sets_another(each) else min(each.rule, _WORTH_ENDING)
         if each.rule >= _POSSIBLE or each.lift >= _MAYBE_LIFTED:
             _state(task, message, each, _setting_of(each, said, reply))
     task.previous_message = message["seq"]
