@@ -119,3 +119,17 @@ def test_a_rule_given_in_passing_does_not_replace_the_request():
     working = (user("add rate limiting to the login route"), edit(), agent("The limiter is in. Next I'll add tests."))
     task = task_of(*working, user("write the docstrings in numpy style"), agent("Understood, I will from now on."))
     assert task.request["text"] == working[0].text
+
+
+@pytest.mark.parametrize(
+    "report",
+    ["The flag was ignored. I've added it and still need to run the simulation.", "查询写好了，还没接推送。"],
+)
+def test_a_report_of_progress_leaves_the_request_live(report):
+    assert task_of(user("fix the slot scorer"), edit(), agent(report)).request
+
+
+def test_a_request_that_got_no_reply_does_not_swallow_later_ones():
+    aside = (user("what does exit 137 mean"), agent("The process was killed."))
+    later = "add a page for the autumn fair with opening times and a map"
+    assert task_of(user("remove the old banner"), edit(), *aside, user(later)).request["text"] == later

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from mnemark.workspace import Workspace
 
-_VERSION = 6  # raise it whenever the fold or the classifier's weights change
+_VERSION = 7  # raise it whenever the fold or the classifier's weights change
 _SCHEMA = """
     CREATE TABLE tasks (
         session TEXT PRIMARY KEY, identity TEXT, seq INTEGER, position INTEGER, path_rules TEXT, state TEXT)

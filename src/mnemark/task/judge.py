@@ -26,7 +26,8 @@ REACTIONS = Detector("reaction", (RULE, LIFT))
 SENTENCES = Detector("sentence", (RULE, LIFT))
 
 # Losing a live request costs more than keeping a finished one, and losing a message more than quoting a "thanks".
-_SURE_DONE = 0.6
+_SURE_DONE = 0.5
+_SURE_DONE_AFTER_WORK = 0.75
 _SURE_REQUEST = 0.75
 _LEAST_IF_PLAIN = 0.85
 _MOST_FOR_A_LEAD = 0.3  # "a few rules:" introduces rules and is none
@@ -70,9 +71,9 @@ def only_sets_rules(message: str) -> bool:
     return reading.acts[REQUEST] < _SURE_REQUEST and min((max(s.rule, s.lift) for s in said), default=0) >= 0.5
 
 
-def outcome_of(reply: str) -> str:
+def outcome_of(reply: str, has_worked: bool) -> str:
     chances = OUTCOMES.chances(features.reply_features(reply.strip()))
-    if chances[DONE] < _SURE_DONE:
+    if chances[DONE] < (_SURE_DONE_AFTER_WORK if has_worked else _SURE_DONE) or plain.leaves_work(reply):
         chances[DONE] = 0
     return max(chances, key=chances.__getitem__)
 

@@ -31,6 +31,11 @@ _WITHDRAWING = (
     *("is lifted", "been lifted", "that rule is gone", "forget that rule", "drop that rule", "forget the rule"),
     *("当我没说", "那条作废", "那条取消", "限制解除", "限制取消", "我收回"),
 )
+_UNFINISHED = (
+    *("still need", "still have to", "still fail", "am now", "i'm now", "next i", "i'll now", "now i'll", "then i'll"),
+    *("not yet", " yet.", "haven't", " so far", "in progress", "next is", "next step", "next up", "moving on to"),
+    *("还没", "尚未", "接下来", "下一步", "正在", "还差", "还需要", "还剩"),
+)
 
 
 def is_order(sentence: str, may_lift: bool) -> bool:
@@ -46,6 +51,12 @@ def is_order(sentence: str, may_lift: bool) -> bool:
 def is_withdrawal(sentence: str) -> bool:
     text = without_quotations(sentence).lower()
     return any(phrase in text for phrase in _WITHDRAWING) and not text.endswith(("?", "？")) and "n't " not in text
+
+
+def leaves_work(reply: str) -> bool:
+    """Whether a reply ends by saying that something remains, whatever it has finished."""
+    ending = reply[-160:].lower().replace("’", "'")
+    return any(phrase in ending for phrase in _UNFINISHED)
 
 
 def _opens_with_order(opening: list[str], may_lift: bool) -> bool:

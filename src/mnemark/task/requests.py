@@ -66,7 +66,7 @@ def on_agent(task: Task, event: Event) -> None:
     if not event.data.get("final"):
         return
     message, request = task.last_message, task.request
-    outcome = judge.outcome_of(event.text)
+    outcome = judge.outcome_of(event.text, has_worked=bool(request and request["work"]))
     if outcome == judge.ASKING:
         task.offer = task.last_reply["text"]
     if message:
@@ -80,6 +80,7 @@ def on_agent(task: Task, event: Event) -> None:
             _take_up(task)  # the agent has set to work on what read like a remark
             request = task.request
         if request and is_about_message and (_is_aside(task) or (request["work"] and request["added"])):
+            request["idle"] += not _is_aside(task)  # an aside was counted when it was said
             return
     if request and not (request["outcome"] and outcome == judge.ACKNOWLEDGED):
         request["outcome"] = outcome
@@ -163,7 +164,8 @@ def _continues(task: Task, live: Request, text: str, is_answer: bool) -> bool:
     start = text[:60].lower().removeprefix("ok").removeprefix("ay").removeprefix("好").lstrip(" ,.，")
     if not _is_under_way(task) or start.startswith(_OPENS_AFRESH) or any(cue in start for cue in _STARTS_AFRESH):
         return False
-    if not live["outcome"] or start.startswith(_GOES_ON):
+    is_mid_turn = not live["outcome"] and not (task.last_message and task.last_message["answered"])
+    if is_mid_turn or start.startswith(_GOES_ON):
         return True
     about = topic(text[:1000])
     shared = len(about & topic(f"{live['text'][:1000]} {task.last_reply['text'] if task.last_reply else ''}"))
@@ -171,7 +173,7 @@ def _continues(task: Task, live: Request, text: str, is_answer: bool) -> bool:
 
 
 def _add(task: Task, live: Request, said: Said, is_answer: bool) -> None:
-    live["added"], live["idle"] = [*live["added"], said][-_KEPT:], 0
+    live["added"] = [*live["added"], said][-_KEPT:]
     if is_answer:
         is_refusal = words(said["text"][:20])[:1] in (["no"], ["nope"], ["nah"], ["dont"], ["不"], ["别"])
         live["proposal"], task.offer = "" if is_refusal else task.offer, ""
