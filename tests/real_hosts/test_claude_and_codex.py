@@ -160,7 +160,9 @@ def test_claude_is_reminded_to_checkpoint_and_gets_the_checkpoint_back(project, 
     session = claude.run(RULE)
     nearly_full = {"tool": "Bash", "input": {"command": "sleep 1"}, "input_tokens": 330_000}
     checkpoint = {"tool": "mcp__mnemark__ctx_notes", "input": {"action": "write", "content": "Key on event id."}}
-    model.script(*[nearly_full] * 3, {**checkpoint, "input_tokens": 331_000}, {"text": "Next I'll add the test."})
+    # The host writes its transcript late. A model that answered at once would get ahead of the last command's record.
+    checkpoint.update(input_tokens=331_000, delay=2)
+    model.script(*[nearly_full] * 3, checkpoint, {"text": "Next I'll add the test."})
     claude.run(REQUEST, session)
     assert sent(model).count("tokens remain before this context is compacted") == 1
     claude.run("/compact", session)
