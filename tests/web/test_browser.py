@@ -95,11 +95,13 @@ def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
     expect(page.locator("#detail h2")).to_have_text("bank-sandbox")
 
     page.get_by_role("link", name="New note").click()
+    page.wait_for_load_state()
     page.fill("textarea", "Exports are written in **UTF-8**.")
     page.fill("[name=name]", "encoding")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".prose strong")).to_have_text("UTF-8")
 
+    page.wait_for_load_state()
     page.keyboard.press("e")
     page.fill("textarea", "Exports are written in UTF-16.")
     memory.update("encoding", "Exports are written in Latin-1.")
@@ -124,6 +126,19 @@ def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
     expect(page.locator(".conversation .focus")).to_contain_text("always goes to the last part")
     page.go_back()
     expect(page.locator(".prose")).to_contain_text("3 cents short")
+
+
+@pytest.mark.parametrize(("path", "words"), [("/notes", "wrapp"), ("/history", "paranoia")])
+def test_words_typed_before_the_scripts_arrive_are_searched(page, path, words):
+    held = []
+    page.route("**/htmx.min.js", lambda route: held.append(route))
+    page.goto(path, wait_until="commit")
+    page.fill("#q", words)
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    page.wait_for_url(f"**q={words}*")
+    expect(page.locator(".row")).to_have_count(1)
 
 
 def test_a_task_its_session_and_its_history(page, memory, tour):

@@ -58,13 +58,15 @@ document.addEventListener('htmx:before:request', ({ detail: { ctx } }) => {
   else ctx.redrawAfter = lastAction
 })
 document.addEventListener('htmx:before:response', event => {
-  const { ctx } = event.detail
-  // A redraw never undoes what the user did while it was on its way.
-  if ('redrawAfter' in ctx && (ctx.redrawAfter !== lastAction || isBusy() || ctx.response.status !== 200)) event.preventDefault()
-  if (!ctx.response.headers.get('content-type')?.startsWith('text/html')) {
+  if (!event.detail.ctx.response.headers.get('content-type')?.startsWith('text/html')) {
     one('#offline').hidden = false
     event.preventDefault()
   }
+})
+document.addEventListener('htmx:after:request', event => {
+  const { ctx } = event.detail
+  // A redraw never undoes what the user did while it was on its way.
+  if ('redrawAfter' in ctx && (ctx.redrawAfter !== lastAction || isBusy() || ctx.response.status !== 200)) event.preventDefault()
 })
 document.addEventListener('htmx:before:swap', remember)
 document.addEventListener('htmx:after:swap', ({ detail: { ctx } }) => {
@@ -167,6 +169,10 @@ document.addEventListener('keydown', event => {
 
 document.addEventListener('input', ({ target }) => target.closest('[data-editor]')?.setAttribute('data-unsaved', ''))
 addEventListener('beforeunload', event => one('[data-unsaved]') && event.preventDefault())
+
+// Left alone, htmx starts on a timer and never hears of what was typed before then.
+htmx.initialize()
+if (one('#q')?.value !== one('#q')?.defaultValue) one('#q').dispatchEvent(new Event('input', { bubbles: true }))
 
 one('[data-row][aria-current]')?.scrollIntoView({ block: 'nearest' })
 one('.conversation .focus')?.scrollIntoView({ block: 'nearest' })
