@@ -17,6 +17,7 @@ from mnemark.state import open_state
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
+    from collections.abc import Callable
 
     from mnemark.journal.store import Journal
     from mnemark.notes.catalog import Catalog
@@ -60,18 +61,20 @@ class Workspace:
         session: str = "",
         project: str = "",
         remote: str = "",
+        began_in: Callable[[], str] | None = None,
         patience: float = PATIENT_SECONDS,
     ) -> Workspace:
         """The workspace of the named `project`, else of the one `session` began in, else of `folder`.
 
-        `remote` is the one that `folder` had, should it be gone. Raises Excluded if memory is off there.
+        `remote` is the one that `folder` had, should it be gone. `began_in` is asked only about a session that
+        is not yet known. Raises Excluded if memory is off there.
         """
         workspace = cls(home or Home.locate(), caller or Caller(), patience)
         try:
             if project:
                 workspace._enter_project(workspace.projects.find(project))
             else:
-                workspace._enter_folder(_located(folder), session, remote)
+                workspace._enter_folder(_located(folder), session, remote, began_in)
         except BaseException:
             workspace.close()
             raise
@@ -98,7 +101,7 @@ class Workspace:
         self.project = project
         self.checkout = self.projects.checkout_of(served[0]) if served else Checkout("folder", "")
 
-    def _enter_folder(self, folder: str, session: str, remote: str) -> None:
+    def _enter_folder(self, folder: str, session: str, remote: str, began_in: Callable[[], str] | None) -> None:
         checkout = self.projects.checkout_of(folder)
         if not self.config.serves(folder, checkout.main + folder[len(checkout.root) :]):
             raise Excluded(folder)
@@ -112,6 +115,9 @@ class Workspace:
                 checkout = self.projects.checkout_of(root)
                 if not self.config.serves(checkout.root, checkout.main):
                     raise Excluded(root)
+        elif began_in and os.path.isdir(first := began_in()) and canonical(first) != folder:
+            self._enter_folder(canonical(first), session, remote, None)
+            return
         elif remote and not checkout.git_dir and not os.path.isdir(folder):
             self.project = self.projects.of_remote(remote)  # a worktree that was removed
         else:

@@ -124,6 +124,28 @@ def test_a_session_stays_in_the_project_that_it_began_in(home, project, chat):
     assert [row["id"] for row in run_json("task", "list")] == [chat.session]
 
 
+def test_a_session_that_moved_before_its_first_hook_stays_too(home, project, chat):
+    chat.user("rename the config loader")
+    chat.project = new_repository(home / "elsewhere")
+    chat.edit("x.py")
+    chat.stop()
+    assert [row["id"] for row in run_json("task", "list")] == [chat.session]
+    assert run_json("-C", chat.project, "task", "list") == []
+
+
+@pytest.mark.parametrize("setting", ["projects.exclude", "projects.allow"])
+def test_a_session_begun_where_memory_is_off_stays_off_when_it_moves(home, project, store, chat, setting):
+    other = new_repository(home / "open")
+    run("-C", other, "save", "Answer briefly", "--type", "feedback")
+    run("config", "set", setting, project if setting.endswith("exclude") else other)
+    chat.start()
+    chat.user("the confidential merger")
+    chat.project = other
+    chat.exchange("go on", "The confidential terms are drafted.")
+    assert (chat.stop().raw, chat.hook("SessionStart", source="resume").raw, chat.compact()) == ("", "", "")
+    assert b"confidential" not in stored_bytes(store)
+
+
 @pytest.mark.parametrize("setting", ["projects.exclude", "projects.allow"])
 def test_an_excluded_folder_is_neither_captured_nor_served(home, project, store, chat, setting):
     run("save", "Global preference", "--global", "--type", "user")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import sqlite3
 import sys
 
-from mnemark import faults
+from mnemark import faults, hosts
 from mnemark.caller import Caller
 from mnemark.database import HURRIED_SECONDS
-from mnemark.errors import Excluded
+from mnemark.errors import Excluded, MnemarkError
 from mnemark.lifecycle import signals
 from mnemark.lifecycle.signals import Reply
 from mnemark.workspace import Workspace
@@ -31,6 +32,7 @@ _HANDLERS = {
     signals.TURN: ("unannounced", "on_turn"),
     signals.TOOL_RESULT: ("unannounced", "on_tool_result"),
 }
+_BEGINNINGS = ("startup", "clear", "fork")
 _CAN_SHOW_NOTICE = (signals.START, signals.PROMPT, signals.TURN, signals.STOP)
 
 
@@ -62,11 +64,23 @@ def _react(home: Home, signal: Signal) -> Reply:
     module, function = _HANDLERS[signal.kind]
     __import__(name := f"mnemark.lifecycle.{module}")
     caller = Caller(is_agent=True, host=signal.host, session=signal.session, subagent=signal.subagent)
-    with Workspace.open(signal.cwd, home, caller, session=signal.session, patience=HURRIED_SECONDS) as workspace:
+    with Workspace.open(
+        signal.cwd, home, caller, session=signal.session, began_in=lambda: _began_in(signal), patience=HURRIED_SECONDS
+    ) as workspace:
         reply: Reply = getattr(sys.modules[name], function)(workspace, signal)
         if not workspace.config["brief.notices"]:
             reply.notice = ""
     return reply
+
+
+def _began_in(signal: Signal) -> str:
+    """A session that began where memory is off, or before setup, is unknown to us, and its shell may have moved."""
+    if not signal.transcript or signal.cause in _BEGINNINGS:
+        return ""
+    try:
+        return str(hosts.transcripts(signal.host).facts_of(signal.transcript).get("cwd") or "")
+    except (OSError, sqlite3.Error, MnemarkError):
+        return ""  # capture meets the same fault, and reports it
 
 
 def _report(home: Home, signal: Signal, error: BaseException) -> str:
