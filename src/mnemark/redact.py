@@ -85,6 +85,8 @@ _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ),
     ("token", ("cookie:",), r"cookie: ?(?=[\w.-]{1,100}+=)([^\n\"'`\\]{20,4000}+)"),
     ("token", ('"auth"',), r'"auth": ?"([A-Za-z0-9+/=]{16,})"'),
+    # `AUTH=basic` names a scheme, and `AUTH=https://…` a server.
+    ("secret", ("auth=",), r"(?<![a-z])auth=[\"']?(?!\w{1,20}://)(?=[^\s\"']{0,200}?[\d:=])([^\s\"'`,;&]{8,500}+)"),
     ("secret", ("_key",), r"(?:(?-i:(?<!PUBLIC)_KEY)=[\"']?(?:base64:)?|secret_access_key )([\w+/=-]{20,})"),
     ("private-key", ("client-key-data",), r"client-key-data\"?: \"?([\w+/=]{20,})"),
     *(
@@ -125,10 +127,11 @@ _SUSPECTS: tuple[tuple[str, tuple[str, ...], str], ...] = (
         ("passw", "passphrase", "_pass", "pwd", "secret", "token", "key"),
         _SECRET_NAME + r"""\\?["']?\]?[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}(?:\\(?="))?""" + _VALUE,
     ),
+    ("password", ("password is", "passphrase is"), r"""pass(?:word|phrase) is:? ("[^"\n]{1,200}"|'[^'\n]{1,200}')"""),
     (
         "password",
-        ("password", "token is", "key is", "secret is", "密码", "口令", "密钥"),
-        r"(?:(?:password|token|api key|secret) is:? |(?:密码|口令|密钥)[是为:： ]{1,3})"
+        ("password", "passphrase is", "token is", "key is", "secret is", "密码", "口令", "密钥"),
+        r"(?:(?:password|passphrase|token|api key|secret) is:? |(?:密码|口令|密钥)[是为:： ]{1,3})"
         r"[\"'`]?([!#-&(-+\--_a-~]{6,200}+)",
     ),
 )
@@ -260,6 +263,7 @@ def _literal_span(match: re.Match[str]) -> tuple[int, int] | None:
     if value.isdigit() and len(value) < 6 and lead.lower().startswith("token"):
         return None  # a count, as in MAX_TOKEN=4096
     looks_random = has_digit and len(value) >= 6 and (is_password or not value.isdigit())
-    if is_assigned or is_argument or looks_random or (quoted and " " not in value and len(value) >= 6):
+    is_label = " " in value and (not is_password or "pass" in value.lower())  # "Enter your password"
+    if is_assigned or is_argument or looks_random or (quoted and not is_label and len(value) >= 6):
         return start, start + len(value)
     return None

@@ -33,6 +33,10 @@ def test_a_vendors_key_is_certain_and_only_it_goes(key):
     [
         "export PGPASSWORD=@; psql app",
         "DB_PASS=@ ./run",
+        "AUTH=@ ./run",
+        "export REDISCLI_AUTH='@'",
+        "//registry.invalid/:_auth=@",
+        "the passphrase is @",
         "postgres://app:@@db.internal/app",
         "redis://:@@cache:6379",
         'password: "@"',
@@ -59,8 +63,23 @@ def test_a_value_that_its_context_gives_away_goes_and_the_rest_stays(text):
 
 @pytest.mark.parametrize(
     "text",
+    ['passphrase = "@"', "password: '@'", '{"password": "@"}', 'my passphrase is "@", ok', "the password is '@'"],
+)
+def test_a_quoted_password_of_several_words_goes_whole(text):
+    before, _, after = text.partition("@")
+    assert redact(f"{before}plum kettle Orbit{after}") in [
+        f"{before}[redacted:{k}]{after}" for k in ("secret", "password")
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
     [
         "password = get_password(user)",
+        '"password": "Enter your password"',
+        "AUTH=basic USE_AUTH=disabled auth=oauth2 AUTH=http://localhost:9000",
+        "requests.get(url, auth=HTTPBasicAuth(user1, word), timeout=5)",
+        "the passphrase is stored in the vault",
         "token = self.token",
         "max_tokens=4096",
         "export API_KEY=$API_KEY",
