@@ -1,4 +1,4 @@
-"""The CPU time of each hook, as a multiple of that of `python -c pass`."""
+"""The CPU time of each hook, as a multiple of that of `python -c pass`. `stats` is one stat of each note."""
 
 import argparse
 import json
@@ -10,6 +10,8 @@ from statistics import median
 from common import DATA, cpu_seconds, fire, repository, rows, throwaway_home, transcript
 
 from mnemark import Memory
+
+STAT_EACH = "import os, sys\nfor entry in os.scandir(sys.argv[1]): entry.stat()"
 
 
 def measure(notes, megabytes, rounds, keep):
@@ -30,6 +32,7 @@ def measure(notes, megabytes, rounds, keep):
             for number, fact in zip(range(notes), cycle(facts)):
                 memory.save(fact["body"], f"{fact['name']}-{number}", fact["type"], fact["description"], force=True)
             memory.ingest(session.path)
+            stat_each_note = [sys.executable, "-c", STAT_EACH, memory.workspace.notes_folder]
         samples = []
         for _ in range(rounds):
             work()
@@ -42,10 +45,12 @@ def measure(notes, megabytes, rounds, keep):
                 "startup": transcript(project).payload("SessionStart", source="startup"),
             }
             bare = cpu_seconds(subprocess.run, [sys.executable, "-c", "pass"])
-            samples.append({"bare": bare, **{name: cpu_seconds(fire, sent) for name, sent in payloads.items()}})
+            hooks = {name: cpu_seconds(fire, sent) for name, sent in payloads.items()}
+            samples.append({"bare": bare, **hooks, "stats": cpu_seconds(subprocess.run, stat_each_note) - bare})
         (home / "payloads.json").write_text(json.dumps(payloads))
-    bare, *medians = (median(sample[name] for sample in samples) for name in ("bare", *payloads))
-    return {"bare_ms": round(bare * 1000, 1)} | {n: round(m / bare, 2) for n, m in zip(payloads, medians, strict=True)}
+    medians = {name: median(sample[name] for sample in samples) for name in samples[0]}
+    bare = medians.pop("bare")
+    return {"bare_ms": round(bare * 1000, 1)} | {name: round(seconds / bare, 2) for name, seconds in medians.items()}
 
 
 if __name__ == "__main__":
