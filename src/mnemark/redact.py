@@ -47,7 +47,8 @@ _VENDOR_KEYS: tuple[tuple[str, tuple[str, ...], str], ...] = (
         "private-key",
         ("PRIVATE KEY",),
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-        rf"(?:(?:[\sA-Za-z0-9+/=\\:,→]|-(?!----[BE]))++{_KEY_END}|(?:{_KEY_GAP}{_KEY_LINE})++(?:{_KEY_GAP}{_KEY_END})?)",
+        rf"(?:(?>(?:[\sA-Za-z0-9+/=\\:,→]++|-(?!----[BE]))+){_KEY_END}"
+        rf"|(?>(?:{_KEY_GAP}{_KEY_LINE})+)(?:{_KEY_GAP}{_KEY_END})?)",
     ),
 )
 _SECRET_NAME = (

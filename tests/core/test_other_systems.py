@@ -1,10 +1,12 @@
-"""What macOS, Windows and shared folders do differently, imitated."""
+"""What macOS, Windows, shared folders and an older Python do differently."""
 
 import errno
 import os
+import re
 import stat
 
 from mnemark import files, paths
+from support.sandbox import ROOT
 
 
 def test_on_macos_a_folder_is_the_same_in_any_case_and_composition(monkeypatch):
@@ -42,3 +44,10 @@ def test_a_write_waits_out_a_windows_reader(home, monkeypatch):
     monkeypatch.setattr(os, "replace", replace_once_free)
     files.write_atomically(home / "note.md", "new")
     assert (home / "note.md").read_text() == "new"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python 3.11.2, which Debian 12 ships, matches `(?:…)*+` wrongly. `(?>(?:…)*)` means the same and works."""
+    possessive_group = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    sources = (ROOT / "src").rglob("*.py")
+    assert [path.name for path in sources if possessive_group.search(path.read_text("utf-8"))] == []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_TOKEN = r"""#[^\n]*+|(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()'"\\]|(?<=[<>])&)++|[;&|\n()]++"""
+_TOKEN = r"""#[^\n]*+|(?>(?:'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|\\.|[^\s;&|()'"\\]|(?<=[<>])&)+)|[;&|\n()]++"""
 _WRAPPERS = frozenset(("sudo", "time", "env", "nohup", "npx", "bunx", "uvx", "exec", "xargs", "timeout", "do", "then"))
 _RUNNERS = frozenset(
     ("uv run", "poetry run", "pipenv run", "bundle exec", "pnpm exec", "pnpm dlx", "python -m", "python3 -m")

@@ -7,7 +7,7 @@ from typing import Any
 
 from mnemark.limits import NESTING
 
-_GAP = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
+_GAP = re.compile(r"(?>(?:\s++|//[^\n]*+|/\*.*?\*/)*)", re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 

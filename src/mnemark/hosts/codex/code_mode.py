@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
 _MOST_CALLS = 20
-_TOKEN = r"""(?s)\s*+(?:(["'`])((?:\\.|(?!\1)[^\\])*+)\1|([A-Za-z_]\w*+)(?=\s*+:)|([\w.+-]++|[\[\]{}:,()]))"""
+_TOKEN = (
+    r"""(?s)\s*+(?:(["'`])((?>(?:\\.|(?!\1)[^\\][^\\"'`]*+)*))\1|([A-Za-z_]\w*+)(?=\s*+:)|([\w.+-]++|[\[\]{}:,()]))"""
+)
 
 
 def literal_calls(script: str, names: Sequence[str]) -> Iterator[tuple[str, object]]:

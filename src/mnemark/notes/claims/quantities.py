@@ -88,7 +88,7 @@ QUANTITY = (
     rf"(?::(?P<minute>\d\d)(?: ?(?P<late>[AaPp][Mm]))?{_END}| ?(?P<half>[AaPp][Mm]){_END}| ?点(?P<thirty>半)?钟?)"
     rf"|(?P<date>(?:\d{{4}}|-)-\d\d-\d\d){_END}"
     rf"|(?P<amount>\d{{1,15}}(?:\.\d{{1,6}})?) ?(?P<unit>(?i:{_UNIT}))(?:(?<![A-Za-z])|{_END})"
-    rf"|[vV]?(?P<plain>(?:(?<= )-)?\d{{1,20}}+(?:\.\d{{1,9}}+){{0,3}}+){_END}"
+    rf"|[vV]?(?P<plain>(?:(?<= )-)?\d{{1,20}}+(?>(?:\.\d{{1,9}}+){{0,3}})){_END}"
 )
 
 

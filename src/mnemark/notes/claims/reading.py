@@ -19,7 +19,7 @@ _NEGATION, _ENDING, _REJECTION, _CHANGE, _BREAK = "negation", "ending", "rejecti
 _LONGEST_PHRASE = 5
 _TOKEN = re.compile(
     rf"`(?P<quoted>[^`\n]{{1,200}})`|{QUANTITY}"
-    r"|(?P<code>[A-Za-z][+#]{1,2}(?![A-Za-z0-9])|(?:--?|[.~$@#*/]{1,3})?[A-Za-z0-9_]++(?:(?:[./:@=*-]{1,3})[A-Za-z0-9_]++)*+/?)"
+    r"|(?P<code>[A-Za-z][+#]{1,2}(?![A-Za-z0-9])|(?:--?|[.~$@#*/]{1,3})?[A-Za-z0-9_]++(?>(?:[./:@=*-]{1,3}[A-Za-z0-9_]++)*)/?)"
     r"|(?P<other>[\u3040-\u9fff]|[^\W\u3040-\u9fff]++|[^\s\"'“”‘’「」*`])"
 )
 _CONTRACTION = re.compile(r"(?<=[A-Za-z])['’](?:s\b|ve\b|(?=t\b)|(?<=[Yy]ou.)(?=ll\b))")

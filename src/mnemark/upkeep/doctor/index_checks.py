@@ -15,7 +15,7 @@ from mnemark.upkeep.doctor.report import Finding, Index, Report
 from mnemark.upkeep.index_cap import OK, OVER, Fill, index_name, read_index, threshold
 
 _TARGET = re.compile(
-    r"\]\(\s{0,4}(?:<([^<>\n]{1,500}+)>|((?:[^()\[\]\n]|\([^()\[\]\n]{0,100}+\)){1,500}+))[^()\n]{0,100}?\)"
+    r"\]\(\s{0,4}(?:<([^<>\n]{1,500}+)>|((?>(?:[^()\[\]\n]|\([^()\[\]\n]{0,100}+\)){1,500})))[^()\n]{0,100}?\)"
 )
 _TITLE = re.compile(r""" ["'].*""")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{1,30}:")
