@@ -107,9 +107,9 @@ def test_a_transcript_reads_whatever_the_locale(chat):
     assert [event["text"] for event in run_json("trace", "--show", chat.session)] == ["“curly” Проект", "second �"]
 
 
-def test_windows_spellings_are_one_project_with_a_legal_name(project, store):
+def test_windows_spellings_are_one_project_with_a_legal_name(store):
     for cwd in ("D:\\My Work\\Проект", "d:/My Work/Проект/"):
-        chat = Chat(project)
+        chat = Chat(cwd)
         chat.user("hello")
         hook({**chat.payload("Stop"), "cwd": cwd})
     (journal,) = (store / "journal").glob("*.db")
