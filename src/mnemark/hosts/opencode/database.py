@@ -35,7 +35,7 @@ class Database:
         try:
             if self._connection is None:
                 escaped = self.path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-                self._connection = sqlite3.connect(f"file:{escaped}?mode=ro", _PATIENCE_SECONDS, uri=True)
+                self._connection = sqlite3.connect(f"file:{escaped}?mode=ro", timeout=_PATIENCE_SECONDS, uri=True)
                 self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
             return self._connection.execute(query, values).fetchall()
         except sqlite3.Error as error:
