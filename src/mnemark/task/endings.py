@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from mnemark.task import judge
 from mnemark.task.classifier import Classifier, Features, evidence
 from mnemark.task.subjects import Subject
@@ -75,6 +77,10 @@ _APPROVING = (
 )
 _WITHHOLDING = frozenset(("dont", "not", "no", "before", "how", "wait", "别", "不", "怎"))
 _ONLY_GOING_ON = ("go on", "continue", "keep going", "carry on", "继续")
+
+# The same earlier rules meet every later message, and a task keeps fewer texts of rules than this.
+_RULE_TEXTS_KEPT = 512
+_subject_of_rule = lru_cache(_RULE_TEXTS_KEPT)(Subject)
 
 
 class Change:
@@ -187,6 +193,7 @@ def outlasts(part: str, other: str) -> bool:
     return "limited" in Subject(other).kinds - Subject(part).kinds
 
 
+@lru_cache(_RULE_TEXTS_KEPT)
 def holds_back_work(rule: str) -> bool:
     """Whether a rule is "plan only" in some words, and so ends when a plan is approved."""
     text = rule.lower()
@@ -203,8 +210,8 @@ def approves(typed: str) -> bool:
 
 def _relation(rule: Rule, change: Change) -> tuple[Subject, dict[str, float]]:
     """By the clauses that seem to be the rule, or by its whole sentence, whichever is more likely ended."""
-    setting, found = Subject(rule.get("setting", "")), []
-    for about in map(Subject, dict.fromkeys((rule.get("core", rule["text"]), rule["text"]))):
+    setting, found = _subject_of_rule(rule.get("setting", "")), []
+    for about in map(_subject_of_rule, dict.fromkeys((rule.get("core", rule["text"]), rule["text"]))):
         chances = RELATIONS.chances(pair_features(about, setting, change))
         if change.rule >= _COULD_REPLACE and _differs_only_in_choice(about, change.telling):
             chances[LIFTS] = max(chances[LIFTS], _SURE)
