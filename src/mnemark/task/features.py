@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import pairwise
 
 from mnemark.task.classifier import Features
@@ -100,8 +101,6 @@ _OPENERS = frozenset("and also but so oh ok okay please pls btw hey just then we
 _spaced: dict[str, list[str]] = {}
 _unspaced: list[tuple[str, str]] = []
 _phrases: dict[str, list[tuple[str, str]]] = {}  # by their first word
-_recent: dict[str, tuple[list[str], list[str]]] = {}  # several classifiers look at the same message and reply
-_RECENT_KEPT = 16
 _EDGE_WORDS = 40
 
 
@@ -126,13 +125,10 @@ def kinds_in(text: str, tokens: list[str]) -> list[str]:
 
 def text_features(text: str) -> Features:
     """Of a sentence or a short message: its words, how it starts and ends, and the kinds of word in it."""
-    if len(_recent) > _RECENT_KEPT:
-        _recent.clear()
-    if not (found := _recent.get(text)):
-        found = _recent[text] = _words_and_signals(text)
-    return Features(*found)
+    return Features(*_words_and_signals(text))
 
 
+@lru_cache(maxsize=16)  # several classifiers look at the same message and reply
 def _words_and_signals(text: str) -> tuple[list[str], list[str]]:
     text = text if len(text) < 1200 else f"{text[:600]} {text[-600:]}"
     tokens = words(text)
