@@ -39,6 +39,11 @@ def catch_up_latest(workspace: Workspace, other_than: str = "", deadline: float 
             hosts.transcripts(host).ingest(workspace, path, session=session, deadline=deadline)
 
 
+def has_unread_part(workspace: Workspace, session: str) -> bool:
+    query = "SELECT 1 FROM transcripts WHERE session=? AND unfinished"
+    return workspace.journal.db.execute(query, (session,)).fetchone() is not None
+
+
 def transcript_exists(path: str) -> bool:
     """A conversation in a host's database has the path DATABASE/SESSION."""
     return os.path.exists(path) or os.path.isfile(os.path.dirname(path))

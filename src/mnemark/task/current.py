@@ -57,7 +57,9 @@ def current_task(workspace: Workspace, session: Session, deadline: float | None 
             f"{condition} ORDER BY e.position DESC, e.seq DESC LIMIT {_NEWEST_WHEN_LATE}",
             (session.number, after[0], *after, newest),
         )
-        fold(task, without_rewound(journal, session.id, reversed(list(rest))))
+        newest_first = list(rest)
+        fold(task, without_rewound(journal, session.id, reversed(newest_first)))
+        task.is_partial = len(newest_first) == _NEWEST_WHEN_LATE
     if task.unjudged:
         from mnemark.task.fold import settled
 

@@ -74,6 +74,8 @@ STEP_STATUSES = (*OPEN_STATUSES, "done", "dropped")
 class Task:
     """Every list is bounded, so that loading and extending a task costs the same however long the session is."""
 
+    is_partial = False  # a fold that ran out of time skipped the middle; never stored
+
     def __init__(self, state: dict[str, Any] | None = None) -> None:
         self.latest_request: Request | None = None
         self.interrupted: Request | None = None  # unfinished when another came
