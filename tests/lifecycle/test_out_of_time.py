@@ -17,8 +17,9 @@ def handoff_with_no_time_left(chat):
     return handle(Home.locate(), signal).context
 
 
+@pytest.mark.parametrize("command", ["show", "show {short_id}", "resume"])
 @pytest.mark.parametrize(("jobs", "output"), [(400, "ok"), (260, "x" * 50_000)], ids=["unfolded", "unread"])
-def test_a_partial_handoff_warns_until_the_work_is_finished(chat, monkeypatch, jobs, output):
+def test_a_partial_handoff_warns_until_the_work_is_finished(chat, monkeypatch, jobs, output, command):
     if output != "ok":
         monkeypatch.setattr("mnemark.lifecycle.capture._SECONDS_FOR_FOLDING", float("inf"))
     chat.exchange("hello", "Hello.")
@@ -30,7 +31,7 @@ def test_a_partial_handoff_warns_until_the_work_is_finished(chat, monkeypatch, j
     assert "now fix the newest thing" in partial
     assert RULE not in partial
     assert WARNING in partial
-    assert RULE in run("task", "show").output
+    assert RULE in run("task", *command.format(short_id=chat.session[:8]).split()).output
     chat.exchange("and the next thing", "Looking.")  # late again, but too little to skip any
     whole = handoff_with_no_time_left(chat)
     assert RULE in whole

@@ -50,7 +50,10 @@ class Tasks:
             raise NotFound("This project has no sessions yet. `mnemark setup` reads the past ones.")
         else:
             found = latest[0]
-        return found
+        if found.id in (session, caller.session):
+            return found
+        catch_up(workspace, found.id)  # only now is its whole id known
+        return journal.session(found.id) or found
 
     def get(self, session: str = "") -> Task:
         return current_task(self._workspace, self.session(session))
@@ -82,7 +85,7 @@ class Tasks:
         """The whole handoff of a task. An agent takes it over at once; for the user, the next new session does."""
         workspace = self._workspace
         workspace.caller.require_write()
-        source = self.session(session) if session else self._only_unfinished()
+        source = self.session(session or self._only_unfinished().id)
         warning = resuming.repository_change(workspace, source)
         text = handoff_text(workspace, current_task(workspace, source), warning)
         if workspace.caller.session and workspace.caller.session != source.id:
