@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 # From transcripts.                text                   data
-USER = "user"  #                   the user's own words
-ANSWER = "answer"  #               the user's answer      question, typed: it is none of the options offered
+USER = "user"  #                   the user's own words   via: mid_turn, approval, refusal or compact; refused
+ANSWER = "answer"  #               the user's answer      question, typed: it is none of the options offered; detail
+INTERRUPTED = "interrupted"  #     the host's error       refused: which call; error: the host, not the user, stopped
+PROMPTED = "prompted"  #           how a program's prompt begins; never the user's words
 AGENT = "agent"  #                 the agent's words      final: it ended its turn with this
 THINKING = "thinking"  #           the agent's reasoning
-COMMAND = "command"  #             output                 command, ok, exit; background: it had not ended yet
+COMMAND = "command"  #             output                 command, ok, exit; background: it had not ended yet; user_ran
 EDIT = "edit"  #                   error, if any          path, ok
 TOOL = "tool"  #                   output                 tool, input, ok; path, if it named one
 TODOS = "todos"  #                                        steps: the host's whole list, [{text, status}]
@@ -70,7 +70,7 @@ class Event:
         """On whose authority: user, agent or tool."""
         if self.kind in (USER, ANSWER):
             return "user"
-        return "tool" if self.kind in (COMMAND, EDIT, TOOL) else "agent"
+        return "tool" if self.kind in (COMMAND, EDIT, TOOL, PROMPTED, INTERRUPTED) else "agent"
 
     @property
     def readable(self) -> str:
@@ -91,6 +91,10 @@ class Event:
             return f"(asked: {data.get('question')})\n{self.text}"
         if self.kind == REWOUND:
             return "the user rewound the conversation"
+        if self.kind == INTERRUPTED:
+            if data.get("refused"):
+                return f"the user refused {data['refused']}"
+            return f"the turn was cut short\n{self.text}".rstrip()
         return f"{data['title']}\n{self.text}" if data.get("title") else self.text
 
     def as_dict(self) -> dict[str, Any]:
