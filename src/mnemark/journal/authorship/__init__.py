@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 
-from mnemark.journal.authorship.pastes import paste_spans, without_markers
+from mnemark.journal.authorship.marks import without_paste_tags
+from mnemark.journal.authorship.pastes import paste_spans
 from mnemark.journal.authorship.programs import Piece, separate
 
 _GAP = "\n\n"  # stands where a program's text was
@@ -20,7 +21,7 @@ class Origin(StrEnum):
 
 @dataclass(frozen=True)
 class Part:
-    """`text` is a substring of the message, except that a recorded slash command comes as "/name arguments",
+    """Typed `text` is a substring of the message, except that a recorded slash command comes as "/name arguments",
     and an answer that the host wrapped in JSON comes decoded."""
 
     origin: Origin
@@ -42,7 +43,7 @@ def split_message(text: str) -> list[Part]:
         while pastes and pastes[-1][0] < end:
             first, last = pastes.pop()
             parts.append(Part(Origin.TYPED, stored[start:first].strip()))
-            parts.append(Part(Origin.PASTED, without_markers(stored[max(first, start) : min(last, end)])))
+            parts.append(Part(Origin.PASTED, without_paste_tags(stored[max(first, start) : min(last, end)])))
             start = min(last, end)
             if last > end:
                 pastes.append((end, last))
