@@ -1,0 +1,81 @@
+"""Whether a command that worked is one that failed, with only a variable, a flag or a path changed."""
+
+import re
+from dataclasses import dataclass, field
+
+from mnemark.text.shell import Command
+
+# What switches a safeguard off, runs fewer checks, rewrites what is checked, or only changes what is printed.
+_NO_REMEDY = re.compile(
+    r"(?i)force|verify|skip|ignore|exclude|deselect|disable|allow|bypass|insecure|unsafe|danger|unauthori[sz]ed|trust"
+    r"|ssl|tls|strict|sudo|doas|admin|root|privileged|sandbox|break-system|legacy-peer|husky|lefthook|hook|overwrite"
+    r"|accept|approve|yes|confirm|^-*no[-_]|_no_|pass-?with|max-warnings|threshold|cov|retr(?:y|ies)|rerun"
+    r"|filter|grep|only|match|pattern|select|short|^-+(?:run|lf|last-failed|tests?|lib|package|project|rule)\b|^-Dtest"
+    r"|fix|write|update|snapshot|golden|dry|help|version$|list|debug|verbose|trace|log|quiet|silent|color|report|^--tb"
+)
+# What these do depends on the moment, so a form that worked once teaches nothing.
+_ONE_OFF = frozenset("git rm rmdir mv cp ln mkdir touch chmod chown kill pkill killall".split())
+
+
+@dataclass
+class Attempt:
+    """A command, taken apart so that another go at it can be compared."""
+
+    action: list[str] = field(default_factory=list)  # the program and its arguments
+    variables: list[str] = field(default_factory=list)
+    wrappers: list[str] = field(default_factory=list)
+    folder: str = ""
+
+    @classmethod
+    def of(cls, command: Command, line: list[Command]) -> "Attempt":
+        before = line[: line.index(command)]
+        exported = [word for each in before if each.program == "export" for word in each.arguments]
+        sourced = [" ".join(each.words) for each in before if each.program in ("source", ".")]
+        folders = [" ".join(each.arguments) for each in before if each.program == "cd"]
+        variables = [*exported, *(f"{name}={value}" for name, value in command.variables.items())]
+        return cls(command.words, variables, sourced + command.wrappers, folders[-1] if folders else "")
+
+
+def remedy(failed: Attempt, worked: Attempt, error: str) -> list[str]:
+    """What `worked` has that `failed` lacked. Empty unless it is the same action and the change is a fair one."""
+    flags = _added_flags(failed.action, worked.action, error)
+    if flags is None or worked.action[0] in _ONE_OFF:
+        return []
+    variables = [variable for variable in worked.variables if variable not in failed.variables]
+    wrappers = [word for word in worked.wrappers if word not in failed.wrappers]
+    names = [word.partition("=")[0] for word in variables + flags] + [word for word in wrappers if "/" not in word]
+    values = [variable.partition("=")[2] for variable in variables]
+    if any(map(_NO_REMEDY.search, names + [value for value in values if value.startswith("-")])):
+        return []
+    if failed.folder != worked.folder:
+        return []  # the shell keeps its folder between calls, so the record does not show where the first one ran
+    return variables + flags + ([" ".join(worked.wrappers)] if wrappers and "timeout" not in wrappers else [])
+
+
+def is_bypass(commands: list[Command]) -> bool:
+    """Whether a line switches off a safeguard, even if the line that failed did too."""
+    words = (word for command in commands for word in (*command.variables, *command.wrappers, *command.arguments))
+    pattern = (
+        r"(?i)sudo$|--(?:force|no-verify|insecure|no-check-cert|break-system)|\w*(?:SKIP|NO_VERIFY|UNAUTHORIZED)\w*$"
+    )
+    return any(re.match(pattern, word[:100]) for word in words)
+
+
+def _added_flags(failed: list[str], worked: list[str], error: str) -> list[str] | None:
+    """None if anything else differs, or if a flag is there for no reason that the record shows."""
+    flags, waiting, at = [], failed[::-1], 0
+    while at < len(worked):
+        word, at = worked[at], at + 1
+        if waiting and word == waiting[-1]:
+            waiting.pop()
+            continue
+        # A flag of one letter means something else to each program, and often narrows or forces.
+        if not re.match(r"--?[a-zA-Z][\w-]{2}", word):
+            return None
+        if at < len(worked) and not worked[at].startswith("-") and [worked[at]] != waiting[-1:]:
+            word, at = f"{word} {worked[at]}", at + 1
+        name = re.split("[= ]", word)[0]
+        if name == word and name not in error:
+            return None
+        flags.append(word)
+    return None if waiting else flags
