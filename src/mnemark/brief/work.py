@@ -12,7 +12,7 @@ from mnemark.wording import counted
 _COMMAND_CHARACTERS = 160
 _NEEDED_CHARACTERS = 300
 _RESULT_CHARACTERS = 120
-_SUBJECT_CHARACTERS = 60
+_SUBJECT_CHARACTERS = 72
 _FILES_CHARACTERS = 240
 _NAMES_CHARACTERS = 160
 _COMMITS = 3
@@ -29,8 +29,10 @@ def repository_line(repository: Repository) -> str:
     if repository.conflicts:
         place.append(f"{counted(repository.conflicts, 'file')} in conflict")
     parts = [", ".join(filter(None, place)), _uncommitted(repository), _commits(repository)]
-    parts += [f"{local(push.at)} pushed {push.branch}" for push in repository.pushes[-_LINES:]]
-    parts += [f"{local(pull.at)} {pull.action} PR #{pull.number}" for pull in repository.pull_requests[-_LINES:]]
+    done = [(push.at, f"pushed {push.branch}", push.repository) for push in repository.pushes[-_LINES:]]
+    done += [(pr.at, f"{pr.action} PR #{pr.number}", pr.repository) for pr in repository.pull_requests[-_LINES:]]
+    for at, action, name in sorted(done, key=lambda row: row[0]):
+        parts.append(f"{local(at)} {action}" + ("" if name.lower() in ("", repository.name.lower()) else f" ({name})"))
     return " · ".join(filter(None, parts))
 
 
@@ -40,14 +42,16 @@ def check_lines(log: CommandLog) -> list[tuple[str, str]]:
     if other is None or other.outcome is Outcome.UNKNOWN:
         shown = [test]
     elif test and (test.command, test.at) == (other.command, other.at):
-        return [(_remark(test), f"{_code(test.command)} tests {_verdict(test)}; lint or build {_verdict(other)}")]
+        is_alike = test.outcome is other.outcome is Outcome.PASSED
+        both = _verdict(test) if is_alike else f"tests: {_verdict(test)}; lint or build: {_verdict(other)}"
+        return [(_remark(test), f"{_check_code(test)} {both}")]
     elif log.is_test_latest:
         # Tests that ran since, after edits, leave an older result in doubt.
-        is_current = test is not None and other.edits_since == test.edits_since
+        is_current = test is not None and other.edits_since == test.edits_since and not other.is_outdated
         shown = [other, test] if is_current and other.outcome is Outcome.FAILED else [test]
     else:
         shown = [test, other]
-    return [(_remark(check), f"{_code(check.command)} {_verdict(check)}") for check in shown if check]
+    return [(_remark(check), f"{_check_code(check)} {_verdict(check)}") for check in shown if check]
 
 
 def needed_lines(log: CommandLog) -> list[str]:
@@ -109,7 +113,13 @@ def _commit(commit: Commit, branch: str) -> str:
 
 def _remark(check: Check) -> str:
     edits = f", {counted(check.edits_since, 'edit')} ago" if check.edits_since else ""
-    return f" ({local(check.at)}){edits}" if check.at else edits
+    changes = ", before a command changed files" if check.is_outdated else ""
+    return (f" ({local(check.at)})" if check.at else "") + (edits or changes)
+
+
+def _check_code(check: Check) -> str:
+    is_short = len(check.command) <= _COMMAND_CHARACTERS and "\n" not in check.command
+    return _code(check.command if is_short else check.excerpt)
 
 
 def _verdict(check: Check) -> str:

@@ -7,7 +7,7 @@ _LONGEST_LINE = 400
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 # Monorepo tools and containers put the task's name before each line.
 _TASK_PREFIX = re.compile(
-    r"(?:[@\w./-]{1,60}:[\w:-]{1,40}:|[@\w./-]{1,60} test[\w:-]{0,30}:|[\w-]{1,40}-\d +\|)(?: |$)"
+    r"(?:[@\w./-]{1,60}:[a-z][\w:-]{0,40}:|[@\w./-]{1,60} test[\w:-]{0,30}:|[\w-]{1,40}-\d +\|)(?: |$)"
 )
 _SOME = r"[1-9]\d{0,6}"
 
@@ -44,7 +44,7 @@ FAILED_TESTS = _any_of(
     r"# Unhandled error between tests",  # bun
     rf"Errors {_SOME} errors?$",  # vitest
     r"(?:FAILURES|ERRORS)!$|\*\* TEST FAILED \*\*|Test Run Failed|Result: FAIL|Failing tests:",
-    r"error: (?:test failed|test run failed|could not compile)",  # cargo
+    r"error: (?:test failed|test run failed|\d+ targets? failed|could not compile)",  # cargo
     r"!* ?Interrupted: \d+ errors? during collection|ImportError while loading conftest",  # pytest
     r"No test(?: file)?s found, exiting with code 1",
 )

@@ -9,6 +9,7 @@ from mnemark.text.shell import Command
 
 _MOST_NAMES = 6
 _NAME_CHARACTERS = 160
+_TRIMMED_LINES = 2  # blank ones, which a host drops from the ends of an output
 _STOPPED = frozenset((124, 130, 137, 141, 143))  # by `timeout`, a signal or a closed pipe
 _TIMED_OUT = re.compile(r"(?i)command (?:timed out|was aborted|was automatically cancelled)|\[request interrupted")
 
@@ -45,7 +46,12 @@ _TEST_SCRIPT = re.compile(r"(?:(?:run[_-]?)?tests?|test[_-][\w-]+|[\w-]+[._-](?:
 _PROGRAMS = _TEST_RUNNERS | _CHECKERS | _FORMATTERS | _TOOLS | _BUILD_TOOLS
 _WORD = re.compile(r"[\w.-]+")
 _SELDOM_FAIL = frozenset("cd pushd export set unset source . echo printf sleep true tail head tee cat pwd".split())
+_GIT_CHANGES = frozenset("stash checkout switch restore reset merge rebase pull cherry-pick revert apply".split())
+_MAY_CHANGE_FILES = re.compile(
+    rf"\b(?:(?:sed|perl) -(?!n )|patch\b|apply_patch|(?:{'|'.join(sorted(_GIT_CHANGES))})\b)"
+)
 _KEEP_THE_END = frozenset(("tail", "tee", "cat", "xcpretty", "xcbeautify"))
+_FINDS_FAILURES = re.compile(r"(?i)fail|test result(?!: ok)|tests run|executed")
 _SEARCHES = frozenset(("grep", "egrep", "rg"))
 
 
@@ -101,11 +107,15 @@ def kind_of(command: Command) -> Kind | None:
 def verdict(kind: Kind, commands: list[Command], status: int | None, output: str) -> Verdict:
     """How the line's checks of this kind went. `status` is the line's exit status, if it is known."""
     checks = [command for command in commands if kind_of(command) is kind]
+    if any(map(changes_files, commands[commands.index(checks[0]) : commands.index(checks[-1])])):
+        return Verdict(Outcome.UNKNOWN)  # runs before and after a change, which the output does not tell apart
     lines = printed.lines_of(output)
     is_alone = all(kind_of(command) in (kind, None) for command in commands)
     failure = _test_failure(lines, is_alone) if kind is Kind.TEST else _check_failure(lines, is_alone)
-    passes = printed.matching(lines, *_signs_of_passing(kind))
-    is_stopped = status in _STOPPED or (status != 0 and any(map(_TIMED_OUT.match, lines)))
+    # In `check | tail && echo OK`, the last word is the agent's own.
+    echoed = printed.lines_of("\n".join(" ".join(each.arguments) for each in commands if each.program == "echo"))
+    passes = [line for line in printed.matching(lines, *_signs_of_passing(kind)) if line not in echoed]
+    is_stopped = was_stopped(status, lines)
     shown = _echoed_status(checks, commands, lines)
     if shown is None and status is not None and not is_stopped:
         shown = status if _is_their_status(checks, commands, status, lines) else None
@@ -117,13 +127,35 @@ def verdict(kind: Kind, commands: list[Command], status: int | None, output: str
     if shown != 0 and failure:
         return failure
     if shown and shown not in _STOPPED:
-        return Verdict(Outcome.FAILED, printed.error_line(lines))
+        signs = printed.matching(lines, printed.FAILED_CHECK)
+        return Verdict(Outcome.FAILED, signs[0] if signs else printed.error_line(lines))
     nothing_ran = printed.matching(lines, printed.NOTHING_RAN) if kind is Kind.TEST else []
     if nothing_ran and all(line in ("PASS", "OK", "0 fail") or line.endswith("fail 0") for line in passes):
         return Verdict(Outcome.UNKNOWN, nothing_ran[-1])
-    if shown == 0 or (not is_stopped and _is_pass_shown(checks, commands, lines, passes)):
+    if shown == 0 or (not is_stopped and _is_pass_shown(checks, commands, output, lines, passes)):
         return Verdict(Outcome.PASSED, _pass_summary(lines, passes) if len(checks) == 1 else "")
     return Verdict(Outcome.UNKNOWN)
+
+
+def was_stopped(status: int | None, lines: list[str]) -> bool:
+    return status in _STOPPED or (status != 0 and any(map(_TIMED_OUT.match, lines)))
+
+
+def may_change_files(line: str) -> bool:
+    return bool(_MAY_CHANGE_FILES.search(line))
+
+
+def changes_files(command: Command) -> bool:
+    """Whether a command puts other code in the working tree, as far as its words show."""
+    action, *rest = command.arguments or [""]
+    if command.program in ("sed", "perl"):
+        return any(re.match(r"-[a-zA-Z]{0,2}i|--in-place", word) for word in command.arguments)
+    if command.program != "git" or action not in _GIT_CHANGES:
+        return command.program in ("patch", "apply_patch")
+    if action == "reset":
+        return "--hard" in rest
+    is_new_branch = len(rest) == 2 and rest[0] in ("-b", "-c")
+    return not is_new_branch and {"list", "show", "drop", "--staged", "--check"}.isdisjoint(rest[:1])
 
 
 def suspects(commands: list[Command]) -> list[Command]:
@@ -140,6 +172,11 @@ def _tasks(program: str, arguments: list[str]) -> list[str]:
         if word[:1] not in "-+" and _TAKE_A_VALUE.isdisjoint((before, word)) and word not in _BEFORE_THE_TASK
         if before != "-x" and (before != "-w" or program != "npm")
     ]
+    is_maven_test = program in ("mvn", "mvnw") and "verify" in own and not any("skip" in word for word in own)
+    if is_maven_test or (program in ("npm", "pnpm") and plain[:1] == ["t"]):
+        return ["test"]
+    if program in ("go", "cargo", "dotnet", "swift") and own[:1] == ["run"]:
+        return []
     if program == "cypress":
         return ["test"] if "run" in own else []
     return [word[:80] for word in (plain if program in _BUILD_TOOLS else plain[:1])]
@@ -163,6 +200,7 @@ def _test_failure(lines: list[str], is_alone: bool) -> Verdict | None:
     # Of several counts, as from a loop or from each package, none is the run's. Jest and vitest count files too.
     totals = [line for line in dict.fromkeys(counts) if not line.startswith(("Test Files", "Test Suites"))] or counts
     summary = totals[0] if len(totals) == 1 else "" if names else printed.error_line(lines) or (signs or counts)[0]
+    summary = "" if summary == "FAIL" else summary
     return Verdict(Outcome.FAILED, summary, [name[:_NAME_CHARACTERS] for name in names[:_MOST_NAMES]])
 
 
@@ -197,7 +235,9 @@ def _echoed_status(checks: list[Command], commands: list[Command], lines: list[s
     return int(numbers[0]) if len(numbers) == 1 and re.fullmatch(r"[0-9]{1,3}", numbers[0]) else None
 
 
-def _is_pass_shown(checks: list[Command], commands: list[Command], lines: list[str], passes: list[str]) -> bool:
+def _is_pass_shown(
+    checks: list[Command], commands: list[Command], output: str, lines: list[str], passes: list[str]
+) -> bool:
     """Whether the output reports success, and a failure would have been seen in it."""
     hidden = [check for check in checks if check.is_status_hidden]
     if not passes or len(passes) < len(hidden) or any(check.is_background for check in checks):
@@ -208,8 +248,7 @@ def _is_pass_shown(checks: list[Command], commands: list[Command], lines: list[s
     is_last = all(command.program in _SELDOM_FAIL for command in after)
     if is_last and any(map(_is_later_trouble, lines[_last_index(lines, passes[-1]) + 1 :])):
         return False
-    is_whole = bool(printed.matching(passes, printed.PASSED_WHOLE, printed.PASSED_TASK))
-    return all(_lets_failure_through(step, lines, is_whole) for check in checks for step in check.piped_to)
+    return all(_lets_failure_through(step, check, output, lines) for check in checks for step in check.piped_to)
 
 
 def _is_later_trouble(line: str) -> bool:
@@ -217,19 +256,21 @@ def _is_later_trouble(line: str) -> bool:
     return "|" not in line and not line.startswith("? ") and printed.mentions_trouble(line)
 
 
-def _lets_failure_through(step: Command, lines: list[str], is_whole: bool) -> bool:
+def _lets_failure_through(step: Command, check: Command, output: str, lines: list[str]) -> bool:
+    """Whether a later step of a check's pipeline would have shown a failure."""
+    is_whole = "0 fail" in lines or bool(printed.matching(lines, printed.PASSED_WHOLE, printed.PASSED_TASK))
+    options = " ".join(step.arguments)
     if step.program in _KEEP_THE_END:
         # Playwright lists its failures just above its count of passes.
         return not (step.program == "tail" and len(lines) == 1 and re.match(r"\d+ passed \(", lines[0]))
     if step.program == "head":
-        limit = re.search(r"\d{1,6}", " ".join(step.arguments))
-        # Blank lines are not counted here, so leave room for them.
-        is_short = "-c" not in step.arguments and 1.5 * len(lines) < int(limit[0] if limit else 10)
-        return is_whole or "0 fail" in lines or (is_short and not any(line.startswith("[…") for line in lines))
+        limit = re.search(r"\d{1,6}", options)
+        is_short = len(output.splitlines()) + _TRIMMED_LINES < int(limit[0] if limit else 10)
+        is_uncut = is_short and "-c" not in options and not any(line.startswith(("[…", "[...")) for line in lines)
+        return is_uncut or (is_whole and (check.program in _TEST_RUNNERS or check.words[:2] == ["bun", "test"]))
     if step.program in _SEARCHES:
         is_inverted = any(re.fullmatch(r"-[a-zA-Z]{0,4}v[a-zA-Z]{0,4}", word) for word in step.arguments)
-        names_failure = any("fail" in word.lower() for word in step.arguments)
-        return is_whole or "0 fail" in lines or names_failure != is_inverted
+        return is_whole or bool(_FINDS_FAILURES.search(options)) != is_inverted
     return is_whole
 
 

@@ -15,6 +15,7 @@ _KEPT = 3
 _COMMAND_CHARACTERS = 600
 _RESULT_CHARACTERS = 200
 _ERROR_CHARACTERS = 1500
+_SHORT_LINE = 160
 _FAILURE_LASTS = 3  # commands that change something; the agent has then most likely found another way
 _USER_COMMAND_LASTS = 3  # messages
 
@@ -30,11 +31,12 @@ _LOOKING_ACTIONS = frozenset(
 )
 _INTERPRETERS = re.compile(r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|sqlite3|psql|mysql")
 _UNDOING = frozenset("uninstall remove rm down downgrade rollback revert destroy delete drop stop unset unlink".split())
+_SHELL_ERROR = re.compile(r"\b(?:cd|pwd|getcwd):|no matches found")
 # What hosts answer in place of running a command.
 _REFUSAL = re.compile(
     r"(?i)<tool_use_error>|the user doesn't want|hook \S+ denied|pretooluse:|permission (?:to use|for this)"
     r"|(?:this )?command (?:requires approval|contains|rejected|substitution)|(?:exec command )?rejected by"
-    r"|claude requested permissions|\[request interrupted|(?:error: )?the user (?:rejected|has specified)"
+    r"|claude requested permissions|(?:error: )?the user (?:rejected|has specified)"
     r"|tool execution .{0,40}denied|\[operation cancelled|aborted by user|blocked"
 )
 
@@ -47,6 +49,8 @@ class Check:
     summary: str = ""  # a line of its output
     at: str = ""
     edits_since: int = 0
+    is_outdated: bool = False  # a command has changed files since, as a merge or `git stash pop` does
+    excerpt: str = ""  # the part of a long line that is the check
 
 
 @dataclass
@@ -114,9 +118,12 @@ class CommandLog:
             return
         if is_git and not is_background:
             self.git.add(commands, status, output, event.at)
+        if any(map(checks.changes_files, commands)):
+            for check in filter(None, (self.last_test, self.last_other_check)):
+                check.is_outdated = True
         outcomes = self._add_checks(line, commands, status, "" if is_background else output, event.at)
         self._age_failures(acting)
-        if status and not outcomes and not is_users:
+        if status and not outcomes and not is_users and not checks.was_stopped(status, output.splitlines()):
             self._add_failure(line, commands, output, event.at)
         self._follow_retry(line, commands, acting, _outcome(acting[-1], commands, status, outcomes), output)
 
@@ -134,7 +141,9 @@ class CommandLog:
         self.user_commands = [ran for ran in self.user_commands if ran.messages_since <= _USER_COMMAND_LASTS]
 
     def _may_bear_on_earlier(self, line: str) -> bool:
-        return bool(self.setback or self.failures) or any(needed.worked.action[0] in line for needed in self.needed)
+        if self.setback or self.failures or any(needed.worked.action[0] in line for needed in self.needed):
+            return True
+        return bool(self.last_test or self.last_other_check) and checks.may_change_files(line)
 
     def _add_checks(
         self, line: str, commands: list[Command], status: int | None, output: str, at: str
@@ -144,6 +153,9 @@ class CommandLog:
             found: Verdict = checks.verdict(kind, commands, status, output)
             summary = _cut(found.summary, _RESULT_CHARACTERS)
             check = Check(_cut(line, _COMMAND_CHARACTERS), found.outcome, found.failing, summary, at)
+            own = [command for command in commands if checks.kind_of(command) is kind]
+            check.excerpt = _cut(_excerpt(line, own[0], [own[-1], *own[-1].piped_to][-1]), _COMMAND_CHARACTERS)
+            check.is_outdated = any(map(checks.changes_files, commands[commands.index(own[-1]) :]))
             self.is_test_latest = kind is Kind.TEST
             if self.is_test_latest:
                 self.last_test = check
@@ -165,6 +177,9 @@ class CommandLog:
     def _add_failure(self, line: str, commands: list[Command], output: str, at: str) -> None:
         suspects = checks.suspects(commands)
         error = check_output.error_line(check_output.lines_of(output))
+        # Shown cut, a line of several commands would seem to blame its first. The shell's own errors blame none.
+        if (len(suspects) > 1 and ("\n" in line or len(line) > _SHORT_LINE)) or _SHELL_ERROR.search(error):
+            return
         if error and suspects and not any(_only_looks(command) or _is_experiment(command) for command in suspects):
             programs = sorted({command.program[:80] for command in suspects})[:_KEPT]
             self.failures.append(
@@ -210,7 +225,7 @@ def _disproves(needed: Needed, acting: list[Command], attempt: Attempt, outcome:
 def _only_looks(command: Command) -> bool:
     """Such a command changes nothing, and its failure may only mean that nothing was found."""
     if command.program == "sed":
-        return not any(word.startswith(("-i", "--in-place")) for word in command.arguments)
+        return not checks.changes_files(command)
     if command.program in _LOOKS or not command.program:
         return True
     depth = 2 if command.program in ("gh", "docker") else 1
@@ -221,6 +236,13 @@ def _is_experiment(command: Command) -> bool:
     """A script written on the spot, or a program of the project's tried by hand, may be meant to fail."""
     is_scratch = any(word.startswith("/tmp/") for word in command.wrappers)
     return is_scratch or bool(_INTERPRETERS.fullmatch(command.program))
+
+
+def _excerpt(line: str, first: Command, last: Command) -> str:
+    start, end = line.find(first.text), line.rfind(last.text) + len(last.text)
+    if not 0 <= start < end:
+        return line
+    return f"{'… ' if start else ''}{line[start:end]}{' …' if end < len(line) else ''}"
 
 
 def _result(output: str) -> str:

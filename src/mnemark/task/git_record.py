@@ -11,7 +11,7 @@ _TEXT_CHARACTERS = 200
 _WORTH_PARSING = re.compile(r"\b(?:commit|cherry-pick|revert|reset|rebase|push|pr (?:create|merge|close))\b")
 _COMMITTED = re.compile(r"^\[([^\]\n]{1,200}) ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
 _PUSHED = re.compile(r"(?:[0-9a-f]+\.\.[0-9a-f]+|\+ [0-9a-f]+\.\.\.[0-9a-f]+|\* \[new \w+\]) \S+ -> (\S+)")
-_PULL_REQUEST = re.compile(r"https?://\S+/pull/([0-9]{1,9})")
+_PULL_REQUEST = re.compile(r"https?://\S+/([^/\s]+)/pull/([0-9]{1,9})")
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Commit:
 class Push:
     branch: str = ""  # or a tag
     at: str = ""
+    repository: str = ""  # its name, if git printed it
 
 
 @dataclass
@@ -34,6 +35,7 @@ class PullRequest:
     number: int = 0
     action: str = "opened"  # the last thing that this session did to it: opened, merged or closed
     at: str = ""
+    repository: str = ""  # its name, if gh printed it
 
 
 @dataclass
@@ -74,29 +76,33 @@ class GitRecord:
 
     def _add_pushes(self, lines: list[str], at: str, may_fetch: bool) -> None:
         is_push = not may_fetch  # a fetch prints the same table, under `From`
+        repository = ""
         for line in lines:
             if line.startswith(("To ", "From ")):
                 is_push = line.startswith("To ")
+                repository = re.split("[/: ]", line.rstrip("/"))[-1].removesuffix(".git")
             elif is_push and (pushed := _PUSHED.match(line)):
                 others = [push for push in self.pushes if push.branch != pushed[1]]
-                self.pushes = [*others, Push(pushed[1], at)][-_MOST_KEPT:]
+                self.pushes = [*others, Push(pushed[1], at, repository)][-_MOST_KEPT:]
             elif is_push and line.startswith("- [deleted] "):
                 self.pushes = [push for push in self.pushes if push.branch != line.split()[-1]]
 
     def _add_pull_request(self, command: Command, status: int | None, lines: list[str], at: str) -> None:
         action, *arguments = command.arguments[1:] or [""]
         if action == "create" and not any("already exists" in line for line in lines):
-            numbers = [found[1] for line in lines if (found := _PULL_REQUEST.fullmatch(line))]
+            numbers = [(found[1], found[2]) for line in lines if (found := _PULL_REQUEST.fullmatch(line))]
             done = "opened"
         elif action in ("merge", "close") and status == 0 and command.is_proved_by_zero:
             is_put_off = any("-auto" in word for word in arguments) or any("queue" in line for line in lines)
-            numbers = [] if is_put_off else [word for word in arguments[:1] if re.fullmatch(r"[0-9]{1,9}", word)]
+            numbers = [] if is_put_off else [("", word) for word in arguments[:1] if re.fullmatch(r"[0-9]{1,9}", word)]
             done = f"{action}d"
         else:
             return
-        for number in map(int, numbers):
-            others = [request for request in self.pull_requests if request.number != number]
-            self.pull_requests = [*others, PullRequest(number, done, at)][-_MOST_KEPT:]
+        for repository, number in numbers:
+            same = [request for request in self.pull_requests if request.number == int(number)]
+            others = [request for request in self.pull_requests if request not in same]
+            repository = repository or next((request.repository for request in same), "")
+            self.pull_requests = [*others, PullRequest(int(number), done, at, repository)][-_MOST_KEPT:]
 
 
 def may_hold_git_action(line: str) -> bool:

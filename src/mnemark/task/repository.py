@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from mnemark.checkout import Checkout
-from mnemark.clock import stamp
+from mnemark.clock import normalised
 from mnemark.task.command_log import CommandLog
 from mnemark.task.git_record import Commit, PullRequest, Push
 
@@ -18,6 +18,7 @@ _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 class Repository:
     branch: str = ""  # empty when HEAD is detached
     is_detached: bool = False
+    name: str = ""  # at its remote
     ahead: int | None = None  # of its upstream as last fetched; None if it has none
     behind: int | None = None
     uncommitted: list[str] | None = None  # None if git did not answer; a folder of new files ends in a slash
@@ -36,6 +37,7 @@ def read_repository(checkout: Checkout, log: CommandLog, since: str, deadline: f
         return None
     git = _Git(checkout, time.monotonic() + _SECONDS if deadline is None else deadline)
     repository = Repository(pushes=list(log.git.pushes), pull_requests=list(log.git.pull_requests))
+    repository.name = checkout.remote().removesuffix(checkout.within).rpartition("/")[2]
     _read_commits(repository, git, log.git.commits, since)  # first, since it is quick in a tree of any size
     _read_status(repository, git)
     return repository
@@ -53,12 +55,12 @@ class _Git:
 
     def commits(self, since: str, *revisions: str) -> list[Commit] | None:
         """Oldest first, with whole hashes."""
-        options = ("-z", f"-{_MOST_COMMITS}", f"--since={since}", "--encoding=UTF-8", "--format=%H %ct %S %s")
+        options = ("-z", f"-{_MOST_COMMITS}", f"--since={since}", "--encoding=UTF-8", "--format=%H %cI %S %s")
         records = self.records("log", *options, *revisions, "--")
         if records is None:
             return None
         rows = (record.split(" ", 3) for record in reversed(records))
-        return [Commit(hash, subject[:200], branch, stamp(int(seconds))) for hash, seconds, branch, subject in rows]
+        return [Commit(hash, subject[:200], branch, normalised(at)) for hash, at, branch, subject in rows]
 
 
 def _read_status(repository: Repository, git: _Git) -> None:

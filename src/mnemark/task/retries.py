@@ -9,7 +9,7 @@ from mnemark.text.shell import Command
 _NO_REMEDY = re.compile(
     r"(?i)force|verify|skip|ignore|exclude|deselect|disable|allow|bypass|insecure|unsafe|danger|unauthori[sz]ed|trust"
     r"|ssl|tls|strict|sudo|doas|admin|root|privileged|sandbox|break-system|legacy-peer|husky|lefthook|hook|overwrite"
-    r"|accept|approve|yes|confirm|^-*no[-_]|_no_|pass-?with|max-warnings|threshold|cov|retr(?:y|ies)|rerun"
+    r"|accept|approve|yes|confirm|^-*no[-_]|_no_|pass-?with|max-?(?:warn|fail)|threshold|cov|retr(?:y|ies)|rerun"
     r"|filter|grep|only|match|pattern|select|short|^-+(?:run|lf|last-failed|tests?|lib|package|project|rule)\b|^-Dtest"
     r"|fix|write|update|snapshot|golden|dry|help|version$|list|debug|verbose|trace|log|quiet|silent|color|report|^--tb"
 )
@@ -44,12 +44,12 @@ def remedy(failed: Attempt, worked: Attempt, error: str) -> list[str]:
     variables = [variable for variable in worked.variables if variable not in failed.variables]
     wrappers = [word for word in worked.wrappers if word not in failed.wrappers]
     names = [word.partition("=")[0] for word in variables + flags] + [word for word in wrappers if "/" not in word]
-    values = [variable.partition("=")[2] for variable in variables]
-    if any(map(_NO_REMEDY.search, names + [value for value in values if value.startswith("-")])):
+    options = [value for variable in variables if (value := variable.partition("=")[2]).startswith("-")]
+    if any(map(_NO_REMEDY.search, names + options)) or not all(option.startswith("--") for option in options):
         return []
     if failed.folder != worked.folder:
         return []  # the shell keeps its folder between calls, so the record does not show where the first one ran
-    return variables + flags + ([" ".join(worked.wrappers)] if wrappers and "timeout" not in wrappers else [])
+    return variables + flags + ([] if "timeout" in wrappers else wrappers)
 
 
 def is_bypass(commands: list[Command]) -> bool:

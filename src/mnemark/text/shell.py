@@ -53,7 +53,7 @@ _RISKY = (
 _RISKY_PROGRAMS = frozenset(risky.split()[0] for risky in _RISKY)
 
 
-@dataclass
+@dataclass(eq=False)
 class Command:
     """One simple command. Its words are unquoted but not expanded."""
 
@@ -61,6 +61,7 @@ class Command:
     arguments: list[str]
     variables: dict[str, str]
     wrappers: list[str]  # the words before the program, and the program's path if it was given one
+    text: str = ""  # as written
     position: int = 0  # in its pipeline
     piped_to: list["Command"] = field(default_factory=list)
     is_background: bool = False
@@ -180,6 +181,7 @@ class _Line:
                 each.variables, each.wrappers = command.variables | each.variables, command.wrappers + each.wrappers
             return inner
         text = self.source[node.start_byte : node.end_byte]
+        command.text = text.decode(errors="replace")
         substitutes = b"$(" in text or b"`" in text or b"<(" in text
         return [*(self._within(node, place, depth) if substitutes else ()), command]
 
