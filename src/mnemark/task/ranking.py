@@ -9,9 +9,11 @@ from zlib import crc32
 
 from mnemark.text.words import stem, words
 
-WEIGHTS = Path(__file__).with_name("ranking.bin")  # one signed byte a bucket, written by training/train.py
+WEIGHTS = Path(__file__).with_name("ranking.bin")  # a signed byte for each bucket
 BUCKETS = 1 << 15
-WEIGHT_STEP = 1 / 16
+WEIGHT_STEP = 0.1
+# Rules are half of the training data and rare in life. With this bias about a third of real messages reach 0.5.
+_BIAS = -0.5
 
 
 def rank(sentence: str) -> float:
@@ -19,17 +21,18 @@ def rank(sentence: str) -> float:
     found, weights = features(sentence), _weights()
     if not found:
         return 0.0
-    score = sum([weights[bucket] for bucket in found]) * WEIGHT_STEP / math.sqrt(len(found))
+    score = sum([weights[bucket] for bucket in found]) * WEIGHT_STEP / math.sqrt(len(found)) + _BIAS
     return 0.5 + math.tanh(score / 2) / 2  # the logistic function, in a form that cannot overflow
 
 
 def bears_on(earlier: set[str], later: set[str]) -> bool:
     """Whether a later sentence may change, end or make an exception to an earlier one, given the `topic` of each."""
-    return not earlier.isdisjoint(later)
+    # Openings are compared, so that "protos" meets "protobufs" and "Datei" meets "Dateien".
+    return not {word[:5] for word in earlier}.isdisjoint(word[:5] for word in later)
 
 
 def features(sentence: str) -> set[int]:
-    """The buckets of a sentence's stems and pairs of stems. Train again after any change here."""
+    """The buckets of a sentence's stems and pairs of stems. Run training/train.py after any change here."""
     stems = [stem(word) for word in words(sentence)]
     if not stems:
         return set()

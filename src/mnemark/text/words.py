@@ -6,8 +6,10 @@ from pathlib import Path
 from Stemmer import Stemmer
 
 _UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Chinese and Japanese
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_TERM = re.compile(rf"(?P<han>[\u3400-\u9fff]+)|[\u30a1-\u30fa\u30fc]+|[^\W_{_UNSPACED}]+")
+# Ranges this wide take milliseconds to compile, so only text that needs them pays.
+_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
+_TERM = rf"(?P<han>[\u3400-\u9fff]+)|[\u30a1-\u30fa\u30fc]+|[^\W_{_UNSPACED}]+"
+_ASCII_WORD = r"[a-z0-9]+"
 _ENGLISH = Stemmer("english", 0)  # its cache costs more than it saves
 _STOP_WORDS = frozenset(
     word
@@ -19,7 +21,8 @@ _STOP_WORDS = frozenset(
 
 def words(text: str) -> list[str]:
     """Lower-case words with no apostrophes; each Chinese or Japanese character is one."""
-    return _WORD.findall(_folded(text))
+    text = _folded(text)
+    return re.findall(_ASCII_WORD if text.isascii() else _WORD, text)
 
 
 def stem(word: str) -> str:
@@ -30,9 +33,10 @@ def stem(word: str) -> str:
 def topic(text: str) -> set[str]:
     """Stems of the content words. Han characters count in pairs, katakana by the word, and hiragana not at all."""
     found: set[str] = set()
-    for match in _TERM.finditer(_folded(text)):
+    text = _folded(text)
+    for match in re.finditer(_ASCII_WORD if text.isascii() else _TERM, text):
         term = match[0]
-        if match["han"]:
+        if match.lastgroup == "han":
             pairs = (term[index : index + 2] for index in range(len(term) - 1))
             found.update(pair for pair in pairs if _STOP_WORDS.isdisjoint((pair, *pair)))
         elif term not in _STOP_WORDS and (len(term) > 1 or term.isdigit()):
