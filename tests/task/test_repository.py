@@ -39,7 +39,7 @@ def test_a_folder_is_no_repository(tmp_path):
 
 
 def test_an_empty_repository(session):
-    assert repository_line(session.read()) == "main · nothing uncommitted"
+    assert repository_line(session.read()) == "main"
 
 
 def test_uncommitted_files_of_any_name(session, project):

@@ -1,224 +1,179 @@
-"""The handoff: a task, told to the agent that has just lost its context."""
+"""The handoff: a task, told to the agent that has just lost its context. Each line is a quotation or a fact."""
 
-from __future__ import annotations
+import os
+from collections.abc import Callable
+from functools import partial
 
 from mnemark import clock
-from mnemark.brief.page import Page, clip, one_line
+from mnemark.brief import work
+from mnemark.brief.page import Page
+from mnemark.brief.quotes import add_rules, add_statements, message_text, pointer, quoted, unsaid
+from mnemark.journal.store import Session
 from mnemark.mask import mask
+from mnemark.task.command_log import CommandLog
+from mnemark.task.fold import CHECKPOINT_CHARACTERS
+from mnemark.task.model import StepSource, StepStatus, Task, TurnState
+from mnemark.task.repository import Repository, read_repository
+from mnemark.text.clipping import clip, one_line, size
 from mnemark.wording import counted
+from mnemark.workspace import Workspace
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+ABOUT = "Handoff from mnemark: quotations and facts from this session's record. What the user says next comes first."
+_NOW_BYTES = 2000
+_LEADING_BYTES = 1000
+_LEAST_FOR_QUOTES = 3000
+_ROOM_KEPT = 1200  # for the user's words, however long the steps and the checkpoint are
+_FILES_SHOWN = 6
+_STEP_WORDS = {StepStatus.IN_PROGRESS: "now", StepStatus.PENDING: "to do", StepStatus.BLOCKED: "blocked"}
 
-    from mnemark.task.model import Request, Rule, Run, Said, Task
-    from mnemark.workspace import Workspace
-
-ABOUT = (
-    "Handoff from mnemark, rebuilt from this session's record. Quoted words are the user's; the rest is background. "
-    "What the user says next comes first."
-)
-_FIRST_FILES = 12
-_LATEST_ANSWERS = 4
-_STEP_WORDS = {"in_progress": "now", "pending": "to do", "blocked": "blocked"}
+Masking = Callable[[str], str]
 
 
-def handoff_text(workspace: Workspace, task: Task, warning: str = "", limit: int = 0) -> str:
-    """The handoff alone, in at most `limit` bytes if that is given."""
-    page = Page(limit=limit) if limit else Page()
-    add_handoff(page, workspace, task, warning)
+def handoff_text(workspace: Workspace, session: Session, task: Task, warning: str = "") -> str:
+    page = Page()
+    add_handoff(page, workspace, task, repository_of(workspace, session, task), warning)
     return page.render()
 
 
-def add_handoff(page: Page, workspace: Workspace, task: Task, warning: str = "") -> None:
-    """Most important first. Requests, rules and open steps may pass the budget; nothing passes the host's limit."""
+def repository_of(
+    workspace: Workspace, session: Session, task: Task, deadline: float | None = None
+) -> Repository | None:
+    """A task may be looked at from another worktree than its own."""
+    is_elsewhere = session.root not in ("", workspace.root) and os.path.isdir(session.root)
+    checkout = workspace.projects.checkout_of(session.root) if is_elsewhere else workspace.checkout
+    return read_repository(checkout, task.commands, session.started, deadline)
 
-    def derived(text: str) -> str:
-        return mask(text, companies=workspace.config["task.mask_companies"])
 
-    page.budget = page.used + workspace.config["handoff.budget"]
+def add_handoff(page: Page, workspace: Workspace, task: Task, repository: Repository | None, warning: str = "") -> None:
+    """Most important first. The budget decides how much else is quoted; nothing passes the host's limit."""
+    masked = partial(mask, companies=workspace.config["task.mask_companies"])
+    budget = workspace.config["handoff.budget"]
+    page.budget = page.used + budget
     page.add("about", ABOUT, vital=True)
     if warning:
         page.add("warning", warning, vital=True)
-    _add_requests(page, task)
-    _add_rules(page, task)
+    _add_now(page, task, masked)
+    rules = add_rules(page, task.active_rules)
+    lifted = task.lifted_rules[-4:]
+    for rule in lifted:
+        by = rule.lifted_by
+        why = f": {quoted(by.text, 200)}" if by and by.text else ""
+        page.add(
+            "lifted", f"- {quoted(rule.text, 200)} (lifted {clock.local(by.at) if by else 'since'}{why})", vital=True
+        )
     _add_steps(page, task)
-    files = list(reversed(task.files))
-    for index, path in enumerate(files[:_FIRST_FILES]):
-        page.add("changed", clip(path, 300), order=-index, vital=True)
-    for path in list(task.failed_edits)[-4:]:
-        page.add("edit_failed", clip(path, 300))
-    for index, answer in enumerate(reversed(task.answers)):
-        if page.used < page.budget * 0.6 or index < _LATEST_ANSWERS:
-            page.add(
-                "answers", f"- {one_line(answer['question'], 200)} → {one_line(answer['text'], 400)}", order=-index
-            )
-        else:
-            page.leave_out("answers")
-    _add_outcomes(page, task, derived)
-    _add_checkpoint(page, task, derived)
-    _add_background(page, task, derived)
-    for index, path in enumerate(files[_FIRST_FILES:], _FIRST_FILES):
-        if page.used < page.budget * 0.7:
-            page.add("changed", clip(path, 300), order=-index)
-        else:
-            page.leave_out("changed")
-    page.leave_out("changed", task.files_forgotten)
-    _add_possible_rules(page, task)
+    _add_turn(page, task, masked)
+    _add_work(page, task, repository)
+    _add_checkpoint(page, task, masked)
+    shown = {message.number for message in (*task.thread[:1], *task.thread[-1:])}
+    rest = unsaid((each for each in task.statements if each.message not in shown), [*rules, *lifted])
+    add_statements(page, task, rest, max(page.budget - page.used, min(_LEAST_FOR_QUOTES, budget * 2 // 3)))
+    page.leave_out("said", task.statements_forgotten)
 
 
-def _quoted(text: str, most_bytes: int) -> str:
-    return f'"{clip(text, most_bytes, keep_end=True)}"'
+def facts(log: CommandLog, repository: Repository | None) -> list[tuple[str, str]]:
+    """What git and the commands' output show, as (section, line)."""
+    lines = {
+        "repository": [work.repository_line(repository)] if repository else [],
+        "check": [text + remark for remark, text in work.check_lines(log)],
+        "needed": work.needed_lines(log),
+        "failed": work.failure_lines(log),
+        "user_commands": work.user_command_lines(log),
+    }
+    return [(section, line) for section, texts in lines.items() for line in texts if line]
 
 
-def _add_requests(page: Page, task: Task) -> None:
-    request, message = task.request, task.last_message
-    room = page.limit // 5
-    if request:
-        page.add("request", _quoted(request["text"], room), remark=f" (user, {clock.local(request['at'])})", vital=True)
-        for said in request["added"]:
-            page.add("added", f"- {clock.local(said['at'])} {_quoted(said['text'], room // 3)}", vital=True)
-        if request["proposal"]:
-            page.add(
-                "proposal",
-                one_line(request["proposal"], room // 2, keep_end=True),
-                remark=" (the agent's words)",
-                vital=True,
-            )
-    if message and not _is_part_of(message, request):
-        state = "answered" if message["answered"] else "not answered yet"
-        remark = f" (user, {clock.local(message['at'])}, {state})"
-        page.add("last_message", _quoted(message["text"], room // 2), remark=remark, vital=True)
+def state_of(task: Task) -> str:
+    turn = task.turn
+    if turn.prompted_at:
+        return f"answered; a program then set the agent going at {clock.local(turn.prompted_at)}"
+    return f"{turn.state}: {turn.cause}" if turn.cause else turn.state
+
+
+def _add_now(page: Page, task: Task, masked: Masking) -> None:
     if task.goal:
         criteria = f" · done when: {'; '.join(task.criteria)}" if task.criteria else ""
         page.add("goal", one_line(task.goal + criteria, 700), vital=True)
+    if not task.thread:
+        return
+    *before, now = task.thread
+    about = filter(None, ("user", clock.local(now.at), now.occasion, state_of(task), task.closed and "task closed"))
+    page.add("now", message_text(now, _NOW_BYTES), remark=f" ({', '.join(about)})", vital=True)
+    if now.context:
+        page.add("context", quoted(masked(now.context), 1000), vital=True)
+    for first in before[:1]:
+        remark = f" ({', '.join(filter(None, ('user', clock.local(first.at), first.occasion)))})"
+        page.add("leading", message_text(first, _LEADING_BYTES), remark=remark, vital=True)
 
 
-def _is_part_of(message: Said, request: Request | None) -> bool:
-    return bool(request and any(message["text"] == said["text"] for said in (request, *request["added"])))
+def _add_turn(page: Page, task: Task, masked: Masking) -> None:
+    """An answer sums up its turn. Short of one, the last findings say where the work has got to."""
+    is_answered = task.turn.state is TurnState.ANSWERED
+    for said in task.turn.words[-1:] if is_answered else task.turn.words:
+        most = 700 if is_answered else 400
+        text = one_line(said.text, most, keep_end=True)
+        whole = f" (whole: {pointer(said.seq)})" if size(said.text) > 2 * most else ""
+        page.add("turn", f'- {clock.local(said.at)} "{masked(text)}"{whole}', vital=True)
 
 
-def _add_rules(page: Page, task: Task) -> None:
-    def weight(rule: Rule) -> tuple[bool, bool, int, float]:
-        return rule.get("pinned", False), rule["source"] != "classifier", rule["count"], rule["chance"]
-
-    place = {id(rule): index for index, rule in enumerate(task.rules)}
-    for rule in sorted(filter(_is_standing, task.rules), key=weight, reverse=True):
-        line = f"- {_quoted(rule['text'], 1200)}" + (f" (said {rule['count']} times)" if rule["count"] > 1 else "")
-        if later := rule.get("qualified_by"):
-            line += f" · but later, at {clock.local(later['at'])}: {_quoted(later['text'], 300)}"
-        # Leave room for the steps and files, however many rules there are.
-        if page.used < page.limit * 0.75:
-            page.add("rules", line, order=-1 if rule.get("pinned") else place[id(rule)], vital=True)
-        else:
-            page.leave_out("rules")
-    for rule in _unplaced_lifts(task):
-        line = f"- later, perhaps ending one of the above: {_quoted(rule['text'], 300)}"
-        page.add("rules", line, order=place[id(rule)], vital=True)
-    for rule in task.rules_with("lifted")[-4:]:
-        by = rule["lifted_by"]
-        why = _quoted(by["text"], 200) if by["text"] else rule.get("reason", "")
-        page.add("lifted", f"- {_quoted(rule['text'], 160)} (lifted {clock.local(by['at'])}: {why})")
-
-
-def _is_standing(rule: Rule) -> bool:
-    """A rule that a later statement may have ended is shown together with it, for the agent to judge."""
-    return rule["status"] == "active" or (rule["status"] == "possible" and "qualified_by" in rule)
-
-
-def _unplaced_lifts(task: Task) -> list[Rule]:
-    first = next((n for n, rule in enumerate(task.rules) if rule["status"] == "active"), len(task.rules))
-    return [rule for rule in task.rules[first:] if rule["status"] == "possible" and "may_lift" in rule][-3:]
+def _add_work(page: Page, task: Task, repository: Repository | None) -> None:
+    lines = facts(task.commands, repository)
+    for section, line in lines:
+        is_alone = sum(other == section for other, _ in lines) == 1
+        page.add(section, ("" if is_alone else "- ") + line, vital=True)
+    # Git knows better than the record what is still changed, but only inside its own tree.
+    is_known = bool(repository and repository.uncommitted is not None and repository.are_commits_checked)
+    shown = repository.uncommitted or () if repository else ()
+    files = [path for path in reversed(task.files) if path not in shown and (not is_known or os.path.isabs(path))]
+    if files:
+        more = len(files[_FILES_SHOWN:]) + (0 if is_known else task.files_forgotten)
+        text = ", ".join(clip(path, 200) for path in files[:_FILES_SHOWN])
+        page.add("edited", text + (f" and {more} more" if more else ""), vital=True)
+    for path in [path for path, number in task.failed_edits.items() if number == task.message_count][-3:]:
+        page.add("edit_failed", clip(path, 200))
 
 
 def _add_steps(page: Page, task: Task) -> None:
-    done = [step for step in task.steps if step["status"] == "done"]
-    is_untracked = any(step["source"] == "approved" for step in task.open_steps)
-    remark = ""
-    if is_untracked:
-        remark = f" (approved plan, progress not tracked; full text: ctx_history seq {task.approved_plan})"
-    if done:
-        page.add("steps", f"{len(done)} done", remark=remark, vital=True)
+    if tracked := task.tracked_steps:
+        done = sum(step.status is StepStatus.DONE for step in task.steps)
+        remark = f" (as last updated {clock.local(max(step.at for step in tracked))}; {done} marked done)"
+        for step in tracked:
+            reason = f" ({one_line(step.reason, 150)})" if step.reason else ""
+            _add_step(page, "steps", f"- {_STEP_WORDS[step.status]}: {one_line(step.text, 300)}{reason}", remark)
+    first = task.thread[0].number if task.thread else 0
     for step in task.open_steps:
-        reason = f" ({one_line(step['reason'], 150)})" if "reason" in step else ""
-        if "unaccounted" in step:
-            page.add("unaccounted", f"- {one_line(step['text'], 200)}")
-        else:
-            word = "" if step["source"] == "approved" else f"{_STEP_WORDS[step['status']]}: "
-            page.add("steps", f"- {word}{one_line(step['text'], 300)}{reason}", remark=remark, vital=True)
-    if done:
-        page.add("steps", f"- done: {'; '.join(one_line(step['text'], 90) for step in done[-8:])}", order=-1)
+        if step.unaccounted and step.message >= first:
+            page.add("unaccounted", f"- {one_line(step.text, 200)}")
+    for plan in {plan.text: plan for plan in task.approved_plans}.values():
+        steps = [step for step in task.open_steps if step.source is StepSource.APPROVED and step.plan == plan.text]
+        if steps or plan is task.approved_plans[-1]:
+            title = f'"{one_line(plan.text, 120)}" ' if plan.text else ""
+            # A todo list made since, that is as long, is the same steps in other words.
+            since = [step for step in task.steps if step.source is not StepSource.APPROVED and step.at >= plan.at]
+            is_listed = len(since) >= plan.steps
+            listed = f": {' · '.join(one_line(s.text, 140) for s in steps)}" if steps and not is_listed else ""
+            _add_step(page, "plans", f"- {clock.local(plan.at)} {title}({pointer(plan.seq)}){clip(listed, 1500)}")
 
 
-def _run(run: Run, derived: Callable[[str], str]) -> str:
-    return f"`{run['command']}`" + (f" → {derived(run['result'])}" if run["result"] else "")
+def _add_step(page: Page, section: str, text: str, remark: str = "") -> None:
+    if page.room > _ROOM_KEPT:
+        page.add(section, text, remark=remark, vital=True)
+    else:
+        page.leave_out(section)
 
 
-def _add_outcomes(page: Page, task: Task, derived: Callable[[str], str]) -> None:
-    for index, run in enumerate(reversed(task.failures[-3:])):
-        is_current = run["request"] == task.request_number
-        earlier = "" if is_current else f" (at {clock.local(run['at'])}, for an earlier request)"
-        page.add("unresolved", f"- {_run(run, derived)}{earlier}", order=-index)
-    for index, fix in enumerate(reversed(task.fixes)):
-        result = f" → {derived(fix['result'])}" if fix["result"] else ""
-        before = (
-            "it had failed with" if fix["failed"] == fix["worked"] else f"`{clip(fix['failed'], 200)}` had failed with"
-        )
-        page.add("worked", f"- `{fix['worked']}`{result} ({before}: {clip(derived(fix['error']), 200)})", order=-index)
-    if (test := task.last_test) and test not in task.failures[-3:]:
-        page.add("tests", _run(test, derived), remark=" (passed)" if test["ok"] else " (failed)")
-
-
-def _add_checkpoint(page: Page, task: Task, derived: Callable[[str], str]) -> None:
+def _add_checkpoint(page: Page, task: Task, masked: Masking) -> None:
     if not (checkpoint := task.checkpoint):
         return
-    written, events = clock.local(checkpoint["at"]), checkpoint["events"]
-    remark = (
-        f" is STALE (written {written}, {counted(events, 'event')} since)"
-        if events
-        else f" (written {written}, up to date)"
-    )
-    text = (f"{checkpoint['title']}: " if checkpoint["title"] else "") + checkpoint["text"]
-    page.add("checkpoint", clip(text, 1200), remark=remark, vital=True)
-    for index, said in enumerate(reversed(checkpoint["said"] if events else [])):
-        text = said["text"] if said["role"] == "user" else derived(said["text"])
-        page.add("since", f"- {said['role']}: {one_line(text, 160)}", order=-index)
-
-
-def _add_background(page: Page, task: Task, derived: Callable[[str], str]) -> None:
-    for run in task.commits[-3:]:
-        page.add("done", f"- commit {derived(run['result']) or clip(run['command'], 160)}")
-    told = {fix["worked"] for fix in task.fixes} | {run["command"] for run in (*task.failures, *task.commits)}
-    told |= {task.last_test["command"]} if task.last_test else set()
-    for run in task.actions[-4:]:
-        if run["command"] not in told and page.add("done", f"- `{clip(run['command'], 200)}`") and not run["result"]:
-            told.add(run["command"])
-    for run in task.background[-3:]:
-        page.add("background", f"- {clip(_run(run, derived), 400)}")
-    reply, request = task.last_reply, task.request
-    is_old = bool(reply and request and (reply["seq"] < request["seq"] or reply["text"] == request["proposal"]))
-    if reply and not is_old and task.freshness != "stale":
-        page.add("last_reply", derived(one_line(reply["text"], 420, keep_end=True)))
-    for index, run in enumerate(
-        reversed([run for run in task.commands if run["ok"] and run["command"] not in told][-4:])
-    ):
-        page.add("commands", f"- {clip(_run(run, derived), 330)}", order=-index)
-    if earlier := task.interrupted:
-        page.add("earlier", f"- set aside unfinished: {_quoted(' '.join(earlier['text'].split()), 300)}", order=1)
-    for said in task.finished[-3:]:
-        page.add("earlier", f'- finished: "{one_line(said["text"], 100)}"')
-    for paste in task.pastes[-2:]:
-        page.add(
-            "pastes",
-            f"- {paste['characters']:,} characters at {clock.local(paste['at'])}: ctx_history read, seq {paste['seq']}",
-        )
-
-
-def _add_possible_rules(page: Page, task: Task) -> None:
-    shown = " ".join(said["text"] for said in (task.request, task.last_message) if said and len(said["text"]) < 900)
-    placed = [*_unplaced_lifts(task), *filter(_is_standing, task.rules)]
-    shown += " ".join(rule["qualified_by"]["text"] for rule in placed if "qualified_by" in rule)
-    possible = [pair for pair in enumerate(task.rules_with("possible")) if pair[1] not in placed]
-    for index, rule in sorted(possible, key=lambda pair: -pair[1]["chance"]):
-        if rule["text"] not in shown:
-            page.add("possible", f"- {_quoted(rule['text'], 900)}", order=index)
+    written, before = clock.local(checkpoint.at), page.used
+    stale = f" is STALE (written {written}, {counted(checkpoint.events, 'event')} since)"
+    text = clip(checkpoint.text, max(page.room - _ROOM_KEPT // 2, 400), keep_end=True)
+    if text != checkpoint.text or len(text) > CHECKPOINT_CHARACTERS:
+        text += f" (whole: {pointer(checkpoint.seq)})"
+    page.add("checkpoint", text, remark=stale if checkpoint.events else f" (written {written}, up to date)", vital=True)
+    this_turn = {said.seq for said in task.turn.words}
+    for reply in checkpoint.replies:
+        text = one_line(reply.text, 200, keep_end=True)
+        if reply.seq not in this_turn and page.room > 2 * _ROOM_KEPT:
+            page.add("since", f'- {clock.local(reply.at)} "{masked(text)}"', vital=True)
+    page.budget += page.used - before

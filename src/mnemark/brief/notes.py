@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from mnemark.brief.page import clip, one_line, size
 from mnemark.notes.catalog import BY_RANK, LISTED
 from mnemark.notes.kinds import note_types, type_of
 from mnemark.notes.standing import labels
+from mnemark.text.clipping import clip, one_line, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sqlite3
 
 from mnemark.brief.notes import entry, shown
-from mnemark.brief.page import Page, size
+from mnemark.brief.page import Page
 from mnemark.limits import CONTEXT_BYTES
 from mnemark.notes.catalog import LISTED
 from mnemark.notes.kinds import note_types, type_of
+from mnemark.text.clipping import size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,37 +4,34 @@ from __future__ import annotations
 
 import re
 
-from mnemark.limits import CONTEXT_BYTES
+from mnemark.limits import CONTEXT_BYTES, TOOL_RESULT_BYTES
+from mnemark.text.clipping import clip, size
 
 # Our headings, in the order in which they are shown. A page can use no others, and no stored line can begin with one.
 HEADINGS = {
     "about": "",
     "warning": "Warning",
-    "request": "Request",
-    "proposal": "The user said yes to",
-    "added": "Then the user said",
-    "last_message": "Last message",
+    "now": "Now",
+    "context": "The agent had just said",
+    "leading": "Leading up to it",
     "goal": "Goal",
-    "rules": "Rules in force (the user's words)",
+    "rules": "Rules in force",
     "lifted": "No longer applies",
-    "answers": "The user's answers to your questions",
-    "steps": "Steps",
-    "unaccounted": "Dropped from the list unfinished (unaccounted for)",
-    "changed": "Changed",
+    "said": "The user also said (in order; where they differ, the later stands)",
+    "turn": "This turn, the agent",
+    "repository": "Repository",
+    "edited": "Edited in this session (latest first)",
     "edit_failed": "Edit failed",
-    "unresolved": "Unresolved",
-    "worked": "Worked",
-    "tests": "Last test run",
-    "done": "Already done",
-    "background": "Left running (may have ended since)",
-    "commands": "Latest commands",
+    "check": "Last check",
+    "needed": "Needed",
+    "failed": "Failed",
+    "user_commands": "The user ran",
+    "steps": "Open steps",
+    "unaccounted": "Dropped from the list, never marked done",
+    "plans": "Approved plan (its progress is not recorded)",
     "checkpoint": "Agent's checkpoint",
-    "since": "Said since then",
-    "last_reply": "Agent's last words",
-    "earlier": "Earlier requests",
-    "pastes": "Long pastes",
-    "possible": "Also said by the user, in order",
-    "tasks": "Unfinished tasks",
+    "since": "Since then, the agent",
+    "tasks": "Open tasks",
     "preferences": "Preferences",
     "recalled": "Notes that may bear on this",
     "cited": "Notes that cite this file",
@@ -42,7 +39,7 @@ HEADINGS = {
     "reminder": "Reminder",
     "left_out": "Left out",
 }
-_NOUNS = {"possible": "other statements", "index": "notes", "changed": "changed files", "since": "messages"}
+_NOUNS = {"said": "of the user's sentences", "index": "notes"}
 _OPEN, _CLOSE = "<mnemark>", "</mnemark>"
 _LEFT_OUT_BYTES = 260
 _HARNESS_TAGS = (
@@ -92,28 +89,8 @@ def _is_heading(line: str) -> bool:
     )
 
 
-def size(text: str) -> int:
-    return len(text.encode(errors="replace"))
-
-
-def clip(text: str, most_bytes: int, *, keep_end: bool = False) -> str:
-    """Shorten to `most_bytes`, marking the cut; with `keep_end`, cut from the middle."""
-    data = text.encode(errors="replace")
-    if len(data) <= most_bytes:
-        return text
-    tail = (most_bytes - 7) // 2 if keep_end else 0
-    start, end = data[: max(0, most_bytes - 7 - tail)], data[len(data) - tail :]
-    return start.decode(errors="ignore") + (" […] " if keep_end else "…") + end.decode(errors="ignore")
-
-
-def one_line(text: str, most_bytes: int, *, keep_end: bool = False) -> str:
-    return clip(" ".join(text.split()), most_bytes, keep_end=keep_end)
-
-
 def tool_result(code: str, summary: str, body: str = "") -> str:
     """What a tool returns: a stable code and a line of ours, then stored text."""
-    from mnemark.limits import TOOL_RESULT_BYTES
-
     head = f"[{code}] {escape(clip(summary, 2000))}"
     if not body:
         return head
@@ -136,6 +113,11 @@ class Page:
 
     def __bool__(self) -> bool:
         return any(section != "about" for section in self._sections)
+
+    @property
+    def room(self) -> int:
+        """The bytes left before the host's limit."""
+        return self.limit - _LEFT_OUT_BYTES - self.used
 
     def add(self, section: str, text: str, *, remark: str = "", order: float = 0, vital: bool = False) -> bool:
         """Add an entry if it fits the budget, or for a `vital` one the host's limit.

@@ -4,10 +4,10 @@ import os
 from collections import Counter
 from typing import Any
 
-from mnemark.brief.page import size
 from mnemark.errors import NotFound
 from mnemark.journal.capture import catch_up
 from mnemark.journal.events import TOOL
+from mnemark.text.clipping import size
 from mnemark.workspace import Workspace
 
 _WHY = {

@@ -81,7 +81,7 @@ def user_command_lines(log: CommandLog) -> list[str]:
 
 def _uncommitted(repository: Repository) -> str:
     if not repository.uncommitted:
-        return "" if repository.uncommitted is None else "nothing uncommitted"
+        return "nothing uncommitted" if repository.uncommitted is not None and repository.are_commits_checked else ""
     names = [
         name if re.fullmatch(r"[^\s,·]+", name) and name.isprintable() else repr(name)
         for name in repository.uncommitted
@@ -128,7 +128,7 @@ def _verdict(check: Check) -> str:
         text += f" ({_cut(check.summary, _RESULT_CHARACTERS)})"
     if names := _first_that_fit(check.failing, _NAMES_CHARACTERS):
         text += f": {'; '.join(names)}" + ("; …" if len(names) < len(check.failing) else "")
-    return text
+    return f"{text} · {check.error}" if check.error else text
 
 
 def _first_that_fit(texts: list[str], characters: int) -> list[str]:

@@ -8,7 +8,7 @@ from mnemark.importers.tables import Row
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.paths import relative_to
-from mnemark.task.model import OPEN_STATUSES
+from mnemark.task.model import StepStatus
 from mnemark.task.steps import pair_up
 
 _STATUSES = {"completed": "done", "done": "done", "skipped": "dropped", "cancelled": "dropped"}
@@ -75,7 +75,7 @@ def fill_progress(record: Record, row: Row, at: str, plan: Row, root: str) -> No
     state = {"Done": "status_done", "In flight": "status_in_flight", "Blocked": "status_blocked", "Next": "plan"}
     if checkpoint := labelled({label: row.get(column) for label, column in state.items()}):
         record.events.append(Event(kinds.CHECKPOINT, checkpoint, {"title": "Progress", "replace": True}, at=at))
-    is_open = any(step["status"] in OPEN_STATUSES for step in (*planned, *todos))
+    is_open = any(StepStatus(step["status"]).is_open for step in (*planned, *todos))
     if planned and not is_open and not as_text(row.get("status_in_flight") or row.get("status_blocked")):
         record.events.append(Event(kinds.CLOSED, "its plan was finished", at=at))
 
@@ -114,6 +114,6 @@ def _steps(listed: Any) -> list[dict[str, str]]:
         step = item if isinstance(item, dict) else {"title": item}
         status = as_text(step.get("status"))
         if text := as_text(step.get("title") or step.get("content")):
-            status = status if status in OPEN_STATUSES else _STATUSES.get(status, "pending")
+            status = status if status in ("pending", "in_progress", "blocked") else _STATUSES.get(status, "pending")
             steps.append({"text": text, "status": status, "reason": as_text(step.get("notes"))})
     return steps

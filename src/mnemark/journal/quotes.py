@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 
+from mnemark.journal.authorship import typed_text
 from mnemark.journal.events import USER
 
 TYPE_CHECKING = False
@@ -38,10 +39,8 @@ def as_typed(quote: str, message: str) -> str:
 
 def last_typed(quote: str, messages: list[Event]) -> tuple[str, Event | None]:
     """`quote` as the user typed it, and the last of `messages` in which they did. What they pasted does not count."""
-    from mnemark.task.sentences import composed_text
-
     for message in reversed(messages):
-        if (text := as_typed(quote, message.text)) and as_typed(quote, composed_text(message.text)):
+        if (text := as_typed(quote, message.text)) and as_typed(quote, typed_text(message.text)):
             return _with_negation(text, message.text), message
     return "", None
 
@@ -70,7 +69,7 @@ def find_quote(journal: Journal, quote: str, session: str) -> Event | None:
     """The latest message in which the user typed `quote`: in `session`, or else lately in this project."""
     for condition, values in (("s.id=? AND", (session,)), ("", ())):
         for event in journal.select(f"{condition} e.kind=? ORDER BY e.seq DESC LIMIT 2000", (*values, USER)):
-            if as_typed(quote, event.text):
+            if as_typed(quote, event.text) and as_typed(quote, typed_text(event.text)):
                 return event
     return None
 

@@ -7,6 +7,7 @@ import time
 
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.cache import path_rules
+from mnemark.task.model import Rule, RuleStatus
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,11 +34,12 @@ def on_before_tool(workspace: Workspace, signal: Signal) -> Reply:
         return Reply()
     from mnemark.brief.offering import deliver, offerable
     from mnemark.brief.page import Page
+    from mnemark.brief.quotes import rule_line
 
     page, deliveries = Page(), workspace.journal.deliveries
     for rule in rules:
-        if signal.subagent or deliveries.mark(signal.session, [f"rule:{rule}"]):
-            page.add("rules", f'- "{rule}"')
+        if signal.subagent or deliveries.mark(signal.session, [f"rule:{rule.text}"]):
+            page.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))
     offers = offerable(workspace, citing, _MOST_CITING)
     return Reply(deliver(workspace, signal, "edit", offers, page=page, facts={"paths": paths}))
 
@@ -85,7 +87,7 @@ def _covers(named: str, path: str) -> bool:
     return fnmatchcase(f"/{path}", "*/" + named.lstrip("/").replace("**/", "*"))
 
 
-def _path_rules(workspace: Workspace, signal: Signal) -> list[tuple[str, list[str]]]:
+def _path_rules(workspace: Workspace, signal: Signal) -> list[tuple[Rule, list[str]]]:
     rules = path_rules(workspace, signal.session)
     if rules is None:
         from mnemark.lifecycle.capture import capture, task_of

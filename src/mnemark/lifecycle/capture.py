@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import time
 
 from mnemark import hosts
 from mnemark.clock import stamp
@@ -11,18 +12,19 @@ from mnemark.database import is_damage
 from mnemark.errors import MnemarkError
 from mnemark.journal.capture import catch_up, catch_up_latest, transcript_exists
 from mnemark.journal.events import EDIT, Event
+from mnemark.journal.store import Session
 from mnemark.lifecycle.signals import STOP, Reply
-from mnemark.task.current import current_task
+from mnemark.task.current import current_task, with_unstored
 from mnemark.wording import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mnemark.journal.store import Session
     from mnemark.lifecycle.signals import Signal
     from mnemark.task.model import Task
     from mnemark.workspace import Workspace
 
 _SECONDS_FOR_FOLDING = 1.5
+_SECONDS_FOR_GIT = 0.5
 UNKNOWN_FORMAT = "transcript-unknown"
 
 
@@ -55,7 +57,10 @@ def capture(workspace: Workspace, signal: Signal) -> Session | None:
             if is_damage(error):
                 raise
             signal.faults.append(error)
+            signal.is_unstored = isinstance(error, sqlite3.OperationalError)
     session = workspace.journal.session(signal.session)
+    if signal.is_unstored:
+        return session or Session((0, signal.session, signal.host, workspace.root, "", "", stamp(), stamp(), 0, 0, 0))
     if session and signal.window:
         workspace.journal.describe_session(session, window=signal.window)
     return session
@@ -94,4 +99,15 @@ def _ends_turn(signal: Signal) -> bool:
 
 
 def task_of(workspace: Workspace, signal: Signal, session: Session) -> Task:
-    return current_task(workspace, session, signal.deadline and signal.deadline + _SECONDS_FOR_FOLDING)
+    """With whatever a locked or full store kept out of the journal."""
+    deadline = signal.deadline and signal.deadline + _SECONDS_FOR_FOLDING
+    task = current_task(workspace, session, deadline)
+    if signal.is_unstored and session.id == signal.session:
+        events = hosts.transcripts(signal.host).read_unstored(workspace, signal.transcript, session.id, deadline)
+        task = with_unstored(workspace, session, task, events)
+    return task
+
+
+def deadline_for_git(signal: Signal) -> float | None:
+    """Git gets a moment of its own, even if reading used all of its time."""
+    return signal.deadline and max(signal.deadline, time.monotonic() + _SECONDS_FOR_GIT)

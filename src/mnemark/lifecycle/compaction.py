@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import sqlite3
+
+from mnemark.journal.events import USER, Event
+from mnemark.journal.store import Session
 from mnemark.lifecycle.capture import capture, task_of
 from mnemark.lifecycle.prompt import COMPACTING
 from mnemark.lifecycle.signals import Reply
@@ -21,6 +25,8 @@ _HELD = (
 def on_before_compaction(workspace: Workspace, signal: Signal) -> Reply:
     if signal.subagent or not (session := capture(workspace, signal)):
         return Reply()
+    if signal.cause == "manual" and signal.text.strip() and not signal.read_only:
+        _keep_instructions(workspace, signal, session)
     task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
     is_gated = workspace.config["task.gate_manual_compaction"] and signal.cause == "manual"
     if is_gated and task.freshness != "fresh" and task.work_in_window and deliveries.mark(session.id, ["held"]):
@@ -30,6 +36,14 @@ def on_before_compaction(workspace: Workspace, signal: Signal) -> Reply:
         deliveries.add(session.id, "compaction", "", facts)
     deliveries.mark(session.id, [COMPACTING])
     return Reply(for_summariser=summariser.INSTRUCTIONS if workspace.config["task.ask_summariser"] else "")
+
+
+def _keep_instructions(workspace: Workspace, signal: Signal, session: Session) -> None:
+    """The transcript shows what followed /compact only once the handoff has been made."""
+    try:
+        workspace.journal.record(session, Event(USER, signal.text.strip(), {"via": "compact"}))
+    except sqlite3.OperationalError as error:
+        signal.faults.append(error)
 
 
 def on_after_compaction(workspace: Workspace, signal: Signal) -> Reply:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from mnemark.lifecycle.capture import capture, capture_delegated_edit, task_of
 from mnemark.lifecycle.signals import Reply
 from mnemark.task.budget import Budget
+from mnemark.task.model import StepStatus
+from mnemark.text.shell import is_risky
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +34,8 @@ def on_after_tool(workspace: Workspace, signal: Signal) -> Reply:
         )
     elif (cause := _drift(task, signal.command)) and deliveries.mark(session.id, [f"nudge:{cause[0]}:{task.progress}"]):
         kind = "nudge"
-        step = next((s for s in task.open_steps if s["status"] == "in_progress"), task.open_steps[0])
-        text = f"{cause[1]} Check the work against the plan, and update its steps. Current step: {step['text']}"
+        step = next((s for s in task.tracked_steps if s.status is StepStatus.IN_PROGRESS), task.tracked_steps[0])
+        text = f"{cause[1]} Check the work against the plan, and update its steps. Current step: {step.text}"
     else:
         return Reply()
     from mnemark.brief.page import Page
@@ -45,9 +47,7 @@ def on_after_tool(workspace: Workspace, signal: Signal) -> Reply:
 
 
 def _drift(task: Task, command: str) -> tuple[str, str] | None:
-    from mnemark.task.shell import is_risky
-
-    if not task.open_steps or task.closed:
+    if not task.tracked_steps or task.closed:
         return None
     if command and is_risky(command):
         return "risk", "That command is hard to undo."

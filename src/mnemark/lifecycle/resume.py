@@ -18,7 +18,7 @@ def on_continue(workspace: Workspace, signal: Signal) -> Reply | None:
     """A bare "continue" as the first prompt resumes the task, if only one fits."""
     if session := capture(workspace, signal):
         task = task_of(workspace, signal, session)
-        if task.last_message or task.last_reply or task.adopted_from:
+        if task.messages or task.turn.words or task.adopted_from:
             return None
     capture_others(workspace, signal)
     found = resuming.fitting(workspace, resuming.unfinished(workspace, signal.session, deadline=signal.deadline))

@@ -43,6 +43,7 @@ class Signal:
         self.command = ""
         self.window = 0
         self.deadline: float | None = None  # on the monotonic clock; work that can wait stops here
+        self.is_unstored = False  # the store could not take what the transcript has added
         self.faults: list[Exception] = []  # met on the way, without stopping the reply
 
 

@@ -6,12 +6,16 @@ import os
 import zlib
 
 from mnemark import clock
+from mnemark.brief.handoff import add_handoff, repository_of, state_of
 from mnemark.brief.notes import add_notes
-from mnemark.brief.page import Page, one_line, size
+from mnemark.brief.page import Page
+from mnemark.brief.quotes import add_rules, add_statements, unsaid
 from mnemark.database import Transaction
 from mnemark.journal.capture import catch_up, has_unread_part
-from mnemark.lifecycle.capture import UNKNOWN_FORMAT, capture, capture_others, task_of
+from mnemark.lifecycle.capture import UNKNOWN_FORMAT, capture, capture_others, deadline_for_git, task_of
 from mnemark.lifecycle.signals import Reply
+from mnemark.task.model import MAY_BE_A_RULE
+from mnemark.text.clipping import one_line, size
 from mnemark.wording import counted, short_id
 
 TYPE_CHECKING = False
@@ -30,6 +34,7 @@ _PARTIAL = (
     "`mnemark task show` gives the whole task."
 )
 _SUBAGENT_BYTES = 2500
+_SUBAGENT_QUOTE_BYTES = 1200
 _STANDING = (UNKNOWN_FORMAT, "journal-damaged", "state-damaged")
 _TASKS_LISTED = 3
 _HOW_TO_RESUME = " (of other sessions; only if the user asks, resume one with task_update)"
@@ -62,8 +67,12 @@ def on_subagent_start(workspace: Workspace, signal: Signal) -> Reply:
     page.add("about", _ABOUT_SUBAGENT)
     catch_up(workspace, signal.session, signal.deadline)
     if session := workspace.journal.session(signal.session):
-        for rule in task_of(workspace, signal, session).rules_with("active"):
-            page.add("rules", f'- "{rule["text"]}"')
+        task = task_of(workspace, signal, session)
+        if _is_partial(workspace, session, task):
+            page.add("warning", _PARTIAL)
+        rules = add_rules(page, task.active_rules)
+        likely = (each for each in task.statements if each.weight >= MAY_BE_A_RULE and not each.is_choice)
+        add_statements(page, task, unsaid(likely, [*rules, *task.lifted_rules]), _SUBAGENT_QUOTE_BYTES)
     add_notes(page, workspace, _SUBAGENT_BYTES)
     return Reply(page.render())
 
@@ -94,12 +103,10 @@ def hand_over(
     with_notes: bool = True,
 ) -> Reply:
     """The handoff for compaction `number` (0 for a task taken over), with its receipt. A new window begins."""
-    from mnemark.brief.handoff import add_handoff
-
-    if task.is_partial or any(has_unread_part(workspace, each) for each in (session.id, task.adopted_from) if each):
+    if _is_partial(workspace, session, task):
         warning = f"{warning} {_PARTIAL}".lstrip()
     page = Page()
-    add_handoff(page, workspace, task, warning)
+    add_handoff(page, workspace, task, repository_of(workspace, session, task, deadline_for_git(signal)), warning)
     notes = add_notes(page, workspace, workspace.config["brief.budget"]) if with_notes else []
     text = page.render()
     facts = {
@@ -114,14 +121,18 @@ def hand_over(
     parts = ["the request"] if task.request else []
     parts += _amounts(
         {
-            "rule": len(task.rules_with("active")),
-            "open step": len(task.open_steps),
+            "rule": len(task.active_rules),
+            "open step": len(task.tracked_steps),
             "file": len(task.files),
             "note": len(notes),
         }
     )
     what = ", ".join(parts) or "the last message"
     return Reply(text, f"mnemark handed over {what} ({size(text) / 1000:.1f} KB)." if text else "")
+
+
+def _is_partial(workspace: Workspace, session: Session, task: Task) -> bool:
+    return task.is_partial or any(has_unread_part(workspace, each) for each in (session.id, task.adopted_from) if each)
 
 
 def _brief(workspace: Workspace, signal: Signal, list_tasks: bool) -> Reply:
@@ -134,7 +145,7 @@ def _brief(workspace: Workspace, signal: Signal, list_tasks: bool) -> Reply:
     mark = f"brief:{zlib.crc32(text.encode())}"
     if signal.cause == "resume" and mark in workspace.journal.deliveries.marks(signal.session):
         text = ""  # the conversation still holds it
-    loaded = _amounts({"note": len(notes), "unfinished task": tasks})
+    loaded = _amounts({"note": len(notes), "open task": tasks})
     notices = [f"mnemark loaded {' and '.join(loaded)}."] if text and loaded else []
     if broken:
         names = ", ".join(note.file_name for note in broken[:3])
@@ -156,8 +167,11 @@ def _add_unfinished(page: Page, workspace: Workspace, signal: Signal) -> int:
     found = unfinished(workspace, signal.session, _TASKS_LISTED, signal.deadline)
     for session, task in found:
         title = mask(one_line(task.title, 140), companies=workspace.config["task.mask_companies"])
+        state = f"last message {state_of(task)}" if task.thread else ""
         where = ", ".join(
-            filter(None, (clock.age(session.updated), session.branch and f"branch {session.branch}", session.host))
+            filter(
+                None, (clock.age(session.updated), session.branch and f"branch {session.branch}", session.host, state)
+            )
         )
         page.add("tasks", f"- {short_id(session.id)}: {title} ({where})", remark=_HOW_TO_RESUME)
     return len(found)

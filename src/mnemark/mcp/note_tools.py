@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from mnemark import clock
 from mnemark.brief.notes import entry
-from mnemark.brief.page import one_line, tool_result
+from mnemark.brief.page import tool_result
 from mnemark.journal.events import Event
 from mnemark.mcp.owners import grouped_by_owner, note_owner
 from mnemark.mcp.spec import ToolSpec
@@ -13,6 +13,7 @@ from mnemark.notes.model import GLOBAL, PROJECT
 from mnemark.notes.parsing import moment_of
 from mnemark.notes.standing import labels
 from mnemark.search.results import Hit
+from mnemark.text.clipping import one_line
 from mnemark.wording import counted, short_id
 
 _USUAL_HITS, _MOST_HITS = 10, 50

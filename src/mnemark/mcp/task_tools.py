@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from mnemark import clock
-from mnemark.brief.page import clip, tool_result
+from mnemark.brief.page import tool_result
 from mnemark.errors import NotFound, Refused
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
@@ -15,6 +15,7 @@ from mnemark.memory import Memory
 from mnemark.search.results import snippet
 from mnemark.task.budget import Budget
 from mnemark.task.plans import Closure
+from mnemark.text.clipping import clip
 from mnemark.wording import counted
 
 _MOST_HITS = 50

@@ -3,12 +3,13 @@
 from typing import Literal
 
 from mnemark import clock
-from mnemark.brief.page import clip, one_line, tool_result
+from mnemark.brief.page import tool_result
 from mnemark.errors import Refused
 from mnemark.mcp.owners import grouped_by_owner, note_owner
 from mnemark.mcp.spec import ToolSpec
 from mnemark.memory import Memory
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT
+from mnemark.text.clipping import clip, one_line
 from mnemark.upkeep import llm, reach
 from mnemark.upkeep.items import Item
 from mnemark.upkeep.promotion import Promoted

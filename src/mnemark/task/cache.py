@@ -1,27 +1,69 @@
 """Where folded tasks are kept between hooks."""
 
-from __future__ import annotations
-
 import json
+import sqlite3
+from dataclasses import dataclass, field
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
+from mnemark.records import dumps, load
+from mnemark.task.model import Rule, Task
+from mnemark.workspace import Workspace
 
-    from mnemark.workspace import Workspace
-
-_VERSION = 7  # raise it whenever the fold or the classifier's weights change
+_VERSION = 8  # raise it whenever the fold or the ranker's weights change
 _SCHEMA = """
     CREATE TABLE tasks (
-        session TEXT PRIMARY KEY, identity TEXT, seq INTEGER, position INTEGER, path_rules TEXT, state TEXT)
+        session TEXT PRIMARY KEY, identity TEXT, checked INTEGER, position INTEGER, seq INTEGER, is_behind INTEGER,
+        path_rules TEXT, state TEXT)
 """
+_PATH_EDGES = "\"'`“”‘’()[]<>,;:!?，。；：、（）@"
 
 
-def open_tasks(workspace: Workspace) -> sqlite3.Connection:
+@dataclass
+class Folded:
+    """A task, folded up to the event at (`position`, `seq`). The journal then ended at the event `checked`."""
+
+    task: Task = field(default_factory=Task)
+    checked: int = 0
+    position: int = 0
+    seq: int = 0
+    is_behind: bool = False
+
+
+def load_task(workspace: Workspace, session: str) -> Folded:
+    query = "SELECT state, checked, position, seq, is_behind FROM tasks WHERE session=? AND identity=?"
+    row = _open(workspace).execute(query, (session, workspace.journal.identity())).fetchone()
+    return Folded(load(Task, json.loads(row[0])), *row[1:]) if row else Folded()
+
+
+def save_task(workspace: Workspace, session: str, folded: Folded) -> None:
+    task = folded.task
+    named = [(rule, paths) for rule in (*task.active_rules, *task.possible_rules) if (paths := paths_named(rule.text))]
+    place = (folded.checked, folded.position, folded.seq, folded.is_behind)
+    row = (session, workspace.journal.identity(), *place, dumps(named), dumps(task))
+    _open(workspace).execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def path_rules(workspace: Workspace, session: str) -> list[tuple[Rule, list[str]]] | None:
+    """(rule, the paths that it names) as last folded, without loading the task. None if it was never folded."""
+    row = _open(workspace).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
+    return [(load(Rule, rule), paths) for rule, paths in json.loads(row[0])] if row else None
+
+
+def _open(workspace: Workspace) -> sqlite3.Connection:
     return workspace.cache("tasks", _SCHEMA, _VERSION)
 
 
-def path_rules(workspace: Workspace, session: str) -> list[tuple[str, list[str]]] | None:
-    """(rule, the paths that it names) as last folded, without loading the task. None if it was never folded."""
-    row = open_tasks(workspace).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
-    return json.loads(row[0]) if row else None
+def paths_named(text: str) -> list[str]:
+    """The words of `text` that look like a file, a folder or a glob."""
+    spaced = text if text.isascii() else "".join(c if c < "\u2e80" else " " for c in text)
+    words = (word.strip(_PATH_EDGES).rstrip(".").strip(_PATH_EDGES).removeprefix("./") for word in spaced.split())
+    return [
+        word
+        for word in words
+        if "://" not in word
+        and word.strip("/.*")
+        and (
+            "/" in word
+            or (word.rpartition(".")[2].isalpha() and "." in word)
+            or (word.endswith("file") and word.istitle() and word != "File")
+        )
+    ]

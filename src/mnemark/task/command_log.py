@@ -27,7 +27,7 @@ _LOOKS = frozenset(
 _LOOKING_ACTIONS = frozenset(
     """status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list merge-base check-ignore cat-file
     describe reflog config remote view list ls ps logs info get inspect search api checks watch audit outdated why
-    --version --help help""".split()
+    port top images history stats --version --help help""".split()
 )
 _INTERPRETERS = re.compile(r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|sqlite3|psql|mysql")
 _UNDOING = frozenset("uninstall remove rm down downgrade rollback revert destroy delete drop stop unset unlink".split())
@@ -48,6 +48,7 @@ class Check:
     failing: list[str] = field(default_factory=list)  # the first few
     summary: str = ""  # a line of its output
     at: str = ""
+    error: str = ""  # of a check that failed: the rest of a short output, or the line that names an error
     edits_since: int = 0
     is_outdated: bool = False  # a command has changed files since, as a merge or `git stash pop` does
     excerpt: str = ""  # the part of a long line that is the check
@@ -153,6 +154,7 @@ class CommandLog:
             found: Verdict = checks.verdict(kind, commands, status, output)
             summary = _cut(found.summary, _RESULT_CHARACTERS)
             check = Check(_cut(line, _COMMAND_CHARACTERS), found.outcome, found.failing, summary, at)
+            check.error = _error(output, found) if found.outcome is Outcome.FAILED else ""
             own = [command for command in commands if checks.kind_of(command) is kind]
             check.excerpt = _cut(_excerpt(line, own[0], [own[-1], *own[-1].piped_to][-1]), _COMMAND_CHARACTERS)
             check.is_outdated = any(map(checks.changes_files, commands[commands.index(own[-1]) :]))
@@ -243,6 +245,13 @@ def _excerpt(line: str, first: Command, last: Command) -> str:
     if not 0 <= start < end:
         return line
     return f"{'… ' if start else ''}{line[start:end]}{' …' if end < len(line) else ''}"
+
+
+def _error(output: str, found: Verdict) -> str:
+    told = [text for text in (found.summary, *found.failing) if text]
+    lines = [line for line in check_output.lines_of(output) if not any(text in line for text in told)]
+    whole = " | ".join(lines)
+    return whole if len(whole) <= _RESULT_CHARACTERS else _cut(check_output.error_line(lines), _RESULT_CHARACTERS)
 
 
 def _result(output: str) -> str:

@@ -1,74 +1,77 @@
 """A session's task as it stands: the cached fold, extended by whatever is new."""
 
-from __future__ import annotations
-
-import json
+import sqlite3
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from mnemark.journal import events as kinds
-from mnemark.task.cache import open_tasks
+from mnemark.journal.events import Event
+from mnemark.journal.store import Journal, Session
+from mnemark.task.cache import Folded, load_task, save_task
+from mnemark.task.fold import fold
 from mnemark.task.model import Task
 from mnemark.task.rewinding import without_rewound
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from mnemark.journal.events import Event
-    from mnemark.journal.store import Journal, Session
-    from mnemark.workspace import Workspace
+from mnemark.workspace import Workspace
 
 _LONGEST_CHAIN = 50
 _NOT_INHERITED = (kinds.COMPACTION, kinds.CLOSED)
 _NEWEST_WHEN_LATE = 300
-_PATH_EDGES = "\"'`“”‘’()[]<>,;:!?，。；：、（）"
+_AFTER = "e.session=? AND e.position >= ? AND (e.position > ? OR e.seq > ?) AND e.seq <= ?"
 
 
 def current_task(workspace: Workspace, session: Session, deadline: float | None = None) -> Task:
     """Past `deadline`, the fold saves its place and jumps to the newest events; the next call goes on from there."""
-    journal, db = workspace.journal, open_tasks(workspace)
-    identity = journal.identity()
-    query = "SELECT seq, position, state FROM tasks WHERE session=? AND identity=?"
-    seq, position, state = db.execute(query, (session.id, identity)).fetchone() or (0, 0, "{}")
-    changes_the_past = "SELECT 1 FROM events WHERE seq > ? AND +session=? AND (position < ? OR kind=?) LIMIT 1"
-    if seq and journal.db.execute(changes_the_past, (seq, session.number, position, kinds.REWOUND)).fetchone():
-        seq, position, state = 0, 0, "{}"
-    stored = json.loads(state)
-    # `after` is set while the fold is behind; `seq` is then only what was stored when it began.
-    is_catching_up = bool(stored.get("after"))
-    after = stored.pop("after", None) or [position, seq]
-    task = Task(stored)
-    newest = journal.db.execute("SELECT last_seq FROM sessions WHERE number=?", (session.number,)).fetchone()[0]
-    condition = "e.session=? AND e.position >= ? AND (e.position > ? OR e.seq > ?) AND e.seq <= ?"
-    events = journal.select(f"{condition} ORDER BY e.position, e.seq", (session.number, after[0], *after, newest))
-    if not seq or is_catching_up:
-        events = without_rewound(journal, session.id, events)
-    behind, is_new = False, not seq
-    for event in events:
-        from mnemark.task.fold import fold
+    journal = workspace.journal
+    newest = (journal.session(session.id) or session).last_seq
+    folded = Folded()
+    with suppress(sqlite3.OperationalError):  # a cache that is locked or has no room only costs time
+        folded = load_task(workspace, session.id)
+    if folded.checked == newest and not folded.is_behind:
+        return folded.task
+    if _has_past_changed(journal, session, folded):
+        folded = Folded()
+    _extend(journal, session, folded, newest, deadline)
+    with suppress(sqlite3.OperationalError):
+        save_task(workspace, session.id, folded)
+    if folded.is_behind:
+        place = (session.number, folded.position, folded.position, folded.seq, newest)
+        rest = list(journal.select(f"{_AFTER} ORDER BY e.position DESC, e.seq DESC LIMIT {_NEWEST_WHEN_LATE}", place))
+        fold(folded.task, without_rewound(journal, session.id, reversed(rest)))
+        folded.task.is_partial = len(rest) == _NEWEST_WHEN_LATE
+    return folded.task
 
-        fold(task, with_adopted(journal, [event], (session.id,)))
-        after, is_new = [event.position, event.seq], True
-        if behind := deadline is not None and time.monotonic() > deadline:
-            break
-    state = json.dumps({**vars(task), "after": after if behind else None}) if is_new else ""
-    if behind:
-        rest = journal.select(
-            f"{condition} ORDER BY e.position DESC, e.seq DESC LIMIT {_NEWEST_WHEN_LATE}",
-            (session.number, after[0], *after, newest),
+
+def with_unstored(workspace: Workspace, session: Session, task: Task, events: list[Event]) -> Task:
+    """The task after `events` too, which follow the stored ones and could not be stored."""
+    journal = workspace.journal
+    if any(event.kind == kinds.REWOUND for event in events):
+        task, events = (
+            Task(),
+            list(without_rewound(journal, session.id, [*journal.events(session), *events], more=events)),
         )
-        newest_first = list(rest)
-        fold(task, without_rewound(journal, session.id, reversed(newest_first)))
-        task.is_partial = len(newest_first) == _NEWEST_WHEN_LATE
-    if task.unjudged:
-        from mnemark.task.fold import settled
+    return fold(task, with_adopted(journal, events, (session.id,)))
 
-        settled(task)
-    if is_new:
-        named = [(rule["text"], paths) for rule in task.rules_with("active") if (paths := paths_named(rule["text"]))]
-        row = (session.id, identity, newest, after[0], json.dumps(named), state)
-        db.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?)", row)
-    return task
+
+def _has_past_changed(journal: Journal, session: Session, folded: Folded) -> bool:
+    query = "e.seq > ? AND +e.session=? AND (e.position < ? OR e.kind=?) LIMIT 1"
+    return bool(folded.checked) and any(
+        journal.select(query, (folded.checked, session.number, folded.position, kinds.REWOUND))
+    )
+
+
+def _extend(journal: Journal, session: Session, folded: Folded, newest: int, deadline: float | None) -> None:
+    place = (session.number, folded.position, folded.position, folded.seq, newest)
+    events = journal.select(f"{_AFTER} ORDER BY e.position, e.seq", place)
+    if not folded.checked or folded.is_behind:
+        events = without_rewound(journal, session.id, events)
+    folded.checked, folded.is_behind = newest, False
+    for event in events:
+        fold(folded.task, with_adopted(journal, [event], (session.id,)))
+        folded.position, folded.seq = event.position, event.seq
+        if deadline is not None and time.monotonic() > deadline:
+            folded.is_behind = True
+            return
 
 
 def with_adopted(journal: Journal, events: Iterable[Event], chain: tuple[str, ...]) -> Iterator[Event]:
@@ -84,20 +87,3 @@ def with_adopted(journal: Journal, events: Iterable[Event], chain: tuple[str, ..
                 earlier = without_rewound(journal, source, earlier, until)
                 yield from with_adopted(journal, (e for e in earlier if e.kind not in _NOT_INHERITED), (*chain, source))
         yield event
-
-
-def paths_named(text: str) -> list[str]:
-    """The words of `text` that look like a file, a folder or a glob."""
-    spaced = text if text.isascii() else "".join(c if c < "\u2e80" else " " for c in text)
-    words = (word.strip(_PATH_EDGES).rstrip(".").strip(_PATH_EDGES).removeprefix("./") for word in spaced.split())
-    return [
-        word
-        for word in words
-        if "://" not in word
-        and word.strip("/.*")
-        and (
-            "/" in word
-            or (word.rpartition(".")[2].isalpha() and "." in word)
-            or (word.endswith("file") and word.istitle() and word != "File")
-        )
-    ]

@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable, Sequence
 
 from mnemark import files
+from mnemark.brief.handoff import facts, state_of
+from mnemark.brief.page import HEADINGS
 from mnemark.config import Config
 from mnemark.errors import Refused
 from mnemark.journal.store import Session
 from mnemark.limits import NOTE_BYTES
 from mnemark.mask import mask
 from mnemark.task.handoff_file import LABELS, MOST_CHARACTERS, length_of
-from mnemark.task.model import Task
+from mnemark.task.model import StepStatus, Task
+from mnemark.task.repository import Repository
 from mnemark.wording import counted, short_id
 
 FILE_NAMES = {"handoff": "HANDOFF.md", "progress": "PROGRESS.md", "plan": "PLAN.md"}
@@ -18,7 +21,7 @@ _MARK = "<!-- Written by `mnemark task export`. -->"
 _BOXES = {"done": "[x]", "dropped": "[-]"}
 _FIELD_WIDTHS = (700, 500, 350, 240, 160, 100)
 
-Tasks = Sequence[tuple[Session, Task]]
+Tasks = Sequence[tuple[Session, Task, Repository | None]]
 
 
 def document(form: str, tasks: Tasks, config: Config) -> str:
@@ -53,35 +56,39 @@ def _flat(text: str, width: int = 2000) -> str:
 
 
 def _request(task: Task) -> str:
-    request = task.latest_request
-    return " ".join(said["text"] for said in (request, *request["added"])) if request else task.title
+    return " / ".join(message.typed or "(a paste)" for message in task.thread) or task.title
 
 
-def _evidence(task: Task) -> list[str]:
+def _rules(task: Task) -> list[str]:
+    return [" · later: ".join(f'"{said.text}"' for said in (rule, *rule.later)) for rule in task.active_rules]
+
+
+def _evidence(task: Task, repository: Repository | None) -> list[str]:
     """Only what a tool showed, not what the agent claimed."""
-    found = [f"`{run['command']}` fails: {run['result']}" for run in task.failures[-2:]]
-    if (test := task.last_test) and test["ok"]:
-        found.append(f"`{test['command']}` passed")
-    found += [f"changed {', '.join(reversed(task.files))}"] if task.files else []
-    found += [f"committed {run['result'] or run['command']}" for run in task.commits[-1:]]
-    return found + [f"`{fix['worked']}` works" for fix in task.fixes[-2:] if fix["worked"] != fix["failed"]]
+    found = [f"{HEADINGS[section]}: {line}" for section, line in facts(task.commands, repository)]
+    return found + ([f"Edited: {', '.join(reversed(task.files))}"] if task.files else [])
 
 
 def _next_step(task: Task) -> str:
-    for status in ("in_progress", "pending", "blocked"):
-        for step in task.steps:
-            if step["status"] == status:
-                return f"Unblock: {step['text']}" if status == "blocked" else step["text"]
-    if task.request and task.failures:
-        return f"Make `{task.failures[-1]['command']}` succeed."
-    return "Go on with the request." if task.request else "Nothing is left to do."
+    for status in (StepStatus.IN_PROGRESS, StepStatus.PENDING, StepStatus.BLOCKED):
+        for step in task.tracked_steps:
+            if step.status is status:
+                return f"Unblock: {step.text}" if status is StepStatus.BLOCKED else step.text
+    return f"None is recorded. The last message: {state_of(task)}." if task.thread else "None is recorded."
 
 
-def _block(session: Session, task: Task, labels: dict[str, str], width: int, masked: Callable[[str], str]) -> str:
+def _block(
+    session: Session,
+    task: Task,
+    repository: Repository | None,
+    labels: dict[str, str],
+    width: int,
+    masked: Callable[[str], str],
+) -> str:
     fields = {
         "background": _request(task) or "No request was recorded.",
-        "rules": "; ".join(f'"{rule["text"]}"' for rule in task.rules_with("active")),
-        "state": "; ".join(_evidence(task)) or "Nothing has been changed or run.",
+        "rules": "; ".join(_rules(task)),
+        "state": "; ".join(_evidence(task, repository)) or "No edit or check is recorded.",
         "next": _next_step(task),
         "session": ", ".join(filter(None, (session.id, session.host, session.branch))),
     }
@@ -93,14 +100,12 @@ def _block(session: Session, task: Task, labels: dict[str, str], width: int, mas
 def _steps(task: Task) -> list[str]:
     lines = []
     for step in task.steps:
-        notes = [step["status"].replace("_", " ")] if step["status"] in ("in_progress", "blocked") else []
-        if "unaccounted" in step:
+        notes = [step.status.replace("_", " ")] if step.status in ("in_progress", "blocked") else []
+        if step.unaccounted:
             notes.append("unaccounted for")
-        if "reason" in step:
-            notes.append(step["reason"])
-        lines.append(
-            f"{_BOXES.get(step['status'], '[ ]')} {step['text']}" + (f" ({'; '.join(notes)})" if notes else "")
-        )
+        if step.reason:
+            notes.append(step.reason)
+        lines.append(f"{_BOXES.get(step.status, '[ ]')} {step.text}" + (f" ({'; '.join(notes)})" if notes else ""))
     return lines
 
 
@@ -113,18 +118,19 @@ def _sections(title: str, sections: dict[str, list[str]]) -> str:
     return "\n\n".join([f"# {title}\n{_MARK}", *filled]) + "\n"
 
 
-def _progress(session: Session, task: Task) -> str:
+def _progress(session: Session, task: Task, repository: Repository | None) -> str:
     checkpoint = task.checkpoint
     return _sections(
         "Progress",
         {
             "Session": [f"{session.id} ({session.host}), last active {session.updated}", session.branch],
-            "Current request" if task.request else "Last request (finished)": [_request(task)],
-            "Rules in force": [f'"{rule["text"]}"' for rule in task.rules_with("active")],
+            f"Last request ({state_of(task)})": [_request(task)],
+            "Rules in force": _rules(task),
+            "The user also said": [f'"{rule.text}"' for rule in task.possible_rules],
             "Steps": _steps(task),
-            "Verified": _evidence(task),
+            "Verified": _evidence(task, repository),
             "Edits that failed": list(task.failed_edits),
-            f"Agent's checkpoint ({task.freshness})": [checkpoint["text"]] if checkpoint else [],
+            f"Agent's checkpoint ({task.freshness})": [checkpoint.text] if checkpoint else [],
             "Next step": [_next_step(task)],
         },
     )

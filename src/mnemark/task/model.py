@@ -1,166 +1,281 @@
-"""The state of one session's task. It is plain data, so that it can be cached as JSON."""
+"""The state of one session's task. Every list is bounded, so it is as cheap to extend late as early."""
 
-from __future__ import annotations
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NotRequired, TypedDict
+from mnemark.records import as_data
+from mnemark.task.checks import Outcome
+from mnemark.task.command_log import CommandLog
 
-    class Said(TypedDict):
-        text: str
-        at: str
-        seq: int
-
-    class Message(Said):
-        answered: bool
-        act: str
-        work: int  # tool calls since
-        offered: bool  # the agent answered with a proposal or a question
-
-    class Request(Said):
-        number: int  # counts the session's requests
-        status: str  # open or finished
-        added: list[Said]  # what the user went on to say about it
-        proposal: str  # the agent's, if the user accepted one
-        work: int  # tool calls made for it
-        idle: int  # the user's messages about other things since the last of them
-        outcome: str  # of the agent's last words: done, continuing, asking or acknowledged; empty before any
-
-    class Rule(Said):
-        status: str  # active, possible or lifted
-        chance: float
-        count: int  # times stated
-        source: str  # classifier, summariser, agent or user
-        pinned: NotRequired[bool]
-        lifted_by: NotRequired[Said]
-        reason: NotRequired[str]  # why it ended, where no words of the user's did it
-        setting: NotRequired[str]  # what was said around it, which may name its subject
-        core: NotRequired[str]  # the clauses of a rambling sentence that are the rule
-        may_lift: NotRequired[bool]  # it reads like the end of a rule, but of which is not clear
-        qualified_by: NotRequired[Said]  # a later statement that may end it or make an exception
-
-    class Step(TypedDict):
-        text: str
-        status: str  # pending, in_progress, blocked, done or dropped
-        source: str  # host, approved (a plan, whose progress nobody reports) or mnemark
-        request: int
-        id: NotRequired[str]
-        reason: NotRequired[str]
-        unaccounted: NotRequired[bool]
-
-    class Run(TypedDict):
-        command: str
-        ok: bool
-        result: str
-        at: str
-        request: int
-
-    class Fix(TypedDict):
-        worked: str
-        failed: str
-        error: str
-        result: str
-
-    class Checkpoint(Said):
-        title: str
-        events: int  # of work, since it was written
-        said: list[dict[str, str]]
+MAY_BE_A_RULE = 0.5  # of a statement's rank
 
 
-OPEN_STATUSES = ("pending", "in_progress", "blocked")
-STEP_STATUSES = (*OPEN_STATUSES, "done", "dropped")
+class TurnState(StrEnum):
+    """What the record shows of the agent's turn. None of these says that the work is complete."""
+
+    WAITING = "not answered yet"
+    WORKING = "in progress"
+    INTERRUPTED = "interrupted"
+    ANSWERED = "answered"
 
 
+class RuleStatus(StrEnum):
+    ACTIVE = "active"
+    POSSIBLE = "possible"
+    LIFTED = "lifted"
+
+
+class RuleSource(StrEnum):
+    """Who said that it is a rule. `wording` is an instruction that is explicit beyond doubt."""
+
+    USER = "user"
+    AGENT = "agent"
+    SUMMARISER = "summariser"
+    WORDING = "wording"
+    RANK = "rank"
+
+
+class StepStatus(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    BLOCKED = "blocked"
+    DONE = "done"
+    DROPPED = "dropped"
+
+    @property
+    def is_open(self) -> bool:
+        return self not in (StepStatus.DONE, StepStatus.DROPPED)
+
+
+class StepSource(StrEnum):
+    HOST = "host"
+    APPROVED = "approved"  # a plan's, whose progress nobody reports
+    MNEMARK = "mnemark"
+
+
+@dataclass
+class Said:
+    """A `seq` below 1 names no event in this journal, as in a task from another machine."""
+
+    text: str
+    at: str
+    seq: int
+
+
+@dataclass
+class Passage:
+    text: str
+    pasted: int = 0  # the size in bytes of the paste that `text` is taken from; 0 if it was typed
+
+
+@dataclass
+class Message:
+    """One of the user's latest messages, nearly whole."""
+
+    passages: list[Passage]
+    at: str
+    seq: int
+    number: int = 0  # counts the session's messages
+    occasion: str = ""  # if it was no ordinary prompt: "refusing a plan"
+    context: str = ""  # the agent's words that it refers to, or that came just before it
+    follows_on: bool = False  # it makes little sense without the message before
+    is_aside: bool = False  # answered with no work, while other work was open
+    calls: int = 0
+    edits: int = 0
+    reported_done: bool = False  # by the agent's own closing words
+
+    @property
+    def text(self) -> str:
+        return "\n".join(passage.text for passage in self.passages)
+
+    @property
+    def typed(self) -> str:
+        return "\n".join(passage.text for passage in self.passages if not passage.pasted)
+
+
+@dataclass
+class Statement(Said):
+    """A sentence that the user typed, an option that they chose, or the excerpt of a paste."""
+
+    message: int = 0  # the number of its message
+    place: int = 0
+    is_last: bool = True
+    rank: float = 0  # how much it reads like something that lasts
+    weight: float = 0  # its claim to be quoted
+    topic: str = ""  # kept only where a later statement may have to be tied to it
+    pasted: int = 0
+    occasion: str = ""
+    context: str = ""
+    is_answer: bool = False  # to the host's question tool; `context` is the question
+    is_choice: bool = False  # an option, in the agent's words
+
+
+@dataclass
+class Turn:
+    """The agent's work since the user's last prompt."""
+
+    state: TurnState = TurnState.WAITING
+    words: list[Said] = field(default_factory=list)  # its last findings, then the last thing that it said
+    cause: str = ""  # of an interruption
+    prompted_at: str = ""  # when a program set the agent going again, after its answer
+
+
+@dataclass
+class Rule(Said):
+    status: RuleStatus = RuleStatus.ACTIVE
+    source: RuleSource = RuleSource.WORDING
+    count: int = 1  # times stated
+    pinned: bool = False
+    later: list[Said] = field(default_factory=list)  # statements since that may change it
+    lifted_by: Said | None = None
+    lifted_by_user: bool = False
+
+
+@dataclass
+class Step:
+    text: str
+    status: StepStatus = StepStatus.PENDING
+    source: StepSource = StepSource.HOST
+    at: str = ""  # when it last changed
+    message: int = 0  # the number of the user's last message then
+    id: str = ""  # in the host's list
+    plan: str = ""  # the title of the approved plan that it is from
+    reason: str = ""
+    unaccounted: bool = False  # the host's list dropped it unfinished
+
+
+@dataclass
+class ApprovedPlan(Said):
+    """`text` is its title."""
+
+    steps: int = 0
+
+
+@dataclass
+class Checkpoint(Said):
+    events: int = 0  # of work, since it was written
+    message: int = 0
+    replies: list[Said] = field(default_factory=list)  # the agent's answers since
+
+
+@dataclass
 class Task:
-    """Every list is bounded, so that loading and extending a task costs the same however long the session is."""
-
-    is_partial = False  # a fold that ran out of time skipped the middle; never stored
-
-    def __init__(self, state: dict[str, Any] | None = None) -> None:
-        self.latest_request: Request | None = None
-        self.interrupted: Request | None = None  # unfinished when another came
-        self.finished: list[Said] = []
-        self.requests = 0
-        self.last_message: Message | None = None
-        self.last_reply: Said | None = None
-        self.offer = ""  # the agent's latest proposal or question, not yet taken up
-        self.unjudged: Said | None = None  # its rules are judged once the agent's reply is known
-        self.previous_message = 0  # the seq of the last one judged
-        self.rules: list[Rule] = []
-        self.answers: list[dict[str, str]] = []  # question and text, from the host's question tool
-        self.goal = ""
-        self.criteria: list[str] = []
-        self.steps: list[Step] = []
-        self.approved_plan = 0  # the seq of its text
-        self.files: dict[str, int] = {}  # path: the request it was last changed for; most recent last
-        self.files_forgotten = 0
-        self.failed_edits: dict[str, int] = {}
-        self.failures: list[Run] = []
-        self.fixes: list[Fix] = []
-        self.last_test: Run | None = None
-        self.commits: list[Run] = []
-        self.actions: list[Run] = []
-        self.commands: list[Run] = []
-        self.background: list[Run] = []  # left running; no host reliably says when they end
-        self.pastes: list[dict[str, Any]] = []
-        self.checkpoint: Checkpoint | None = None
-        self.compactions = 0
-        self.work_in_window = 0
-        self.progress = 0  # counts changes to the steps
-        self.edits_since_progress = 0
-        self.turns_since_progress = 0
-        self.closed = ""  # why, if someone closed it
-        self.adopted_from = ""
-        if state:
-            vars(self).update(state)
+    messages: list[Message] = field(default_factory=list)  # the last, after the run of messages that came before it
+    message_count: int = 0
+    turn: Turn = field(default_factory=Turn)
+    statements: list[Statement] = field(default_factory=list)
+    statements_forgotten: int = 0
+    rules: list[Rule] = field(default_factory=list)
+    goal: str = ""
+    criteria: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    approved_plans: list[ApprovedPlan] = field(default_factory=list)
+    files: dict[str, int] = field(default_factory=dict)  # path: the number of the message then; most recent last
+    files_forgotten: int = 0
+    failed_edits: dict[str, int] = field(default_factory=dict)
+    commands: CommandLog = field(default_factory=CommandLog)
+    checkpoint: Checkpoint | None = None
+    compactions: int = 0
+    work_in_window: int = 0
+    progress: int = 0  # counts changes to the steps
+    edits_since_progress: int = 0
+    turns_since_progress: int = 0
+    closed: str = ""  # why, if someone closed it
+    adopted_from: str = ""
+    is_partial: bool = False  # a fold that ran out of time skipped the middle
 
     @property
-    def request(self) -> Request | None:
-        """The request that is being worked on."""
-        latest = self.latest_request
-        return latest if latest and latest["status"] == "open" and not self.closed else None
+    def thread(self) -> list[Message]:
+        """The user's last message, after those that it follows on from."""
+        return self.messages if self.messages and self.messages[-1].follows_on else self.messages[-1:]
 
     @property
-    def request_number(self) -> int:
-        return self.latest_request["number"] if self.latest_request else 0
+    def is_reported_done(self) -> bool:
+        """Whether the agent said that it had finished, and nothing in the record says otherwise."""
+        main = [message for message in self.thread if not message.is_aside]
+        if not main or not main[-1].reported_done:
+            return False
+        test = self.commands.last_test
+        is_failing = bool(test and test.outcome is Outcome.FAILED and test.at >= main[-1].at and not test.edits_since)
+        return not is_failing and not any(step.message >= main[0].number for step in self.tracked_steps)
+
+    @property
+    def request(self) -> list[Message]:
+        """The messages of the work under way; none once it is closed or reported done."""
+        return [] if self.closed or self.is_reported_done else self.thread
 
     @property
     def open_steps(self) -> list[Step]:
-        return [step for step in self.steps if step["status"] in OPEN_STATUSES]
+        return [step for step in self.steps if step.status.is_open]
+
+    @property
+    def tracked_steps(self) -> list[Step]:
+        """The open steps that are on a list that someone keeps up."""
+        return [step for step in self.open_steps if step.source is not StepSource.APPROVED and not step.unaccounted]
 
     @property
     def is_unfinished(self) -> bool:
-        tracked = any(step["source"] != "approved" and "unaccounted" not in step for step in self.open_steps)
-        return not self.closed and (self.request is not None or tracked)
+        is_only_a_plan = not self.messages and self.open_steps and self.turn.state is not TurnState.ANSWERED
+        return not self.closed and bool(self.request or self.tracked_steps or is_only_a_plan)
 
     @property
     def title(self) -> str:
-        request = self.latest_request
-        return self.goal or (request["text"] if request else "") or next((s["text"] for s in self.open_steps), "")
+        titles = (
+            self.goal,
+            *(message.typed or message.text for message in self.thread),
+            *(plan.text for plan in reversed(self.approved_plans)),
+            *(step.text for step in self.open_steps),
+        )
+        return next(filter(None, titles), "")
 
     @property
     def freshness(self) -> str:
         """Of the agent's checkpoint: none, fresh or stale."""
-        return "none" if not self.checkpoint else "stale" if self.checkpoint["events"] else "fresh"
+        return "none" if not self.checkpoint else "stale" if self.checkpoint.events else "fresh"
 
-    def rules_with(self, status: str) -> list[Rule]:
-        return [rule for rule in self.rules if rule["status"] == status]
+    @property
+    def active_rules(self) -> list[Rule]:
+        """Pinned ones first."""
+        return sorted((rule for rule in self.rules if rule.status is RuleStatus.ACTIVE), key=lambda r: not r.pinned)
+
+    @property
+    def lifted_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.status is RuleStatus.LIFTED]
+
+    @property
+    def possible_rules(self) -> list[Rule]:
+        """What nobody has judged. It is offered to the user, and to a model only as a quotation."""
+        ranked = [
+            Rule(statement.text.strip(), statement.at, statement.seq, RuleStatus.POSSIBLE, RuleSource.RANK)
+            for statement in self.statements
+            if statement.rank >= MAY_BE_A_RULE and not any(is_quoted_in(statement, rule) for rule in self.rules)
+        ]
+        return [*(rule for rule in self.rules if rule.status is RuleStatus.POSSIBLE), *ranked]
 
     def as_dict(self) -> dict[str, Any]:
-        request = self.request
-        whole = "\n".join(said["text"] for said in (request, *request["added"])) if request else ""
-        return {
-            "request": {**request, "text": whole} if request else None,
+        said = [{"text": message.text, "at": message.at, "seq": message.seq} for message in self.thread]
+        whole = "\n".join(message.text for message in self.thread)
+        shown = {
+            "request": {**said[0], "text": whole, "added": said[1:]} if self.request else None,
+            "last_message": {**said[-1], "state": self.turn.state} if said else None,
+            "rules": [*self.active_rules, *self.possible_rules, *self.lifted_rules],
             "files": [{"path": path} for path in self.files],
             "failed_edits": [{"path": path} for path in self.failed_edits],
+            "answers": [{"question": each.context, "text": each.text} for each in self.statements if each.is_answer],
+            "last_test": self.commands.last_test,
             "unfinished": self.is_unfinished,
             "freshness": self.freshness,
             **{key: getattr(self, key) for key in _SHOWN},
         }
+        data: dict[str, Any] = as_data(shown)
+        return data
 
 
-_SHOWN = (
-    *("rules", "steps", "goal", "criteria", "last_message", "finished", "interrupted", "failures", "fixes"),
-    *("last_test", "commits", "actions", "pastes", "checkpoint", "compactions", "closed", "adopted_from"),
-    *("answers", "background"),
-)
+_SHOWN = ("steps", "goal", "criteria", "turn", "commands", "checkpoint", "compactions", "closed", "adopted_from")
+
+
+def is_quoted_in(statement: Said, rule: Said) -> bool:
+    """Whether a rule holds all of a statement but an opening word or two."""
+    text = statement.text.strip()
+    return text in rule.text or (rule.text in text and len(text) - len(rule.text) <= 12)

@@ -62,20 +62,26 @@ def is_bypass(commands: list[Command]) -> bool:
 
 
 def _added_flags(failed: list[str], worked: list[str], error: str) -> list[str] | None:
-    """None if anything else differs, or if a flag is there for no reason that the record shows."""
+    """The flags added and the paths corrected. None if anything else differs."""
     flags, waiting, at = [], failed[::-1], 0
     while at < len(worked):
         word, at = worked[at], at + 1
         if waiting and word == waiting[-1]:
             waiting.pop()
             continue
+        if (
+            waiting
+            and "/" in word
+            and word.rpartition("/")[2] == waiting[-1].rpartition("/")[2]
+            and waiting[-1] in error
+        ):
+            waiting.pop()  # the same file, in another place
+            flags.append(word)
+            continue
         # A flag of one letter means something else to each program, and often narrows or forces.
         if not re.match(r"--?[a-zA-Z][\w-]{2}", word):
             return None
         if at < len(worked) and not worked[at].startswith("-") and [worked[at]] != waiting[-1:]:
             word, at = f"{word} {worked[at]}", at + 1
-        name = re.split("[= ]", word)[0]
-        if name == word and name not in error:
-            return None
         flags.append(word)
     return None if waiting else flags

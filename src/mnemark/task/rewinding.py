@@ -1,20 +1,17 @@
 """What the user took back by rewinding a conversation stays in the history, but is no part of the task."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Iterator, Sequence
 
 from mnemark.journal import events as kinds
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from mnemark.journal.events import Event
-    from mnemark.journal.store import Journal
+from mnemark.journal.events import Event
+from mnemark.journal.store import Journal
 
 
-def without_rewound(journal: Journal, session: str, events: Iterable[Event], until: int = 1 << 62) -> Iterator[Event]:
-    """Those of a session's `events` that still stood at position `until`."""
-    stretches = _rewound(journal, session, until)
+def without_rewound(
+    journal: Journal, session: str, events: Iterable[Event], until: int = 1 << 62, more: Sequence[Event] = ()
+) -> Iterator[Event]:
+    """Those of a session's `events` that still stood at position `until`. `more` follow the stored ones."""
+    stretches = _rewound(journal, session, until, more)
     for event in events:
         # Compactions are counted, and what the user did outside the conversation was not taken back with it.
         is_kept = event.kind in (kinds.COMPACTION, kinds.ADOPTED) or event.data.get("by") == "user"
@@ -22,16 +19,17 @@ def without_rewound(journal: Journal, session: str, events: Iterable[Event], unt
             yield event
 
 
-def _rewound(journal: Journal, session: str, until: int) -> list[tuple[int, int]]:
+def _rewound(journal: Journal, session: str, until: int, more: Sequence[Event]) -> list[tuple[int, int]]:
     rewinds = list(journal.select("s.id=? AND e.kind=? AND e.position <= ?", (session, kinds.REWOUND, until)))
-    if not rewinds:
+    if not rewinds and not more:
         return []
     stretches: list[tuple[int, int]] = []
     standing: list[Event] = []
     in_order = "s.id=? AND e.kind IN (?, ?) AND e.position <= ? ORDER BY e.position, e.seq"
-    for event in journal.select(in_order, (session, kinds.USER, kinds.REWOUND, until)):
+    for event in (*journal.select(in_order, (session, kinds.USER, kinds.REWOUND, until)), *more):
         if event.kind == kinds.USER:
             standing.append(event)
+        if event.kind != kinds.REWOUND:
             continue
         if "turns" in event.data:
             first = max(0, len(standing) - event.data["turns"])

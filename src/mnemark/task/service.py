@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnemark.brief.handoff import handoff_text
+from mnemark.brief.handoff import handoff_text, repository_of
 from mnemark.errors import NotFound, Refused
 from mnemark.journal import events as kinds
 from mnemark.journal.capture import catch_up, catch_up_latest
@@ -16,17 +16,13 @@ from mnemark.limits import UPDATE_CHARACTERS
 from mnemark.search.trace import session_named
 from mnemark.task import documents, plans, resuming
 from mnemark.task.current import current_task, with_adopted
-from mnemark.task.model import STEP_STATUSES, Task
+from mnemark.task.model import Rule, StepStatus, Task
 from mnemark.task.plans import Closure
-from mnemark.task.words import likeness, topic
+from mnemark.text.words import words
 from mnemark.wording import short_id
 from mnemark.workspace import Workspace
 
-if TYPE_CHECKING:
-    from mnemark.task.model import Rule
-
 _RULE_CHARACTERS = 1000
-_SAME_RULE = 0.7
 
 
 class Tasks:
@@ -60,7 +56,8 @@ class Tasks:
 
     def handoff(self, session: str = "") -> str:
         """What the agent would be given if its context were compacted now."""
-        return handoff_text(self._workspace, self.get(session))
+        found = self.session(session)
+        return handoff_text(self._workspace, found, current_task(self._workspace, found))
 
     def unfinished(self) -> list[tuple[Session, Task]]:
         catch_up_latest(self._workspace)
@@ -87,7 +84,7 @@ class Tasks:
         workspace.caller.require_write()
         source = self.session(session or self._only_unfinished().id)
         warning = resuming.repository_change(workspace, source)
-        text = handoff_text(workspace, current_task(workspace, source), warning)
+        text = handoff_text(workspace, source, current_task(workspace, source), warning)
         if workspace.caller.session and workspace.caller.session != source.id:
             resuming.adopt(workspace, source, self.session())
         elif not workspace.caller.session:
@@ -96,7 +93,7 @@ class Tasks:
 
     def close(self, session: str = "", reason: str = "") -> None:
         if self._workspace.caller.is_agent and (steps := self.get(session).open_steps):
-            raise Refused("steps-unaccounted", f"Close these steps first: {'; '.join(s['text'] for s in steps)}")
+            raise Refused("steps-unaccounted", f"Close these steps first: {'; '.join(s.text for s in steps)}")
         self._record(session, Event(kinds.CLOSED, reason or "closed"))
 
     def export(self, form: str = "handoff", session: str = "") -> str:
@@ -105,13 +102,14 @@ class Tasks:
             raise Refused("schema-invalid", f"The formats are {', '.join(documents.FILE_NAMES)}, not {form!r}.")
         chosen = self.unfinished() if form == "handoff" and not session else []
         chosen = chosen or [(self.session(session), self.get(session))]
-        return documents.document(form, chosen, self._workspace.config)
+        facts = [(found, task, repository_of(self._workspace, found, task)) for found, task in chosen]
+        return documents.document(form, facts, self._workspace.config)
 
     def add_rule(self, quote: str, session: str = "") -> str:
         """Put a rule in force and return it. An agent's quote must be something that the user typed."""
         text, message = self._users_words(quote, session)
-        ended = (rule for rule in self.get(session).rules_with("lifted") if text in rule["text"] and "reason" in rule)
-        if message and any(rule["seq"] == message.seq for rule in ended):
+        ended = (rule for rule in self.get(session).lifted_rules if text in rule.text and rule.lifted_by_user)
+        if message and any(rule.seq == message.seq for rule in ended):
             raise Refused("rule-lifted", "The user has ended that rule since. Only they can bring it back.")
         said = {"said": message.seq, "said_at": message.at} if message else {}
         self._record(session, Event(kinds.RULE, text, {"action": "add", **said}))
@@ -124,33 +122,31 @@ class Tasks:
         if self._workspace.caller.is_agent:
             text, message = self._users_words(quote, session)
             order = [event.seq for event in self.events(session)]
-            if message and found["seq"] in order and order.index(message.seq) <= order.index(found["seq"]):
+            if message and found.seq in order and order.index(message.seq) <= order.index(found.seq):
                 raise Refused("quote-not-found", "Quote what the user said after the rule, that ended it.")
-        self._record(session, Event(kinds.RULE, text, {"action": "lift", "rule": found["text"]}))
-        return found["text"]
+        self._record(session, Event(kinds.RULE, text, {"action": "lift", "rule": found.text}))
+        return found.text
 
     def pin_rule(self, rule: str, session: str = "") -> str:
         """Keep a rule in force, and first, until it is lifted explicitly."""
         self._workspace.caller.require_user("pin a rule")
-        text = self._rule(rule, session)["text"]
-        self._record(session, Event(kinds.RULE, text, {"action": "pin"}))
-        return text
+        found = self._rule(rule, session)
+        self._record(session, Event(kinds.RULE, found.text, {"action": "pin", "said": found.seq, "said_at": found.at}))
+        return found.text
 
     def repeated_rules(self, least: int = 2) -> list[dict[str, Any]]:
         """Rules in force in at least `least` sessions, as {text, sessions}: candidates for a note."""
-        groups: list[tuple[set[str], str, dict[int, str]]] = []
+        groups: dict[tuple[str, ...], tuple[str, dict[int, str]]] = {}
         for session, task in self.all():
-            for rule in task.rules_with("active"):
-                about = topic(rule["text"])
-                group = next((group for group in groups if likeness(about, group[0]) >= _SAME_RULE), None)
-                if group is None:
-                    groups.append(group := (about, rule["text"], {}))
-                group[2].setdefault(rule["seq"], session.id)  # a resumed task inherits a rule; nobody repeated it
-        found = [{"text": text, "sessions": sorted(set(stated.values()))} for _, text, stated in groups]
+            for rule in task.active_rules:
+                _, stated = groups.setdefault(tuple(words(rule.text)), (rule.text, {}))
+                stated.setdefault(rule.seq, session.id)  # a resumed task inherits a rule; nobody repeated it
+        found = [{"text": text, "sessions": sorted(set(stated.values()))} for text, stated in groups.values()]
         return [rule for rule in found if len(rule["sessions"]) >= least]
 
     def set_request(self, quote: str, session: str = "") -> None:
-        self._record(session, Event(kinds.REQUEST, self._users_words(quote, session)[0]))
+        text, message = self._users_words(quote, session)
+        self._record(session, Event(kinds.REQUEST, text, {"said_at": message.at} if message else None))
 
     def set_plan(
         self,
@@ -168,12 +164,12 @@ class Tasks:
 
     def set_step(self, step: str, status: str, reason: str = "", session: str = "") -> str:
         """Change a step's status, or add a step. Returns its text."""
-        if status not in STEP_STATUSES or not step.strip():
-            raise Refused("schema-invalid", f"Name a step and a status: {', '.join(STEP_STATUSES)}.")
+        if status not in list(StepStatus) or not step.strip():
+            raise Refused("schema-invalid", f"Name a step and a status: {', '.join(StepStatus)}.")
         if status == "dropped" and not reason.strip():
             raise Refused("reason-required", f"Say why {step!r} is dropped.")
         try:
-            step = plans.find_step(self.get(session).steps, step)["text"]
+            step = plans.find_step(self.get(session).steps, step).text
         except NotFound:
             if status == "dropped" or step.strip().isdecimal():
                 raise
@@ -228,20 +224,19 @@ class Tasks:
         return text, message
 
     def _rule(self, reference: str, session: str) -> Rule:
-        rules = [rule for rule in self.get(session).rules if rule["status"] != "lifted"]
-        active = [rule for rule in rules if rule["status"] == "active"]
+        task = self.get(session)
+        active = task.active_rules
+        rules = [*active, *task.possible_rules]
         wanted = reference.strip().casefold()
         if wanted.isdecimal() and 0 < int(wanted) <= len(active):
             return active[int(wanted) - 1]
-        exact = [rule for rule in rules if rule["text"].casefold() == wanted]
+        exact = [rule for rule in rules if rule.text.casefold() == wanted]
         partial = [
-            rule
-            for rule in rules
-            if wanted and (wanted in rule["text"].casefold() or rule["text"].casefold() in wanted)
+            rule for rule in rules if wanted and (wanted in rule.text.casefold() or rule.text.casefold() in wanted)
         ]
         matches = exact[-1:] or [rule for rule in partial if rule in active] or partial
         if len(matches) > 1:
-            raise Refused("ambiguous", f"{reference!r} fits several rules: {'; '.join(r['text'] for r in matches)}")
+            raise Refused("ambiguous", f"{reference!r} fits several rules: {'; '.join(r.text for r in matches)}")
         if not matches:
             raise NotFound(f"No rule in force has the words {reference!r}. Show the task to see them.")
         return matches[0]

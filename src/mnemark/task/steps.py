@@ -1,84 +1,77 @@
 """Steps, from the host's own list, an approved plan or `task_update`. None is ever lost unfinished."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-import re
+from mnemark.journal.events import Event
+from mnemark.task.model import ApprovedPlan, Step, StepSource, StepStatus, Task
+from mnemark.task.plan_text import plan_steps, plan_title
+from mnemark.text.words import topic, words
 
-from mnemark.task.model import OPEN_STATUSES
-from mnemark.task.words import likeness, topic
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from mnemark.journal.events import Event
-    from mnemark.task.model import Step, Task
-
-_REWORDED = 0.6
 _STEPS_KEPT = 200
 _UNACCOUNTED_KEPT = 15
+_PLANS_KEPT = 3
 _STEP_CHARACTERS = 400
 
 
+def is_same(first: str, second: str) -> bool:
+    return words(first) == words(second)
+
+
 def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """Which new text each old one goes on as: the same words, or failing that nearly. One covers one."""
+    """Which new text each old one goes on as: the same words, or the same with some added or left out.
+
+    One covers one. "Deploy to staging" does not go on as "Deploy to production".
+    """
     pairs: dict[int, int] = {}
-    free = dict(enumerate(new))
-    for index, text in enumerate(old):
-        same = next((n for n, other in free.items() if other.casefold().strip() == text.casefold().strip()), None)
-        if same is not None:
+    free = {n: words(text) for n, text in enumerate(new)}
+    for index, spelled in enumerate(map(words, old)):
+        if (same := next((n for n, other in free.items() if other == spelled), None)) is not None:
             pairs[index] = same
             del free[same]
-    topics = {n: topic(text) for n, text in free.items()} if len(pairs) < len(old) else {}
+    topics = {n: topic(new[n]) for n in free} if len(pairs) < len(old) else {}
     for index, text in enumerate(old):
         if index not in pairs and topics:
             about = topic(text)
-            best = max(topics, key=lambda n: likeness(about, topics[n]))
-            differing = about ^ topics[best]
-            # "Migrate table 1" does not go on as "Migrate table 2", nor "staging" as "production".
-            is_swap = bool(about - topics[best] and topics[best] - about) and len(differing) == 2
-            if likeness(about, topics[best]) >= _REWORDED and not is_swap:
-                pairs[index] = best
-                del topics[best]
+            if (reworded := next((n for n, other in topics.items() if _is_nested(about, other)), None)) is not None:
+                pairs[index] = reworded
+                del topics[reworded]
     return pairs
 
 
 def on_host_list(task: Task, event: Event) -> None:
-    listed = [_step(task, item["text"], item["status"], "host") for item in event.data["steps"][:_STEPS_KEPT]]
-    pairs = pair_up([step["text"] for step in task.steps], [step["text"] for step in listed])
-    done, dropped, ours = [], [], []
+    items = event.data["steps"][:_STEPS_KEPT]
+    listed = [_step(task, event, item["text"], item["status"], StepSource.HOST) for item in items]
+    pairs = pair_up([step.text for step in task.steps], [step.text for step in listed])
+    done, dropped, others = [], [], []
     for index, step in enumerate(task.steps):
-        if index in pairs or (step["source"] == "approved" and listed):
+        if index in pairs:
             continue
-        if step["source"] != "host":
-            ours.append(step)
-        elif step["status"] in OPEN_STATUSES:
-            step["unaccounted"] = True
+        if step.source is not StepSource.HOST:
+            others.append(step)
+        elif step.status.is_open:
+            step.unaccounted = True
             dropped.append(step)
         elif pairs or not listed:
             done.append(step)  # the same plan goes on, so what it has achieved still counts
-    _replace(task, [*done, *listed, *ours, *dropped[-_UNACCOUNTED_KEPT:]])
+    _replace(task, [*done, *listed, *others, *dropped[-_UNACCOUNTED_KEPT:]])
 
 
 def on_host_step(task: Task, event: Event) -> None:
     # Each session numbers its steps from 1, and a task that was taken over holds another session's.
-    number = f"{event.session}#{event.data['id']}"
-    step = next((step for step in task.steps if step.get("id") == number), None)
-    inherited = (step for step in task.open_steps if not step.get("id", number).startswith(f"{event.session}#"))
-    if step is None and (step := next((step for step in inherited if step["text"] == event.text), None)):
-        step["id"] = number
+    number, text = f"{event.session}#{event.data['id']}", event.text[:_STEP_CHARACTERS]
+    inherited = (s for s in task.open_steps if not s.id.startswith(f"{event.session}#") and is_same(s.text, text))
+    step = next((step for step in task.steps if step.id == number), None) or next(inherited, None)
     if step is None:
-        if not event.text:
+        if not text:
             return
-        step = _step(task, event.text, "pending", "host")
-        step["id"] = number
-        task.steps = [*(other for other in task.steps if other["source"] != "approved"), step][-_STEPS_KEPT:]
-    step["text"], step["request"] = event.text[:_STEP_CHARACTERS] or step["text"], task.request_number
-    if event.data["status"] == "dropped" and step["status"] in OPEN_STATUSES:
-        step["unaccounted"] = True
+        step = Step(text)
+        task.steps = [*task.steps, step][-_STEPS_KEPT:]
+    step.id, step.text, step.source = number, text or step.text, StepSource.HOST
+    if event.data["status"] == StepStatus.DROPPED and step.status.is_open:
+        step.unaccounted = True
     elif event.data["status"]:
-        step["status"] = event.data["status"]
-    _made_progress(task)
+        step.status = StepStatus(event.data["status"])
+    _touch(task, step, event)
 
 
 def on_goal(task: Task, event: Event) -> None:
@@ -86,17 +79,32 @@ def on_goal(task: Task, event: Event) -> None:
     status = {"complete": "done", "completed": "done", "blocked": "blocked"}.get(event.data["status"], "in_progress")
     task.goal = "" if status == "done" else objective
     if objective:
-        _set(task, objective, status, "")
+        _set(task, event, objective, status)
 
 
 def on_approved_plan(task: Task, event: Event) -> None:
-    text = event.text[:50_000]
-    patterns = (r"#{2,4} (?:Step|Phase|步骤)? ?\d+[.:)：]", r"\d{1,2}[.)、]", r"[-*] \[[ x]\]", r"[-*] ")
-    found = (re.findall(rf"(?m)^{pattern} ?(\S.*)", text) for pattern in patterns)
-    items: list[str] = next((items for items in found if items), [])
-    steps = [_step(task, item.replace("**", "").strip(), "pending", "approved") for item in items[:30]]
-    task.approved_plan = event.seq
-    _replace(task, [*(step for step in task.steps if step["source"] != "approved"), *steps])
+    """A plan with the title of an earlier one is its revision. Any other adds to what is planned."""
+    plan = ApprovedPlan(plan_title(event.text), event.at, event.seq)
+    task.approved_plans = [*(p for p in task.approved_plans if not (plan.text and p.text == plan.text)), plan][
+        -_PLANS_KEPT:
+    ]
+    planned = [_step(task, event, text, "pending", StepSource.APPROVED) for text in plan_steps(event.text)]
+    plan.steps = len(planned)
+    for step in planned:
+        step.plan = plan.text
+    standing = {earlier.text for earlier in task.approved_plans} - {plan.text} | {""}
+    pairs = pair_up([step.text for step in task.steps], [step.text for step in planned])
+    kept = [
+        step
+        for index, step in enumerate(task.steps)
+        if step.source is not StepSource.APPROVED or (step.plan in standing and index not in pairs)
+    ]
+    _replace(task, [*kept, *planned])
+
+
+def retire_approved(task: Task) -> None:
+    """The agent reported the work done and the user has turned to something else."""
+    task.steps = [step for step in task.steps if step.source is not StepSource.APPROVED]
 
 
 def on_plan(task: Task, event: Event) -> None:
@@ -104,36 +112,42 @@ def on_plan(task: Task, event: Event) -> None:
     task.goal, task.criteria = event.data["goal"], event.data["criteria"]
     steps = []
     for item in (*event.data["closed"], *event.data["steps"]):
-        steps.append(_step(task, item["text"], item["status"], "mnemark"))
-        if item.get("reason"):
-            steps[-1]["reason"] = item["reason"]
+        steps.append(_step(task, event, item["text"], item["status"], StepSource.MNEMARK))
+        steps[-1].reason = item.get("reason") or ""
     _replace(task, steps)
 
 
 def on_step(task: Task, event: Event) -> None:
-    _set(task, event.text[:_STEP_CHARACTERS], event.data["status"], event.data.get("reason", ""))
+    _set(task, event, event.text[:_STEP_CHARACTERS], event.data["status"])
 
 
-def _set(task: Task, text: str, status: str, reason: str) -> None:
-    step = next((step for step in task.steps if step["text"] == text), None)
+def _is_nested(first: set[str], second: set[str]) -> bool:
+    fewer, more = sorted((first, second), key=len)
+    return bool(fewer) and fewer <= more and 2 * len(fewer) >= len(more)
+
+
+def _set(task: Task, event: Event, text: str, status: str) -> None:
+    step = next((step for step in task.steps if step.text == text), None)
     if step is None:
-        step = _step(task, text, status, "mnemark")
+        step = Step(text, source=StepSource.MNEMARK)
         task.steps = [*task.steps, step][-_STEPS_KEPT:]
-    step["status"], step["request"] = status, task.request_number
-    if step["source"] == "approved" or step.pop("unaccounted", False):
-        step["source"] = "mnemark"
-    step.pop("reason", None)
-    if reason:
-        step["reason"] = reason
+    if step.source is StepSource.APPROVED or step.unaccounted:
+        step.source, step.unaccounted = StepSource.MNEMARK, False
+    step.status, step.reason = StepStatus(status), event.data.get("reason", "")
+    _touch(task, step, event)
+
+
+def _step(task: Task, event: Event, text: str, status: str, source: StepSource) -> Step:
+    return Step(text[:_STEP_CHARACTERS], StepStatus(status), source, event.at, task.message_count)
+
+
+def _touch(task: Task, step: Step, event: Event) -> None:
+    step.at, step.message = event.at, task.message_count
     _made_progress(task)
 
 
-def _step(task: Task, text: str, status: str, source: str) -> Step:
-    return {"text": text[:_STEP_CHARACTERS], "status": status, "source": source, "request": task.request_number}
-
-
 def _replace(task: Task, steps: list[Step]) -> None:
-    if [(s["text"], s["status"]) for s in steps] != [(s["text"], s["status"]) for s in task.steps]:
+    if [(step.text, step.status) for step in steps] != [(step.text, step.status) for step in task.steps]:
         _made_progress(task)
     task.steps = steps[-_STEPS_KEPT:]
 

@@ -8,7 +8,8 @@ from hashlib import sha256
 from typing import Any
 
 from mnemark import clock
-from mnemark.brief.handoff import handoff_text
+from mnemark.brief.handoff import add_handoff
+from mnemark.brief.page import Page
 from mnemark.database import Transaction
 from mnemark.errors import Refused
 from mnemark.journal import events as kinds
@@ -16,21 +17,20 @@ from mnemark.journal.capture import catch_up
 from mnemark.journal.events import Event
 from mnemark.journal.store import Session
 from mnemark.limits import NOTE_BYTES
+from mnemark.records import as_data
 from mnemark.task import resuming
+from mnemark.task.carried import carried_task
 from mnemark.task.current import current_task
 from mnemark.task.fold import fold
-from mnemark.task.model import Task
+from mnemark.task.model import StepSource, Task
 from mnemark.transfer import layout
 from mnemark.workspace import Workspace
 
 TASKS = "tasks/"
-_FIELDS = (
-    *("latest_request", "interrupted", "finished", "requests", "last_message", "last_reply", "offer", "rules"),
-    *("goal", "criteria", "steps", "files", "files_forgotten", "failed_edits", "failures", "fixes", "last_test"),
-    *("commits", "actions", "commands", "checkpoint", "answers"),
-)
+_FORMAT = 2  # of a task file. Format 1 is still read
+_LOCAL = ("compactions", "work_in_window", "closed", "adopted_from", "is_partial")
 _TEXTS = ("session", "host", "branch", "head", "updated", "revision", "closed", "plan")
-_RUNS_KEPT = 6
+_ORDERED = ("files", "failed_edits")  # sent as lists, since the file sorts its keys
 _ENDED = "finished or withdrawn on another machine"
 
 
@@ -114,19 +114,18 @@ def _holds_purged(workspace: Workspace, carried: dict[str, Any]) -> bool:
 
 
 def _packed(workspace: Workspace, session: Session, task: Task) -> dict[str, Any]:
-    state = {name: getattr(task, name) for name in _FIELDS}
-    state["commands"] = state["commands"][-_RUNS_KEPT:]
-    state = json.loads(json.dumps(state))
+    state = {name: value for name, value in as_data(task).items() if name not in _LOCAL}
     # An event's number means nothing in another journal. Negative ones keep their order and name no event.
     numbered = list(_numbered(state))
     order = {seq: index for index, seq in enumerate(sorted({said["seq"] for said in numbered}))}
     for said in numbered:
         said["seq"] = order[said["seq"]] - len(order)
-    state["files"], state["failed_edits"] = list(state["files"].items()), list(state["failed_edits"].items())
-    is_following_plan = any(step["source"] == "approved" for step in task.open_steps)
-    plan = workspace.journal.event(task.approved_plan) if is_following_plan else None
+    for name in _ORDERED:
+        state[name] = list(state[name].items())
+    is_following_plan = any(step.source is StepSource.APPROVED for step in task.open_steps)
+    plan = workspace.journal.event(task.approved_plans[-1].seq) if is_following_plan else None
     return {
-        "format": layout.FORMAT,
+        "format": _FORMAT,
         "session": session.id,
         **{name: getattr(session, name) for name in ("host", "branch", "head", "updated")},
         "revision": sha256(layout.encoded(state)).hexdigest()[:20],
@@ -137,26 +136,26 @@ def _packed(workspace: Workspace, session: Session, task: Task) -> dict[str, Any
 
 
 def _numbered(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict) and "seq" in value and "text" in value:
+    if isinstance(value, dict) and "seq" in value:
         yield value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _numbered(item)
 
 
 def _state(carried: dict[str, Any]) -> dict[str, Any]:
-    state = {name: value for name, value in carried["task"].items() if name in _FIELDS}
-    return state | {name: dict(state.get(name, ())) for name in ("files", "failed_edits")}
+    state = {name: value for name, value in carried["task"].items() if name not in _LOCAL}
+    return state | {name: dict(state.get(name, ())) for name in _ORDERED}
 
 
 def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
     """Once stored, a malformed task would spoil every start of a session. So it is tried out first."""
     carried = layout.decoded(data, place)
     try:
-        is_sound = carried["format"] == layout.FORMAT and all(isinstance(carried[name], str) for name in _TEXTS)
+        is_sound = carried["format"] in (1, _FORMAT) and all(isinstance(carried[name], str) for name in _TEXTS)
         is_sound = is_sound and carried["session"] and carried["updated"] == clock.normalised(carried["updated"])
         clock.seconds_of(carried["updated"])
-        task = Task(json.loads(json.dumps(_state(carried))))
-        handoff_text(workspace, task)
+        task = carried_task(_state(carried))
+        add_handoff(Page(), workspace, task, None)
         task.as_dict()
         fold(task, [Event(kinds.USER, "Go on with the next step."), Event(kinds.AGENT, "Done.", {"final": True})])
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
@@ -167,15 +166,16 @@ def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
 
 
 def _receive(workspace: Workspace, carried: dict[str, Any]) -> None:
-    journal, state = workspace.journal, _state(carried)
+    journal, task = workspace.journal, carried_task(_state(carried))
     with Transaction(journal.db):
         session = journal.ensure_session(carried["session"], carried["host"])
         journal.describe_session(session, branch=carried["branch"], head=carried["head"])
         if carried["plan"]:
             journal.record(session, Event(kinds.APPROVED_PLAN, carried["plan"], at=carried["updated"]))
-            state["approved_plan"] = max((e.seq for e in journal.events(session, [kinds.APPROVED_PLAN])), default=0)
-        facts = {"task": state, "revision": carried["revision"]}
-        journal.record(session, Event(kinds.CARRIED, Task(state).title, facts, at=carried["updated"]))
+            for plan in task.approved_plans[-1:]:
+                plan.seq = max((e.seq for e in journal.events(session, [kinds.APPROVED_PLAN])), default=0)
+        facts = {"task": as_data(task), "revision": carried["revision"]}
+        journal.record(session, Event(kinds.CARRIED, task.title, facts, at=carried["updated"]))
 
 
 def _revision_held(workspace: Workspace, session: Session) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from mnemark.brief.page import one_line, size
 from mnemark.limits import INDEX_LINES
 from mnemark.notes import citations, similarity
 from mnemark.notes.catalog import IN_FORCE, LISTED
@@ -10,6 +9,7 @@ from mnemark.notes.kinds import note_types, type_of
 from mnemark.notes.masking import SECRET_FOUND
 from mnemark.notes.model import PROJECT, Note
 from mnemark.task.service import Tasks
+from mnemark.text.clipping import one_line, size
 from mnemark.upkeep import items as kinds
 from mnemark.upkeep.instructions import instruction_lines
 from mnemark.upkeep.items import Item, Side, new_item

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mnemark.brief.page import one_line
 from mnemark.errors import Excluded, Refused
 from mnemark.journal.capture import catch_up
 from mnemark.journal.events import Event
@@ -14,6 +13,7 @@ from mnemark.notes.history import Version
 from mnemark.notes.kinds import DEFAULT_TYPE, note_types, type_of
 from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.service import Notes
+from mnemark.text.clipping import one_line
 from mnemark.upkeep import items as kinds
 from mnemark.upkeep import promotion, pruning, purging, scanning
 from mnemark.upkeep.findings import conflict_item, duplicate_item

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from mnemark import clock
-from mnemark.brief.page import one_line
 from mnemark.cli import completion
 from mnemark.cli.common import emit, examples, json_option, open_memory
 from mnemark.cli.dates import moment_option
 from mnemark.notes.model import LAYERS
+from mnemark.text.clipping import one_line
 from mnemark.wording import counted, short_id
 
 _FILTERS = {

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from mnemark import clock
-from mnemark.brief.page import one_line
 from mnemark.cli import completion
 from mnemark.cli.common import aligned, emit, examples, json_option, open_memory, text_argument
-from mnemark.task.model import STEP_STATUSES
+from mnemark.records import as_data
+from mnemark.task.model import StepStatus
+from mnemark.text.clipping import one_line
 from mnemark.wording import short_id
 
 if TYPE_CHECKING:
@@ -225,11 +226,16 @@ def plan(
         )
     current = tasks.get(session)
     lines = [
-        f"{n}. [{s['status']}] {s['text']}" + (" (unaccounted for)" if "unaccounted" in s else "")
+        f"{n}. [{s.status}] {s.text}" + (" (unaccounted for)" if s.unaccounted else "")
         for n, s in enumerate(current.steps, 1)
     ]
     lines += [f"Warning: this success criterion was dropped: {text}" for text in dropped]
-    data = {"goal": current.goal, "criteria": current.criteria, "steps": current.steps, "criteria_dropped": dropped}
+    data = {
+        "goal": current.goal,
+        "criteria": current.criteria,
+        "steps": as_data(current.steps),
+        "criteria_dropped": dropped,
+    }
     emit(as_json, data, lines or ["No plan."])
 
 
@@ -237,7 +243,7 @@ def plan(
     epilog=examples("mnemark task step 2 done", 'mnemark task step "Deploy" blocked --reason "waiting for access"')
 )
 @click.argument("text", metavar="STEP")
-@click.argument("status", type=_StepStatus(STEP_STATUSES))
+@click.argument("status", type=_StepStatus([status.value for status in StepStatus]))
 @click.option("--reason", default="", help="Why it is blocked or dropped.")
 @_session_option
 @json_option

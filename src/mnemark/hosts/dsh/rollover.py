@@ -3,7 +3,7 @@
 from typing import Any
 
 from mnemark.brief.handoff import handoff_text
-from mnemark.brief.page import size, tool_result
+from mnemark.brief.page import tool_result
 from mnemark.caller import Caller
 from mnemark.config import Config
 from mnemark.errors import Refused
@@ -14,6 +14,7 @@ from mnemark.lifecycle.capture import capture
 from mnemark.lifecycle.start import hand_over
 from mnemark.limits import CONTEXT_BYTES
 from mnemark.task.current import current_task
+from mnemark.text.clipping import size
 from mnemark.workspace import Workspace
 
 POINTERS = "\nEverything earlier is kept: ctx_history searches and reads it, and ctx_notes has your own notes."
@@ -106,7 +107,7 @@ def _handoff(request: Request, workspace: Workspace) -> Answer:
     if signal.faults and not session:
         raise signal.faults[0]
     task = current_task(workspace, session) if session else None
-    text = handoff_text(workspace, task) if task else ""
+    text = handoff_text(workspace, session, task) if session and task else ""
     if not (session and task and text and _is_recorded(workspace, session.number, request.data["messages"])):
         raise Refused(
             "not-recorded", "Part of this conversation is not in mnemark's journal, so a handoff would lose it."

@@ -17,7 +17,7 @@ from mnemark.lifecycle import signals
 from mnemark.lifecycle.recall_by_meaning import await_model, recall_by_meaning
 from mnemark.lifecycle.signals import Reply
 from mnemark.search.options import is_semantic
-from mnemark.task.shell import is_risky
+from mnemark.text.shell import is_risky
 
 CLOSED = "That path is not available in this conversation."
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from mnemark.notes.claims.reading import LINK, NAME, NOUN, USING, VALUE, VERB, WORD, Claim, Term, lexicon
 from mnemark.notes.claims.sameness import counted, has_same_terms, in_words_of, is_reversed
-from mnemark.task.words import stem
+from mnemark.notes.claims.stems import stem
 
 CLOSE = 0.55  # cosine
 _ONE_SUBJECT = 0.68

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from mnemark.notes.claims import vocabulary
 from mnemark.notes.claims.quantities import QUANTITY, quantity, with_digits
-from mnemark.task.words import is_unspaced, stem
+from mnemark.notes.claims.stems import is_unspaced, stem
 
 # Roles. A claim is made of WORD, NAME and VALUE terms; the others shape it.
 WORD, NAME, VALUE = "word", "name", "value"

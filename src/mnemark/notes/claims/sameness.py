@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from mnemark.notes.claims.reading import EMPTY, LINK, NAME, NOUN, USING, VALUE, VERB, WORD, Claim, Term, lexicon
-from mnemark.task.words import stem
+from mnemark.notes.claims.stems import stem
 
 _MOST_REORDERED = 16
 _ORDER_WORDS = frozenset(map(stem, "before after than above below if unless until then only except".split()))

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mnemark.brief.page import escape, one_line
+from mnemark.brief.page import escape
 from mnemark.redact import redact, storable
+from mnemark.text.clipping import one_line
 from mnemark.upkeep.doctor.checks import CHECKS, ISSUE
 from mnemark.upkeep.index_cap import Fill
 from mnemark.wording import counted

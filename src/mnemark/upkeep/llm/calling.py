@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from mnemark.brief.page import one_line
 from mnemark.journal.reader import text_of
 from mnemark.redact import redact
+from mnemark.text.clipping import one_line
 from mnemark.upkeep.llm.endpoint import Endpoint
 
 _ANSWER_CHARACTERS = 200_000

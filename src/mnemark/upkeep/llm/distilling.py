@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from mnemark.brief.page import clip, one_line, size
 from mnemark.journal.capture import catch_up
 from mnemark.journal.events import SPOKEN, USER, Event
 from mnemark.journal.quotes import as_typed
@@ -12,6 +11,7 @@ from mnemark.journal.store import Session
 from mnemark.notes import similarity
 from mnemark.notes.kinds import note_types
 from mnemark.task.service import Tasks
+from mnemark.text.clipping import clip, one_line, size
 from mnemark.upkeep.llm.ledger import mark_of
 from mnemark.upkeep.llm.runs import BATCH_BYTES, Reader, Run, reading, record, text_in
 from mnemark.upkeep.service import Upkeep

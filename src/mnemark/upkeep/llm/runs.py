@@ -11,10 +11,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from mnemark.brief.page import escape, size, tool_result
+from mnemark.brief.page import escape, tool_result
 from mnemark.errors import MnemarkError, Refused
 from mnemark.journal.cleaning import clean_text
 from mnemark.purged import PurgeMarkers
+from mnemark.text.clipping import size
 from mnemark.upkeep.items import Item
 from mnemark.upkeep.llm.calling import ask
 from mnemark.upkeep.llm.endpoint import Endpoint

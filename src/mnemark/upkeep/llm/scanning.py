@@ -5,12 +5,12 @@ from itertools import accumulate
 from typing import Any
 
 from mnemark import clock
-from mnemark.brief.page import clip, one_line, size
 from mnemark.notes import similarity
 from mnemark.notes.catalog import IN_FORCE
 from mnemark.notes.masking import SECRET_ALLOWED
 from mnemark.notes.model import LAYERS, PROJECT, TEAM, Note, folded
 from mnemark.paths import slug
+from mnemark.text.clipping import clip, one_line, size
 from mnemark.upkeep.llm.ledger import mark_of
 from mnemark.upkeep.llm.runs import BATCH_BYTES, Reader, Run, reading, record, text_in
 from mnemark.upkeep.service import Upkeep

@@ -4,6 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from mnemark.brief.handoff import facts, repository_of
 from mnemark.errors import Refused
 from mnemark.journal.store import Session
 from mnemark.task.budget import Budget
@@ -77,9 +78,11 @@ def _opened(visit: Visit, session_id: str) -> dict[str, Any]:
     tasks, workspace = visit.memory.tasks, visit.memory.workspace
     session = tasks.session(session_id)
     receipts, budget = tasks.receipts(session.id), Budget(workspace, session)
+    task = tasks.get(session.id)
     return {
         "session": session,
-        "task": tasks.get(session.id),
+        "task": task,
+        "facts": facts(task.commands, repository_of(workspace, session, task)),
         "budget": budget,
         "receipts": receipts,
         "receipt": next((r for r in receipts if r["number"] == visit.number("compaction")), None),

@@ -1,0 +1,52 @@
+"""Dataclasses to JSON and back. Importing pydantic for this would cost a hook more than all its work."""
+
+import json
+from collections.abc import Callable, Hashable
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from functools import cache
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin
+
+T = TypeVar("T")
+
+
+def dumps(record: object) -> str:
+    return json.dumps(record, default=vars, ensure_ascii=False, separators=(",", ":"))
+
+
+def as_data(record: object) -> Any:
+    """Plain lists and dicts, sharing nothing with `record`."""
+    return json.loads(dumps(record))
+
+
+def load(kind: type[T], data: object) -> T:
+    """Unknown keys are ignored and missing ones take their defaults. Raises TypeError or ValueError."""
+    record: T = _loader(cast(Hashable, kind))(data)
+    return record
+
+
+@cache
+def _loader(kind: Any) -> Callable[[Any], Any]:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType:  # only `X | None`
+        present = _loader(arguments[0])
+        return lambda data: None if data is None else present(data)
+    if origin is list:
+        item = _loader(arguments[0])
+        return lambda data: [item(each) for each in _checked(list, data)]
+    if origin is dict:
+        value = _loader(arguments[1])
+        return lambda data: {key: value(each) for key, each in _checked(dict, data).items()}
+    if isinstance(kind, type) and is_dataclass(kind):
+        members = {field.name: _loader(cast(Hashable, field.type)) for field in fields(kind)}
+        return lambda data: kind(**{k: members[k](v) for k, v in _checked(dict, data).items() if k in members})
+    if kind is float or issubclass(kind, Enum):
+        return lambda data: kind(data)
+    return lambda data: data if type(data) is kind else _checked(kind, data)
+
+
+def _checked(kind: type, data: Any) -> Any:
+    if not isinstance(data, kind):
+        raise TypeError(f"Expected {kind.__name__}, not {type(data).__name__}.")
+    return data

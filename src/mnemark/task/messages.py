@@ -1,0 +1,97 @@
+"""The user's latest messages: which of them follow on from the one before, and what they refer to."""
+
+import re
+
+from mnemark.journal.authorship import Origin, split_message
+from mnemark.journal.events import Event
+from mnemark.task import references, statements, steps
+from mnemark.task.model import Message, Passage, Task, Turn, TurnState
+from mnemark.text.clipping import clip, size
+from mnemark.text.words import topic
+
+_PASSAGE_BYTES = 6000
+_PASSAGES_KEPT = 8
+_FOLLOW_UPS_KEPT = 4
+_TERSE, _SHORT = 2, 8  # content words
+_SHARED_WORDS = 3
+_OCCASIONS = {"mid_turn": "while the agent worked", "approval": "approving a tool call", "compact": "with /compact"}
+_GOES_ON = (
+    r"(?:(?:and|also|but|actually|wait|sorry|hm+|oh|btw|instead|then|und|aber|auch)\b"
+    r"|另外|还有|顺便|对了|不对|还是|等等|でも|あと|それ)"
+)
+_REPLIES = r"(?:(?:y|yes|yeah|yep|yup|sure|no|nope|nah|ja|nein)\b|好|可以|行|对|嗯|不|はい|いいえ|いや|うん)"
+_POINTS_BACK = r"\b(?:still|again|same|that|those|it|immer noch|wieder)\b|还是|仍然|一样|又|まだ|同じ"
+
+
+def on_user(task: Task, event: Event) -> None:
+    parts = [part for part in split_message(event.text) if part.origin is not Origin.PROGRAM]
+    if not parts:
+        return
+    task.message_count += 1
+    passages = [Passage(part.text.strip(), size(part.text) if part.origin is Origin.PASTED else 0) for part in parts]
+    message = Message(passages, event.at, event.seq, task.message_count, _occasion(event))
+    via = event.data.get("via")
+    if via == "compact" or event.text.startswith("/compact "):  # meant for the summary; it sets no work
+        statements.add_message(task, message, least_weight=1)
+        return
+    reply = task.turn.words[-1].text if task.turn.words and task.turn.state is TurnState.ANSWERED else ""
+    typed = message.typed[:_PASSAGE_BYTES]
+    items = references.items_named(typed, reply)
+    is_reply = _is_reply(typed) and not any(passage.pasted for passage in passages)
+    statements.add_message(task, message, items or (references.closing_question(reply) if is_reply else ""))
+    message.follows_on = bool(task.messages) and bool(via or items or _follows_on(task, typed, reply))
+    message.context = items or (references.ending(reply) if is_reply or message.follows_on else "")
+    if not message.follows_on and task.is_reported_done:
+        steps.retire_approved(task)
+    begin(task, message, same_turn=via in ("mid_turn", "approval"))
+
+
+def on_request(task: Task, event: Event) -> None:
+    """Someone has said which of the user's words are the request."""
+    task.message_count += 1
+    message = Message([Passage(event.text)], event.data.get("said_at", event.at), event.seq, task.message_count)
+    begin(task, message, same_turn=True)
+
+
+def begin(task: Task, message: Message, *, same_turn: bool) -> None:
+    del message.passages[_PASSAGES_KEPT // 2 : -_PASSAGES_KEPT // 2]
+    for passage in message.passages:
+        passage.text = clip(passage.text, _PASSAGE_BYTES, keep_end=True)
+    before = task.thread
+    del before[1 : -_FOLLOW_UPS_KEPT + 1]
+    task.messages = [*before, message]
+    task.turn = Turn(TurnState.WORKING, task.turn.words) if same_turn else Turn()
+    task.turns_since_progress += 1
+    task.closed = ""
+
+
+def _occasion(event: Event) -> str:
+    if event.data.get("via") == "refusal":
+        return f"refusing {event.data.get('refused') or 'a tool call'}"
+    return _OCCASIONS.get(event.data.get("via", ""), "")
+
+
+def _is_reply(typed: str) -> bool:
+    is_terse = _content_words(typed) < _TERSE and not typed.startswith("/")
+    return is_terse or re.match(_REPLIES, typed.lower()) is not None
+
+
+def _follows_on(task: Task, typed: str, reply: str) -> bool:
+    """A wrong yes costs little: the handoff says only that one message came after the other."""
+    if task.turn.state is not TurnState.ANSWERED or _is_reply(typed):
+        return True
+    count, lower = _content_words(typed), typed.lower()
+    if count <= _SHORT and re.search(_POINTS_BACK, lower):
+        return True
+    last = task.messages[-1]
+    if not last.edits and len(topic(typed[:1000]) & topic(f"{last.typed[:1000]} {reply[-1000:]}")) >= _SHARED_WORDS:
+        return True  # a discussion goes on
+    if task.is_reported_done:
+        return False
+    is_asked = count <= _SHORT and bool(references.closing_question(reply))
+    return is_asked or count <= _TERSE or re.match(_GOES_ON, lower) is not None
+
+
+def _content_words(typed: str) -> float:
+    # Unspaced scripts are counted in overlapping pairs of characters, about two to a word.
+    return sum(1 if word[0] < "\u3040" else 0.5 for word in topic(typed[:400]))

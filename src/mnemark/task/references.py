@@ -1,0 +1,85 @@
+"""The agent's words that a terse message needs beside it: the items that it names by number, or the question."""
+
+import re
+
+from mnemark.text.clipping import one_line, size
+from mnemark.text.sentences import sentences
+
+_LONGEST_MESSAGE = 400  # characters; in a longer one, a number is rarely a choice
+_MOST_ITEMS = 5
+_CLOSING_CHARACTERS = 900
+_WORDS_FOR_AN_ITEM = ("option", "item", "point", "issue", "with")
+_ITEM_BYTES = 180
+_QUESTION_BYTES = 180
+_ENDING_BYTES = 420
+# "2. text", "**B)** text", "### Option 2: text", "- [A] text", "| 2 | text |"
+_ITEM = (
+    r"(?m)^ {0,2}(?:#{1,4} |[-*] |\| )?\**(?:(?:[A-Za-z]{3,9}|方案|案) ?)??[#\[(]?"
+    r"(\d{1,2}|[A-H])\**(?:[.):：、）\]]| [|—–-])\**(?!\d)(.{3,})$"
+)
+# Not part of a version, a path or a name, and not an amount.
+_NUMBER = r"(?<![A-Za-z0-9./:_=-])(\d{1,2})(?:\s?[-–]\s?(\d{1,2}))?(?![A-Za-z0-9/:%_-]|\.\d)"
+_LETTER = r"(?i:option|variant|方案|案) ?([A-Ha-h])\b|^([A-Ha-h])(?:[.),]|\s*$)|(?<![\w/.-])([B-H])(?![\w/+#-]|\.\w)"
+
+
+def items_named(message: str, reply: str) -> str:
+    """The items of the reply's list that `message` names. Empty if it is unclear which list is meant."""
+    if not reply or len(message) > _LONGEST_MESSAGE or not (labels := _labels(message)):
+        return ""
+    lists = [items for items in _lists(reply) if len(items) > 1]
+    fitting = [items for items in lists if all(label in items for label in labels)]
+    if len(fitting) > 1 and fitting[-1] is lists[-1] and fitting[-1][labels[0]] in reply[-_CLOSING_CHARACTERS:]:
+        del fitting[:-1]  # the choice that the reply ends with
+    if len(fitting) != 1 or _counts_something_else(message, fitting[0][labels[0]], reply):
+        return ""
+    chosen = [one_line(fitting[0][label].replace("**", ""), _ITEM_BYTES) for label in labels[:_MOST_ITEMS]]
+    return " […] ".join(chosen)
+
+
+def closing_question(reply: str) -> str:
+    """The question that a reply ends with, if that is short enough to stand alone."""
+    last = reply.rstrip("*_ \n").rpartition("\n")[2]
+    if not last.endswith(("?", "？")):
+        return ""
+    said = sentences(last)
+    start = len(said) - 1
+    while start and said[start - 1].rstrip().endswith(("?", "？")):
+        start -= 1
+    question = "".join(said[start:]).strip()
+    return question if size(question) <= _QUESTION_BYTES else ""
+
+
+def ending(reply: str) -> str:
+    """The last few sentences of a reply, where it asks or proposes."""
+    kept: list[str] = []
+    for sentence in reversed(said := sentences(reply[-4 * _ENDING_BYTES :])):
+        if kept and size("".join(kept) + sentence) > _ENDING_BYTES:
+            break
+        kept.insert(0, sentence)
+    return ("[…] " if len(kept) < len(said) else "") + one_line("".join(kept), _ENDING_BYTES, keep_end=True)
+
+
+def _counts_something_else(message: str, item: str, reply: str) -> bool:
+    """ "Layer 2" is no item of a list, if the reply has numbered layers elsewhere."""
+    noun = re.search(r"\b([a-z]{4,20}) #?\d", message.lower())
+    if not noun or noun[1] in item[:30].lower():
+        return False
+    named = re.findall(rf"\b{noun[1]}s? #?(\d+)", reply.lower())
+    return len(set(named)) > 1 and noun[1] not in _WORDS_FOR_AN_ITEM
+
+
+def _labels(message: str) -> list[str]:
+    labels = ["".join(groups).upper() for groups in re.findall(_LETTER, message)]
+    for first, last in re.findall(_NUMBER, message):
+        labels += map(str, range(int(first), int(last or first) + 1))
+    return sorted(set(labels), key=lambda label: (len(label), label))
+
+
+def _lists(reply: str) -> list[dict[str, str]]:
+    """Each list as {label: line}. A label that comes again begins another list."""
+    lists: list[dict[str, str]] = [{}]
+    for item in re.finditer(_ITEM, reply):
+        if item[1] in lists[-1]:
+            lists.append({})
+        lists[-1][item[1]] = item[0].lstrip("#-* ")
+    return lists
