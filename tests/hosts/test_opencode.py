@@ -221,5 +221,5 @@ def test_answers_and_feedback_on_a_refused_call_are_the_users(opencode, memory):
     opencode.message("ses_a", "assistant", asked, tool("bash", {"command": "pip install x"}, "error", error=refusal))
     assert events_in(memory, opencode)[1:] == [
         ("answer", "SQS, Kafka", {"question": "Which queues?", "typed": False}),
-        ("user", "use uv", {}),
+        ("user", "use uv", {"via": "refusal", "refused": "bash: pip install x"}),
     ]

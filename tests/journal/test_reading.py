@@ -30,8 +30,9 @@ def test_only_what_a_person_typed_is_the_users(memory, chat):
     refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nuse uv"
     chat.tool("Bash", {"command": "pip install x"}, refusal, failed=True)
 
-    for text in ("<task-notification>x", "<local-command-stdout>x", "<bash-input>ls", "[Request interrupted by user]"):
-        user_record(chat, text)
+    for tag in ("task-notification", "local-command-stdout", "bash-input"):
+        user_record(chat, f"<{tag}>x</{tag}>")
+    user_record(chat, "[Request interrupted by user]")
     user_record(chat, "<command-name>/model</command-name><command-args>opus</command-args>")
     for flag in ({"isMeta": True}, {"isSidechain": True}, {"promptSource": "system"}, {"origin": {"kind": "peer"}}):
         user_record(chat, "not a person", **flag)
@@ -202,6 +203,7 @@ def test_codex_items_and_code_mode(rollout, project):
         ("compacted", {"message": "", "replacement_history": [{"role": "user", "content": "do it"}]}),
     ) == [
         ("user", "do it"),
+        ("prompted", "a hook"),
         ("command", "$ make\nno"),
         ("edit", "edited a.py"),
         ("todos", "[in_progress] Say 'hi'"),
@@ -222,7 +224,7 @@ def test_codex_older_rollouts_store_a_call_once(rollout):
     }
     patch = "*** Begin Patch\n*** Update File: b.py\n*** End Patch"
     assert rollout(
-        ("event_msg", {"type": "user_message", "message": "<environment_context>x"}),
+        ("event_msg", {"type": "user_message", "message": "<environment_context>x</environment_context>"}),
         ("event_msg", {"type": "user_message", "message": "list it"}),
         shell[0],
         ("event_msg", ended),
@@ -247,4 +249,5 @@ def test_the_prompt_of_a_session_that_codex_started_is_not_the_users(rollout, he
 def test_what_codexs_apps_put_around_a_prompt_is_not_the_users(rollout):
     attached = "\n# Files mentioned by the user:\n\n## a.py: /a.py\n\n## My request for Codex:\nfix it"
     scheduled = "<heartbeat>\n  <instructions>Check the build.</instructions>\n</heartbeat>"
-    assert rollout(*(item("UserMessage", content=text) for text in (attached, scheduled))) == [("user", "fix it")]
+    events = rollout(*(item("UserMessage", content=text) for text in (attached, scheduled)))
+    assert events == [("user", "fix it"), ("prompted", scheduled)]

@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 
 from mnemark.hosts.dsh.logs import session_logs
-from mnemark.journal.json_lines import open_transcript
+from mnemark.journal.transcript_file import open_transcript
 from support.real_hosts import Host, installed, texts
 
 

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
+from mnemark.journal.authorship import without_program_text
 from mnemark.lifecycle import signals
-from mnemark.lifecycle.signals import Signal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.lifecycle.signals import Reply
+from mnemark.lifecycle.signals import Reply, Signal
 
 _KINDS = {
     "SessionStart": signals.START,
@@ -28,7 +24,6 @@ _KINDS = {
 }
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-_HOST_PROMPTS = ("<task-notification>", "<hook_prompt", "<subagent_notification>", "<system-reminder>")
 
 
 def parse(
@@ -48,8 +43,9 @@ def parse(
     signal.transcript = text("transcript_path")
     signal.subagent = bool(payload.get("agent_id"))
     signal.cause = text("source") or text("trigger")
-    signal.text = text("prompt") or text("compact_summary")
-    signal.from_user = not signal.text.lstrip().startswith(_HOST_PROMPTS)
+    message = text("prompt") or text("custom_instructions")
+    signal.text = without_program_text(message) if message else text("compact_summary")
+    signal.from_user = bool(signal.text) or not message
     signal.tool, signal.call_id = (tools or {}).get(text("tool_name"), text("tool_name")), text("tool_use_id")
     if isinstance(arguments := payload.get("tool_input"), dict):
         signal.arguments = arguments

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Protocol
 
+from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
 from mnemark.lifecycle.signals import Reply, Signal
 from mnemark.workspace import Workspace
@@ -33,6 +34,11 @@ class Transcripts(Protocol):
         skip_existing: bool = False,
     ) -> Ingested:
         """Read what is new in one conversation into the journal."""
+
+    def read_unstored(
+        self, workspace: Workspace, path: str, session: str = "", deadline: float | None = None
+    ) -> list[Event]:
+        """The events that `ingest` would add, in order and as they would be stored. Takes no write lock."""
 
     def compaction_point(self, window: int) -> int:
         """How many tokens of context the host allows before it compacts; 0 if that cannot be told."""

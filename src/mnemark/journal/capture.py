@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 import os
 import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from mnemark import hosts
 from mnemark.clock import DAY, stamp
+from mnemark.errors import MnemarkError
+from mnemark.journal.corrections import READER_VERSION
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.workspace import Workspace
 
 _LATEST_TRANSCRIPTS = 10
+_SECONDS_FOR_OUTDATED = 2.0
 
 
 def catch_up(workspace: Workspace, session: str = "", deadline: float | None = None) -> None:
@@ -22,6 +26,21 @@ def catch_up(workspace: Workspace, session: str = "", deadline: float | None = N
     for path, host, owner in workspace.journal.db.execute(query, {"session": session}).fetchall():
         if transcript_exists(path):
             hosts.transcripts(host).ingest(workspace, path, session=owner, deadline=deadline)
+    if not session:
+        _read_outdated(workspace, deadline or time.monotonic() + _SECONDS_FOR_OUTDATED)
+
+
+def _read_outdated(workspace: Workspace, deadline: float) -> None:
+    """Read again, latest first, what an earlier version read."""
+    query = "SELECT path, host, session FROM transcripts WHERE read_at != '' AND NOT instr(cursor, ?) "
+    current = f'"reader": {READER_VERSION}'
+    for path, host, session in workspace.journal.db.execute(query + "ORDER BY read_at DESC", (current,)).fetchall():
+        if time.monotonic() >= deadline:
+            return
+        if transcript_exists(path):
+            # A transcript that can no longer be opened leaves what was stored as it is.
+            with suppress(OSError, MnemarkError):
+                hosts.transcripts(host).ingest(workspace, path, session=session, deadline=deadline)
 
 
 def catch_up_latest(workspace: Workspace, other_than: str = "", deadline: float | None = None) -> None:
@@ -31,12 +50,12 @@ def catch_up_latest(workspace: Workspace, other_than: str = "", deadline: float 
     for path, host, session, cursor in workspace.journal.db.execute(query, (_LATEST_TRANSCRIPTS,) * 2).fetchall():
         if deadline is not None and time.monotonic() > deadline:
             return
-        if (
-            session != other_than
-            and os.path.isfile(path)
-            and os.path.getsize(path) > json.loads(cursor).get("reached", 0)
-        ):
+        if session != other_than and os.path.isfile(path) and _is_behind(json.loads(cursor), os.path.getsize(path)):
             hosts.transcripts(host).ingest(workspace, path, session=session, deadline=deadline)
+
+
+def _is_behind(cursor: dict[str, Any], size: int) -> bool:
+    return bool(size > cursor.get("reached", 0) or cursor.get("reader", 0) < READER_VERSION)
 
 
 def has_unread_part(workspace: Workspace, session: str) -> bool:

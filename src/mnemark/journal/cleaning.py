@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
-from mnemark.journal.events import COMMAND, EDIT, TOOL
+from mnemark.journal.events import COMMAND, EDIT, INTERRUPTED, PROMPTED, TOOL, Event
 from mnemark.limits import NESTING
+from mnemark.purged import PurgeMarkers
 from mnemark.redact import redact, storable, without_private
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.journal.events import Event
-    from mnemark.purged import PurgeMarkers
 
 # Failures come last, so more of the tail is kept.
 _HEAD, _TAIL = 1200, 2000
 _MARGIN = 300  # redacted along with what is kept, so that no secret is cut in two and missed
 _COMMAND_CHARACTERS = 8000
+_NOTICE_CHARACTERS, _CALL_NAME_CHARACTERS = 300, 120
 
 
 def clean(event: Event, purged: PurgeMarkers) -> None:
@@ -26,6 +22,8 @@ def clean(event: Event, purged: PurgeMarkers) -> None:
     event.key, text = storable(event.key), without_own_output(event.text)
     if event.kind in (COMMAND, TOOL, EDIT):
         event.text = _head_and_tail(text, _HEAD, _TAIL, purged)
+    elif event.kind in (PROMPTED, INTERRUPTED):
+        event.text = _head_and_tail(text, _HEAD, 0, purged)[:_NOTICE_CHARACTERS]
     else:
         event.text = clean_text(text, purged)
     if event.data:
@@ -34,6 +32,8 @@ def clean(event: Event, purged: PurgeMarkers) -> None:
             event.data["command"] = _head_and_tail(event.data["command"], _COMMAND_CHARACTERS, 0, purged)
         if event.kind == TOOL:
             event.data["input"] = event.data["input"][:_HEAD]
+        if "refused" in event.data:
+            event.data["refused"] = " ".join(event.data["refused"].split())[:_CALL_NAME_CHARACTERS]
 
 
 def clean_text(text: str, purged: PurgeMarkers) -> str:

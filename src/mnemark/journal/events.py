@@ -66,6 +66,10 @@ class Event:
         return self.key.partition("#")[0]
 
     @property
+    def is_empty(self) -> bool:
+        return not self.text and not self.data and self.kind != INTERRUPTED
+
+    @property
     def role(self) -> str:
         """On whose authority: user, agent or tool."""
         if self.kind in (USER, ANSWER):

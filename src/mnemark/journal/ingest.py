@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from mnemark.clock import DAY, stamp
-from mnemark.journal.cleaning import is_own_command
-from mnemark.journal.events import COMMAND, EDIT, TOOL
+from mnemark.journal.cleaning import clean, is_own_command
+from mnemark.journal.events import COMMAND, EDIT, TOOL, USAGE, Event
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from mnemark.journal.events import Event
     from mnemark.workspace import Workspace
 
 
@@ -38,6 +35,33 @@ class Ingested:
 
 def store_events(workspace: Workspace, host: str, session: str, events: Iterable[Event], branch: str = "") -> int:
     """Store a host's events, which carry their own `key` and `position`, leaving out what must not be kept."""
+    journal = workspace.journal
+    if not (kept := kept_events(workspace, session, events)):
+        return 0
+    is_new = journal.session(session) is None
+    stored = journal.ensure_session(session, host, workspace.root_of(session))
+    if is_new:
+        workspace.projects.bind_session(session, workspace.project, workspace.root)
+    journal.describe_session(stored, branch=branch)
+    return journal.append(stored, kept)
+
+
+def unstored_events(workspace: Workspace, session: str, events: Iterable[Event]) -> list[Event]:
+    """The events that `store_events` would add, as they would be stored and in order. Their `seq` is 0."""
+    journal, found = workspace.journal, dict[str, Event]()
+    is_stored = "SELECT 1 FROM events WHERE session=(SELECT number FROM sessions WHERE id=?) AND key=?"
+    for event in kept_events(workspace, session, (event for event in events if event.kind != USAGE)):
+        clean(event, journal.purged)
+        event.session = session
+        if not event.is_empty and not journal.db.execute(is_stored, (session, event.key)).fetchone():
+            found.setdefault(event.key, event)
+    return sorted(found.values(), key=lambda event: event.position)
+
+
+def kept_events(workspace: Workspace, session: str, events: Iterable[Event]) -> list[Event]:
+    """Those that are not excluded, expired or purged, with the project's spelling of paths."""
+    if workspace.journal.purged.covers("session", session):
+        return []
     config = workspace.config
     oldest = stamp(time.time() - config["journal.keep_days"] * DAY) if config["journal.keep_days"] else ""
     has_exclusions = bool(config["projects.exclude"])
@@ -58,12 +82,4 @@ def store_events(workspace: Workspace, host: str, session: str, events: Iterable
             event.text = ""
         elif event.kind == TOOL and str(event.data.get("path", "")).startswith(workspace.home.path):
             event.text = ""  # a note that the agent opened
-    journal = workspace.journal
-    if not kept or journal.purged.covers("session", session):
-        return 0
-    is_new = journal.session(session) is None
-    stored = journal.ensure_session(session, host, root)
-    if is_new:
-        workspace.projects.bind_session(session, workspace.project, workspace.root)
-    journal.describe_session(stored, branch=branch)
-    return journal.append(stored, kept)
+    return kept

@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-import json
 import os
-import stat
 import time
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 from mnemark.database import Transaction
-from mnemark.errors import Refused
-from mnemark.journal.events import USAGE
-from mnemark.journal.ingest import Ingested, store_events
-from mnemark.limits import TRANSCRIPT_LINE_BYTES
+from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
+from mnemark.journal.events import USAGE, Event
+from mnemark.journal.ingest import Ingested, store_events, unstored_events
+from mnemark.journal.reader import Reader
+from mnemark.journal.transcript_file import MALFORMED, TranscriptFile, open_transcript, parsed
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, BinaryIO
-
-    from mnemark.journal.events import Event
-    from mnemark.journal.reader import Reader
     from mnemark.workspace import Workspace
 
-    ReaderType = Callable[[dict[str, Any]], Reader]
+ReaderType = Callable[[dict[str, Any]], Reader]
 
 _NEWEST_BYTES = 4_000_000  # what a hook reads first when more than twice this is unread
 _BATCH_BYTES = 4_000_000
-_GIVE_UP_WAITING_BYTES = 2_000_000
+_OVERRUN_BYTES = 2_000_000  # how far past its end a stretch looks for the results of its calls
 _HEADER_LINES = 200
-_SEAM_BYTES = 512
-_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError)
 
 
 class JsonLines:
@@ -42,7 +38,7 @@ class JsonLines:
 
     def facts_of(self, path: str) -> dict[str, Any]:
         with open_transcript(path) as file:
-            return _read_facts(file, self._reader_type)
+            return _read_facts(TranscriptFile(file), self._reader_type)
 
     def ingest(
         self,
@@ -54,175 +50,192 @@ class JsonLines:
         skip_existing: bool = False,
     ) -> Ingested:
         """Read what is new. With a `deadline` on the monotonic clock, the newest part goes first."""
-        path = os.path.abspath(path)
         with open_transcript(path) as file:
-            return _Reading(workspace, path, self._host, self._reader_type, file, session).run(deadline, skip_existing)
+            reading = _Reading(workspace, path, self._host, self._reader_type, TranscriptFile(file), session)
+            return reading.skip() if skip_existing else reading.run(deadline)
+
+    def read_unstored(
+        self, workspace: Workspace, path: str, session: str = "", deadline: float | None = None
+    ) -> list[Event]:
+        with open_transcript(path) as file:
+            preview = _Preview(workspace, path, self._host, self._reader_type, TranscriptFile(file), session)
+            preview.events = []
+            return unstored_events(workspace, preview.run(deadline).session, preview.events)
 
 
-def open_transcript(path: str) -> BinaryIO:
-    if not stat.S_ISREG(os.stat(path).st_mode):
-        raise Refused("not-a-file", f"{path} is not a regular file.")
-    if not path.endswith((".zst", ".zstd")):
-        return open(path, "rb", buffering=1 << 18)
-    from mnemark.journal.compressed import decompressed
-
-    return decompressed(path)
-
-
-def _read_facts(file: BinaryIO, reader_type: ReaderType) -> dict[str, Any]:
+def _read_facts(file: TranscriptFile, reader_type: ReaderType) -> dict[str, Any]:
     """Whose transcript this is, from its first lines."""
     facts: dict[str, Any] = {}
-    reader = reader_type(facts)
-    file.seek(0)
-    for _ in range(_HEADER_LINES):
-        try:
-            reader.read(_parsed(file.readline(TRANSCRIPT_LINE_BYTES)))
-        except _MALFORMED:
-            continue
+    for line, _ in islice(file.lines_from(0), _HEADER_LINES):
+        with suppress(*MALFORMED):
+            reader_type(facts).read(parsed(line))
         if facts.get("session") and facts.get("cwd"):
             break
     return facts
 
 
+@dataclass
+class _Stretch:
+    """A part of the file that is still to be read, with the reader's `state` at its start."""
+
+    start: int
+    end: int | None = None
+    state: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class _Batch:
+    events: list[Event] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)  # of the lines understood, with or without events
+    is_repeat: bool = False
+
+
 class _Reading:
-    """The cursor lists `unread` stretches as [start, end], the last with no end, and a checksum of the seam."""
+    """The last of the `unread` stretches has no end. `repeat` is what an earlier version read, to be read again."""
 
     def __init__(
-        self, workspace: Workspace, path: str, host: str, reader_type: ReaderType, file: BinaryIO, session: str
+        self, workspace: Workspace, path: str, host: str, reader_type: ReaderType, file: TranscriptFile, session: str
     ) -> None:
-        self.workspace, self.path, self.host, self.file = workspace, path, host, file
+        self.workspace, self.path, self.host, self.file = workspace, os.path.abspath(path), host, file
         self.reader_type = reader_type
         self.result = Ingested()
-        self.size = file.seek(0, os.SEEK_END)
         self.seen = self.understood = self.uncounted = 0
-        query = "SELECT cursor, session FROM transcripts WHERE path=?"
-        row = workspace.journal.db.execute(query, (path,)).fetchone()
-        self.cursor: dict[str, Any] = json.loads(row[0]) if row else {}
-        if not self.cursor or self.cursor["seam"] != self._seam(self.cursor["reached"]):
+        cursor, owner = workspace.journal.cursor(self.path)
+        if not cursor or cursor["seam"] != file.seam(cursor["reached"]):
             # New, or rewritten: read it all. Keys keep out repeats; `base` keeps new events after old ones.
-            base = self.cursor["base"] + self.cursor["reached"] + 1 if self.cursor else 0
+            base = cursor["base"] + cursor["reached"] + 1 if cursor else 0
             facts = _read_facts(file, reader_type)
-            self.cursor = {"base": base, "unread": [[0, None]], "reached": 0, "seam": 0, "facts": facts}
-        elif not self.cursor["facts"].get("cwd"):
-            self.cursor["facts"] |= _read_facts(file, reader_type)
+            cursor = {"base": base, "unread": [[0, None]], "reached": 0, "facts": facts, "reader": READER_VERSION}
+        elif not cursor["facts"].get("cwd") and file.size != cursor.get("size"):
+            cursor["facts"] |= _read_facts(file, reader_type)
         name = os.path.basename(path).partition(".")[0]
-        self.result.session = (row and row[1]) or session or self.cursor["facts"].get("session") or name
+        self.result.session = owner or session or cursor["facts"].get("session") or name
+        self.cursor = cursor
+        self.unread = [_Stretch(*stretch) for stretch in cursor["unread"]]
+        self.repeat = _Stretch(*cursor["repeat"]) if cursor.get("repeat") else None
+        if cursor.get("reader", 0) < READER_VERSION and not self.repeat:
+            cursor["facts"].pop("prompts", None)
+            is_subagents = cursor["facts"].get("subagent")
+            first = None if is_subagents else first_position_read(workspace.journal, self.result.session)
+            start = cursor["reached"] if first is None else max(0, first - cursor["base"])
+            self.repeat = _Stretch(start, cursor["reached"])
 
-    def run(self, deadline: float | None, skip_existing: bool) -> Ingested:
-        unread = self.cursor["unread"]
-        if skip_existing or self.cursor["facts"].get("subagent"):
-            if not self.cursor["reached"]:
-                unread[-1][0] = self.cursor["reached"] = self.size
-                self._save([])
-            return self.result
-        if deadline is not None and self.size - unread[-1][0] > 2 * _NEWEST_BYTES:
-            self.file.seek(self.size - _NEWEST_BYTES)
-            self.file.readline(TRANSCRIPT_LINE_BYTES)
-            unread[-1][1] = self.file.tell()
-            unread.append([self.file.tell(), None])
-        if self.size > self.cursor["reached"] or self.cursor.get("cut_short"):
-            self._read(unread[-1], deadline)
-        # Oldest first: rules are mostly given at the start.
-        while len(unread) > 1 and (deadline is None or time.monotonic() < deadline):
-            self._read(unread[0], deadline)
-        self.result.complete = len(unread) == 1 and not self.cursor.get("cut_short")
-        self.result.recognised = bool(self.understood or not self.seen or self.cursor.get("recognised"))
-        self.result.is_blank = bool(self.seen and not self.cursor.get("recognised"))
+    def skip(self) -> Ingested:
+        if not self.cursor["reached"]:
+            self.unread[-1].start = self.cursor["reached"] = self.file.size
+            self._save(_Batch())
         return self.result
 
-    def _read(self, stretch: list[Any], deadline: float | None) -> None:
-        reader = self.reader_type(self.cursor["facts"])
-        start, end = stretch
-        offset = saved = start
-        counted_up_to = self.cursor["reached"] if end is None else 0
-        batch: list[Event] = []
-        readline, skips = self.file.readline, reader.skips
-        self.file.seek(start)
-        out_of_time = False
-        # A stretch that ends between a call and its result reads on until it has the result.
-        while (end is None or offset < end or reader.waiting) and not out_of_time:
-            line = readline(TRANSCRIPT_LINE_BYTES)
-            length = len(line)
-            if not line.endswith(b"\n"):
-                if length == TRANSCRIPT_LINE_BYTES:
-                    line, length = b"?", length + self._skip_rest_of_line()
-                elif not _is_whole(line):
-                    break  # the host is still writing it
-            if not skips(line) and not line.isspace():
-                batch += self._events_in(line, length, offset, reader, is_new=offset >= counted_up_to)
-            offset += length
-            if offset - stretch[0] > _GIVE_UP_WAITING_BYTES + length:
-                reader.waiting.clear()
-            if not reader.waiting:
-                stretch[0] = offset
-            if offset - saved > _BATCH_BYTES and (end is None or offset < end):
-                out_of_time = deadline is not None and time.monotonic() > deadline
-                self._advance(offset, out_of_time and end is None, batch)
-                saved, batch = offset, []
-        if end is not None and not out_of_time:
-            self.cursor["unread"].remove(stretch)
-        self._advance(offset, out_of_time if end is None else bool(self.cursor.get("cut_short")), batch)
+    def run(self, deadline: float | None) -> Ingested:
+        cursor, unread = self.cursor, self.unread
+        if cursor["facts"].get("subagent"):
+            self._read_again(deadline)  # which finds nothing, and notes the version
+            return self.skip()
+        # A last line that the host never finished is looked at again only when the file has grown.
+        if self.file.size not in (cursor["reached"], cursor.get("size")) or cursor.get("cut_short"):
+            is_long = deadline is not None and self.file.size - unread[-1].start > 2 * _NEWEST_BYTES
+            if is_long and (split := self.file.end_of_line(self.file.size - _NEWEST_BYTES)):
+                unread[-1].end = split
+                unread.append(_Stretch(split))
+            self._read(unread[-1], deadline)
+        # Oldest first: rules are mostly given at the start.
+        while len(unread) > 1 and not _has_passed(deadline):
+            self._read(unread[0], deadline)
+        self.result.complete = len(unread) == 1 and not cursor.get("cut_short")
+        self.result.recognised = bool(self.understood or not self.seen or cursor.get("recognised"))
+        self.result.is_blank = bool(self.seen and not cursor.get("recognised"))
+        self._read_again(deadline)
+        return self.result
 
-    def _events_in(self, line: bytes, length: int, offset: int, reader: Reader, *, is_new: bool) -> list[Event]:
-        """A line that is read again, as while a call waits for its result, is counted as unreadable only once."""
+    def _read_again(self, deadline: float | None) -> None:
+        if self.repeat and self.result.complete and not _has_passed(deadline):
+            self._read(self.repeat, deadline)
+
+    def _read(self, stretch: _Stretch, deadline: float | None) -> None:
+        is_repeat, end, saved = stretch is self.repeat, stretch.end, stretch.start
+        # What was true earlier in the file, such as the branch, must not replace what is true at its end.
+        reader = self.reader_type(dict(self.cursor["facts"]) if is_repeat else self.cursor["facts"])
+        reader.resume(self.file, stretch.start, stretch.state)
+        counted_up_to = self.cursor["reached"] if end is None else self.file.size if is_repeat else 0
+        batch, out_of_time = _Batch(is_repeat=is_repeat), False
+        for line, length in self.file.lines_from(stretch.start) if stretch.start != end or reader.held else ():
+            if not reader.skips(line) and not line.isspace():
+                reader.offset = stretch.start
+                is_new = counted_up_to <= stretch.start and (end is None or stretch.start < end)
+                self.uncounted += not self._take(line, length, reader, batch) and is_new
+            stretch.start += length
+            if end is not None and stretch.start >= end:
+                if not reader.held or stretch.start > end + _OVERRUN_BYTES:
+                    break
+            elif stretch.start - saved > _BATCH_BYTES:
+                if out_of_time := _has_passed(deadline):
+                    break
+                self._advance(stretch, batch, is_done=False)
+                saved, batch = stretch.start, _Batch(is_repeat=is_repeat)
+        self._advance(stretch, batch, is_done=not out_of_time)
+
+    def _take(self, line: bytes, length: int, reader: Reader, batch: _Batch) -> bool:
+        """Add a line's events to the batch. Returns whether it could be read."""
         self.seen += 1
         try:
-            events = reader.read(_parsed(line))
-        except _MALFORMED:
-            self.uncounted += is_new
-            return []
-        if events is None:
-            return []
-        self.understood += 1
-        for event in events:
-            event.position = self.cursor["base"] + offset
-            event.key = event.key or f"{zlib.crc32(line):08x}-{length}#{event.kind}"
-        return events
+            events = reader.read(parsed(line))
+        except MALFORMED:
+            return False
+        if events is not None:
+            self.understood += 1
+            batch.positions.append(position := self.cursor["base"] + reader.offset)
+            for event in events:
+                event.position = position
+                event.key = event.key or f"{zlib.crc32(line):08x}-{length}#{event.kind}"
+            batch.events += events
+        return True
 
-    def _advance(self, offset: int, cut_short: bool, batch: list[Event]) -> None:
-        self.cursor.update(reached=max(offset, self.cursor["reached"]), cut_short=cut_short)
+    def _advance(self, stretch: _Stretch, batch: _Batch, *, is_done: bool) -> None:
+        newest = self.unread[-1]
+        if stretch is newest:
+            self.cursor.update(reached=max(stretch.start, self.cursor["reached"]), cut_short=not is_done)
+            self.cursor["size"] = self.file.size
+        elif is_done:
+            if stretch.start == newest.start:
+                newest.state = stretch.state  # it has seen all that led up to here, such as a call still running
+            self.unread[:] = [each for each in self.unread if each is not stretch]
+            if stretch is self.repeat:
+                self.repeat, self.cursor["reader"] = None, READER_VERSION
         self._save(batch)
 
-    def _save(self, batch: list[Event]) -> None:
+    def _save(self, batch: _Batch) -> None:
         journal, cursor, result = self.workspace.journal, self.cursor, self.result
-        cursor["seam"] = self._seam(cursor["reached"])
         # Bookkeeping stays readable when a host changes how it records the conversation, so it proves nothing.
-        cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != USAGE for event in batch)
-        if not cursor["recognised"] and self.seen:
+        cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != USAGE for event in batch.events)
+        if not cursor["recognised"] and self.seen and not batch.is_repeat:
             return  # stay at the start, so that a later version can read it
+        cursor["seam"] = self.file.seam(cursor["reached"])
+        cursor["unread"] = [[each.start, each.end, each.state] for each in self.unread]
+        cursor["repeat"] = self.repeat and [self.repeat.start, self.repeat.end, self.repeat.state]
         with Transaction(journal.db):
-            branch = cursor["facts"].get("branch", "")
-            result.added += store_events(self.workspace, self.host, result.session, batch, branch)
-            unfinished = len(cursor["unread"]) > 1 or bool(cursor.get("cut_short"))
-            journal.save_cursor(self.path, self.host, result.session, cursor, self.uncounted, unfinished)
+            if batch.is_repeat:
+                result.added += correct_events(self.workspace, result.session, batch.events, batch.positions)
+                journal.amend_cursor(self.path, cursor)
+            else:
+                branch = cursor["facts"].get("branch", "")
+                result.added += store_events(self.workspace, self.host, result.session, batch.events, branch)
+                unfinished = len(self.unread) > 1 or bool(cursor.get("cut_short"))
+                journal.save_cursor(self.path, self.host, result.session, cursor, self.uncounted, unfinished)
         result.skipped += self.uncounted
         self.uncounted = 0
 
-    def _seam(self, offset: int) -> int:
-        """A checksum of the first bytes and of those just before `offset`."""
-        here = self.file.tell()
-        checksum = 0
-        for start in (0, max(0, offset - _SEAM_BYTES)):
-            self.file.seek(start)
-            checksum = zlib.crc32(self.file.read(min(offset, _SEAM_BYTES)), checksum)
-        self.file.seek(here)
-        return checksum
 
-    def _skip_rest_of_line(self) -> int:
-        skipped = 0
-        while piece := self.file.readline(1 << 20):
-            skipped += len(piece)
-            if piece.endswith(b"\n"):
-                break
-        return skipped
+class _Preview(_Reading):
+    """A reading that keeps its events and writes nothing."""
+
+    events: list[Event]
+
+    def _read_again(self, deadline: float | None) -> None:
+        pass
+
+    def _save(self, batch: _Batch) -> None:
+        self.events += batch.events
 
 
-def _parsed(line: bytes) -> Any:
-    return json.loads(line.decode("utf-8-sig", "replace"))
-
-
-def _is_whole(last_line: bytes) -> bool:
-    try:
-        return isinstance(_parsed(last_line), dict)
-    except (ValueError, RecursionError):
-        return False
+def _has_passed(deadline: float | None) -> bool:
+    return deadline is not None and time.monotonic() >= deadline

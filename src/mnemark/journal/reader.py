@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import json
+from typing import Any
 
-from mnemark.journal.events import ANSWER, COMMAND, TOOL, Event
+from mnemark.journal.authorship import without_program_text
+from mnemark.journal.events import ANSWER, COMMAND, INTERRUPTED, PROMPTED, TOOL, USER, Event
+from mnemark.journal.transcript_file import TranscriptFile
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
+_MOST_HELD = 100
 _STEP_STATUS = {
     "in_progress": "in_progress",
     "inProgress": "in_progress",
@@ -22,16 +23,22 @@ _STEP_STATUS = {
 
 
 class Reader:
-    """Turns one transcript's JSON records into events. A new one is made for each stretch that is read.
+    """Turns one transcript's JSON records into events. A new one is made each time that a stretch is read.
 
-    `facts` is kept between stretches, so it must hold nothing that could be secret. Readers set `session`,
-    and where they can `cwd`, `branch`, `remote`, and `subagent` for a transcript that is not the user's own.
+    `facts` belong to the transcript and `state` to the stretch. Both are stored, so neither may hold anything secret.
+    Readers set the facts `session`, and where they can `cwd`, `branch`, `remote`, and `subagent` for a transcript
+    that is not the user's own.
     """
 
     def __init__(self, facts: dict[str, Any]) -> None:
         self.facts = facts
-        # Calls whose results have yet to appear. Reading resumes from before the first of them.
-        self.waiting: dict[str, Any] = {}
+        self.resume(TranscriptFile(io.BytesIO()), 0, {})
+
+    def resume(self, file: TranscriptFile, offset: int, state: dict[str, Any]) -> None:
+        """Go on from `offset`, which is then kept at the start of the line being read."""
+        self.file, self.offset, self.state = file, offset, state
+        self.held: dict[str, int] = state.setdefault("held", {})
+        self._records: dict[int, dict[str, Any]] = {}
 
     def skips(self, line: bytes) -> bool:
         """Whether a line is known to be of no use without parsing it."""
@@ -40,6 +47,30 @@ class Reader:
     def read(self, record: dict[str, Any]) -> list[Event] | None:
         """The record's events, or None if it is no record of this host's."""
         raise NotImplementedError
+
+    def hold(self, name: str, record: dict[str, Any]) -> None:
+        """Keep the record being read for a later one, as a call for its result. Only its offset is stored."""
+        self.held[name], self._records[self.offset] = self.offset, record
+        if len(self.held) > _MOST_HELD:
+            self.drop(next(iter(self.held)))
+
+    def peek(self, name: str) -> dict[str, Any]:
+        """The record held under a name; empty if there is none."""
+        if (offset := self.held.get(name)) is None:
+            return {}
+        return self._records.get(offset) or self._records.setdefault(offset, self.file.record_at(offset))
+
+    def release(self, name: str) -> dict[str, Any]:
+        record = self.peek(name)
+        self.drop(name)
+        return record
+
+    def drop(self, name: str) -> None:
+        self._records.pop(self.held.pop(name, -1), None)
+
+    def drop_all(self) -> None:
+        self.held.clear()
+        self._records.clear()
 
 
 def text_of(content: object) -> str:
@@ -68,18 +99,54 @@ def steps_of(items: object, text_key: str) -> list[dict[str, str]]:
     ]
 
 
+def user_events(text: str, via: str = "", key: str = "") -> list[Event]:
+    """A message from the user, unless a program wrote all of it."""
+    said = without_program_text(text)
+    return [Event(USER, said, {"via": via} if via else None, key)] if said else []
+
+
+def prompted_event(text: str, key: str = "") -> Event:
+    return Event(PROMPTED, text.strip(), key=key)
+
+
+def interrupted_event(error: str = "", key: str = "") -> Event:
+    """The user stopped the turn, or else the host's `error` did."""
+    return Event(INTERRUPTED, error.strip(), {"error": True} if error else None, key)
+
+
+def refusal_event(call: str, reason: str = "", key: str = "") -> Event:
+    """The user refused a `call`, which is named as by `call_name`, or is "plan"."""
+    refused = {"refused": call} if call else {}
+    said = without_program_text(reason)
+    return Event(USER, said, {"via": "refusal", **refused}, key) if said else Event(INTERRUPTED, "", refused, key)
+
+
+def call_name(tool: str, subject: object) -> str:
+    """`subject` is the command or the path, if the call has one."""
+    return f"{tool}: {subject}" if subject else tool
+
+
 def answer_events(question: dict[str, Any], replies: list[str]) -> list[Event]:
     """What the user replied to a question tool. The options are the agent's words, so only the rest counts as typed."""
-    labels = [option.get("label") for option in question.get("options") or ()]
+    if question.get("isSecret"):
+        return []
+    options = [each if isinstance(each, dict) else {"label": each} for each in question.get("options") or ()]
+    details = {option.get("label"): option.get("description") for option in options}
     chosen, typed = list[str](), list[str]()
-    for reply in filter(None, replies):
-        is_chosen = reply in labels or all(part in labels for part in reply.split(", "))
-        (chosen if is_chosen else typed).append(reply)
-    return [
-        Event(ANSWER, ", ".join(texts), {"question": str(question.get("question", "")), "typed": texts is typed})
-        for texts in (chosen, typed)
-        if texts and not question.get("isSecret")
-    ]
+    for reply in dict.fromkeys(filter(None, replies)):
+        labels = [reply] if reply in details else reply.split(", ")
+        if all(label in details for label in labels):
+            chosen += labels
+        else:
+            typed.append(reply)
+    asked, events = str(question.get("question", "")), []
+    if chosen:
+        events.append(Event(ANSWER, ", ".join(chosen), {"question": asked, "typed": False}))
+        if detail := "; ".join(str(details[label]) for label in chosen if details[label]):
+            events[0].data["detail"] = detail
+    if typed:
+        events.append(Event(ANSWER, ", ".join(typed), {"question": asked, "typed": True}))
+    return events
 
 
 def tool_event(name: str, arguments: object, output: str, ok: bool, path: object = "", key: str = "") -> Event:
@@ -93,9 +160,20 @@ def command_event(command: object, output: str, code: int, key: str = "", cwd: s
     return Event(COMMAND, output, {"command": str(command), "ok": code == 0, "exit": code}, key, cwd=cwd)
 
 
+def users_command(command: object, output: str, code: int | None = None, key: str = "", cwd: str = "") -> Event:
+    """A command that the user ran from the host's prompt. Most hosts do not record how it ended."""
+    data = {"command": str(command), "ok": not code, "exit": code, "user_ran": True}
+    return Event(COMMAND, output, data, key, cwd=cwd)
+
+
 def background_command(command: object, output: str, cwd: str = "") -> Event:
     """A command that the host left running, which has neither passed nor failed."""
     return Event(COMMAND, output, {"command": str(command), "ok": True, "exit": 0, "background": True}, cwd=cwd)
+
+
+def unfinished_command(command: object, output: str, key: str = "", cwd: str = "") -> Event:
+    """A command that was denied, interrupted or timed out. It is no COMMAND event, since it has no outcome."""
+    return Event(TOOL, output, {"tool": "shell", "input": str(command), "ok": False}, key, cwd=cwd)
 
 
 def is_own_tool(name: str) -> bool:

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import json
 import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from mnemark.clock import stamp
 from mnemark.database import Transaction, open_durable
+from mnemark.journal.cleaning import clean
 from mnemark.journal.events import USAGE, Event
 from mnemark.journal.schema import MIGRATIONS
+from mnemark.purged import PurgeMarkers
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Iterable, Iterator, Sequence
-    from typing import Any
-
     from mnemark.journal.deliveries import Deliveries
-    from mnemark.purged import PurgeMarkers
 
+EXPLICIT_KEY = "mnemark-"  # how the key of an explicit update begins
 _SESSION_COLUMNS = "number, id, host, root, branch, head, started, updated, last_seq, tokens, window"
 _SELECT_EVENTS = (
     "SELECT e.kind, e.text, e.data, e.key, e.at, s.id, e.position, e.seq "
@@ -61,8 +61,6 @@ class Journal:
     @property
     def purged(self) -> PurgeMarkers:
         if self._purged is None:
-            from mnemark.purged import PurgeMarkers
-
             self._purged = PurgeMarkers(self._state)
         return self._purged
 
@@ -98,6 +96,15 @@ class Journal:
         """When a transcript was last read with success; empty if never."""
         return self.db.execute("SELECT max(read_at) FROM transcripts").fetchone()[0] or ""
 
+    def cursor(self, path: str) -> tuple[dict[str, Any], str]:
+        """How far a transcript has been read, and the id of its session. Both are empty if it is unknown."""
+        row = self.db.execute("SELECT cursor, session FROM transcripts WHERE path=?", (path,)).fetchone()
+        return (json.loads(row[0]), row[1]) if row else ({}, "")
+
+    def amend_cursor(self, path: str, cursor: dict[str, Any]) -> None:
+        """Record a reading that found nothing newer, and so leaves `read_at` alone."""
+        self.db.execute("UPDATE transcripts SET cursor=? WHERE path=?", (json.dumps(cursor), path))
+
     def save_cursor(
         self, path: str, host: str, session: str, cursor: dict[str, Any], skipped: int, unfinished: bool
     ) -> None:
@@ -127,8 +134,6 @@ class Journal:
 
     def append(self, session: Session, events: Iterable[Event]) -> int:
         """The one door into the journal: clean each event and store those that are new. Returns how many."""
-        from mnemark.journal.cleaning import clean
-
         purged = self.purged
         if purged.covers("session", session.id):
             return 0
@@ -139,7 +144,7 @@ class Journal:
                 window = min(abs(event.data.get("window", 0)), _MOST_TOKENS) or window
                 continue
             clean(event, purged)
-            if event.text or event.data:
+            if not event.is_empty:
                 data = _encode(event.data) if event.data else ""
                 rows.append((session.number, event.position, event.key, event.kind, event.at, event.text, data))
         if not rows and not usage:
@@ -169,7 +174,7 @@ class Journal:
         """Store an explicit update, after everything that the session holds so far."""
         with Transaction(self.db):
             event.position = self.last_position(session)
-            event.key = event.key or f"mnemark-{os.urandom(8).hex()}"
+            event.key = event.key or EXPLICIT_KEY + os.urandom(8).hex()
             event.at = event.at or stamp()
             self.append(session, [event])
 

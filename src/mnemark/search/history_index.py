@@ -30,7 +30,10 @@ _SCHEMA = """
 # An entry's `place` is its session's number times this, plus its turn. Its neighbours are at place ± 1.
 SESSION_SPAN = 1 << 24
 _TOOL_KINDS = (kinds.COMMAND, kinds.EDIT, kinds.TOOL)
-_UNSEARCHED = (kinds.THINKING, kinds.SUMMARY, kinds.COMPACTION, kinds.ADOPTED, kinds.CLOSED, kinds.RULE, kinds.REQUEST)
+_UNSEARCHED = (
+    *(kinds.THINKING, kinds.SUMMARY, kinds.COMPACTION, kinds.INTERRUPTED, kinds.PROMPTED),
+    *(kinds.ADOPTED, kinds.CLOSED, kinds.RULE, kinds.REQUEST),
+)
 _BATCH = 5000
 
 

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from mnemark.hosts import hook_format
 from mnemark.hosts.claude_code import HOST
 from mnemark.lifecycle import signals
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.lifecycle.signals import Reply, Signal
 
 
 def parse(payload: dict[str, Any]) -> Signal | None:

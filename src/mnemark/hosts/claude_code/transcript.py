@@ -2,100 +2,125 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
+import zlib
+from typing import Any
 
 from mnemark.clock import normalised
 from mnemark.hosts.claude_code import HOST, config_folder
+from mnemark.hosts.claude_code.calls import INTERRUPTION, between, is_refusal, result_events
+from mnemark.hosts.claude_code.message_queue import MessageQueue
+from mnemark.hosts.claude_code.rewinds import Rewinds
 from mnemark.journal import events as kinds
+from mnemark.journal.authorship import without_program_text
 from mnemark.journal.events import Event
 from mnemark.journal.json_lines import JsonLines
-from mnemark.journal.reader import (
-    Reader,
-    answer_events,
-    background_command,
-    command_event,
-    is_own_tool,
-    step_status,
-    steps_of,
-    text_of,
-    tool_event,
-)
-from mnemark.paths import is_within
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from mnemark.journal.reader import Reader, interrupted_event, prompted_event, text_of, user_events, users_command
+from mnemark.journal.transcript_file import TranscriptFile
 
 _AUTO_COMPACT_WINDOW = 400_000  # whatever window the hooks report
 _COMPACTION_RESERVE = 33_000
 _BULKY_BOOKKEEPING = (b'{"type":"api-request', b'{"type":"file-history-snapshot"', b'{"type":"progress"')
-_BOOKKEEPING = ("queue-operation", "last-prompt", "mode", "file-history-snapshot", "progress", "permission-mode")
-_NOT_TYPED = (
-    *("<local-command-", "<bash-", "<task-notification>", "<user-memory-input>", "<teammate-message"),
-    *("<user-prompt-submit-hook>", "[Request interrupted", "Caveat: The messages below", "Stop hook feedback:"),
-    "This session is being continued from a previous conversation",
-)
-_ADDED_BY_HOST = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
-_SETTINGS_COMMANDS = (
-    *("compact", "clear", "model", "resume", "rename", "config", "mcp", "plugin", "add-dir", "export"),
-    *("effort", "context", "login", "theme", "permissions", "output-style", "hooks", "memory"),
-)
-_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_BOOKKEEPING = ("summary", "last-prompt", "mode", "file-history-snapshot", "progress", "permission-mode")
 _USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_REJECTION = "To tell you how to proceed, the user said:"
-_PLAN_FEEDBACK, _PLANNED_IN = "User feedback on this plan:", "read the full transcript at:"
-_PROMPTS_REMEMBERED = 40
-_ID_END_CHARACTERS = 12  # enough to tell those prompts apart, in a cursor that every hook reads
+_PLAN, _PLAN_FEEDBACK = "Implement the following plan:", "User feedback on this plan:"
+_PLAN_TRAILER, _PLANNED_IN = (
+    "If you need specific details from before exiting plan mode",
+    "read the full transcript at:",
+)
+_COMPACT = "<command-name>/compact</command-name>"
+# Records of what happened in the interface, which the model is not asked to answer.
+_STARTS_NO_TURN = (
+    *("<command-name>", "<local-command-", "<user-memory-input>", "Caveat: ", "Unknown s", "[Image"),
+    *("This session is being continued from ", "Continue from where you left off."),
+)
+_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
+_SCHEDULES_REMEMBERED = 20
 
 
 class ClaudeReader(Reader):
+    """`state["last"]` says what the last record of the conversation did: prompt, reply, stop, compact or schedule."""
+
     _tokens = 0  # each block of one reply repeats its usage
-    _unsure: Event | None = None  # text that came with no stop reason, and is final unless a call follows
+    _unsure: Event | None = None  # text that came with no stop reason, and is final unless the turn goes on
+
+    def resume(self, file: TranscriptFile, offset: int, state: dict[str, Any]) -> None:
+        super().resume(file, offset, state)
+        self._queue, self._rewinds = MessageQueue(self), Rewinds(file.lines_before(offset))
 
     def skips(self, line: bytes) -> bool:
         return line.startswith(_BULKY_BOOKKEEPING)
 
     def read(self, record: dict[str, Any]) -> list[Event] | None:
-        kind = record.get("type")
+        kind, uuid = record.get("type"), str(record.get("uuid") or "")
+        if kind == "queue-operation":
+            return self._stamped(record, self._queue.operate(record))
+        is_repeat = not self._rewinds.add(uuid)
         if kind not in ("user", "assistant", "attachment", "system"):
-            return [] if kind == "summary" or kind in _BOOKKEEPING or "sessionId" in record else None
-        facts, cwd = self.facts, record.get("cwd") or ""
-        if "cwd" not in facts and cwd:
-            facts.update(cwd=str(cwd), session=str(record.get("sessionId") or ""))
+            return [] if kind in _BOOKKEEPING or "sessionId" in record else None
+        if "cwd" not in self.facts and record.get("cwd"):
+            self.facts.update(cwd=str(record["cwd"]), session=str(record.get("sessionId") or ""))
         if record.get("isSidechain"):
             return []
         if (branch := record.get("gitBranch")) and branch != "HEAD":
-            facts["branch"] = str(branch)
+            self.facts["branch"] = str(branch)
         if kind == "assistant":
             events = self._assistant(record)
-        elif kind == "user":
-            events = self._user(record)
         elif kind == "attachment":
-            events = _queued(record["attachment"])
+            events = self._attachment(record["attachment"])
+        elif kind == "system":
+            events = self._system(record)
         else:
-            events = _boundary(record)
-        if events:
-            uuid, at = str(record.get("uuid") or ""), normalised(record.get("timestamp"))
-            for index, event in enumerate(events):
-                event.key, event.at, event.cwd = f"{uuid}#{index}" if index and uuid else uuid, at, str(cwd)
+            events = self._user(record)
+            is_prompt = any(event.kind == kinds.USER for event in events)
+            if not is_repeat and (taken_back := self._rewinds.taken_back_by(record, is_prompt=is_prompt)):
+                events.append(Event(kinds.REWOUND, "", {"record": taken_back}))
+        return self._stamped(record, events)
+
+    def _stamped(self, record: dict[str, Any], events: list[Event]) -> list[Event]:
+        """A key that starts with # is added to the record's id. Events with no key are numbered."""
+        self.state["cwd"] = str(record.get("cwd") or self.state.get("cwd") or "")
+        uuid, number = str(record.get("uuid") or ""), 0
+        for event in events:
+            if not event.key:
+                event.key, number = f"{uuid}#{number}" if number and uuid else uuid, number + 1
+            elif event.key.startswith("#"):
+                event.key = uuid and uuid + event.key
+            event.at, event.cwd = event.at or normalised(record.get("timestamp")), self.state["cwd"]
         return events
+
+    def _goes_on(self) -> None:
+        if self._unsure:
+            self._unsure.data = {}
+        self._unsure = None
 
     def _assistant(self, record: dict[str, Any]) -> list[Event]:
         message = record["message"]
-        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
-            return []
         events, content = [], message["content"]
+        if record.get("isApiErrorMessage"):
+            self._goes_on()
+            self.state["last"] = "stop"
+            return [interrupted_event(text_of(content) or "API error")]
+        if message.get("model") == "<synthetic>":
+            return []
+        self.state["last"] = "reply"
+        self._queue.replied()
         if (text := text_of(content)).strip():
-            is_final = message.get("stop_reason") != "tool_use"
+            self._goes_on()
+            reason = message.get("stop_reason")
+            is_final = reason not in ("tool_use", "max_tokens", "pause_turn")
             events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
-            self._unsure = None if message.get("stop_reason") else events[-1]
+            self._unsure = None if reason else events[-1]
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":
-                self.waiting[block.get("id", "")] = block
-                if self._unsure:
-                    self._unsure.data = {}
+                self._goes_on()
+                self.hold(f"call {block.get('id', '')}", record)
+                if block.get("name") in _SCHEDULING_TOOLS:
+                    known = [*self.state.get("scheduled", ()), _checksum(text_of(block["input"].get("prompt")))]
+                    self.state["scheduled"] = list(dict.fromkeys(known))[-_SCHEDULES_REMEMBERED:]
             elif block.get("type") == "thinking" and block.get("thinking"):
                 events.append(Event(kinds.THINKING, str(block["thinking"])))
         if usage := message.get("usage"):
@@ -106,159 +131,145 @@ class ClaudeReader(Reader):
         return events
 
     def _user(self, record: dict[str, Any]) -> list[Event]:
-        content, self._unsure = record["message"]["content"], None
-        if isinstance(content, list):
-            results = [block for block in content if block.get("type") == "tool_result"]
-            if results:
-                return [event for block in results for event in self._result(block, record.get("toolUseResult"))]
+        content = record["message"]["content"]
+        text, blocks = text_of(content).strip(), content if isinstance(content, list) else []
+        if results := [block for block in blocks if block.get("type") == "tool_result"]:
+            return self._results(record, results, text)
         if record.get("isCompactSummary"):
-            return [Event(kinds.SUMMARY, text_of(content))]
-        if report := _report(text_of(content)):
-            return report
-        origin = (record.get("origin") or {}).get("kind", "human")
-        if record.get("isMeta") or record.get("promptSource") == "system" or origin not in ("human", "cli"):
+            return [Event(kinds.SUMMARY, text)]
+        if text.startswith(INTERRUPTION):
+            # A refused call is followed by a second record of the same thing.
+            is_known = self.state.get("last") == "stop" and text.startswith(f"{INTERRUPTION} for tool use")
+            self._goes_on()
+            self.state["last"] = "stop"
+            return ([] if is_known else [interrupted_event(key="#interrupted")]) + user_events(text)
+        self._unsure = None
+        if self._is_a_programs(record, text):
+            return self._program_message(record, text)
+        if text.startswith("<bash-"):
+            return self._users_command(record, text)
+        if text.startswith(_COMPACT) or text.partition(" ")[0] == "/compact":
+            return self._compact_words(text)
+        if record.get("planContent") or text.startswith(_PLAN):
+            self.state["last"] = "prompt"
+            return _carried_plan(str(record.get("planContent") or ""), text)
+        if said := without_program_text(text):
+            self.state["last"] = "prompt"
+            return [] if self._queue.begin_turn(said) else [Event(kinds.USER, said)]
+        if _is_marked_as_typed(record) or any(block.get("type") in ("image", "document") for block in blocks):
+            self.state["last"] = "prompt"
             return []
-        self.waiting.clear()
-        if plan := record.get("planContent"):
-            return _carried_plan(str(plan), text_of(content))
-        text = _typed(text_of(content))
-        said = [Event(kinds.USER, text)] if text else []
-        return said + self._rewinding(record, is_prompt=bool(text))
+        return self._program_message(record, text)
 
-    def _rewinding(self, record: dict[str, Any], *, is_prompt: bool) -> list[Event]:
-        """No record marks a rewind. What the user does next has the same parent as the prompt that they took back."""
-        parent, uuid = str(record.get("parentUuid") or "")[-_ID_END_CHARACTERS:], str(record.get("uuid") or "")
-        if not parent:
+    def _is_a_programs(self, record: dict[str, Any], text: str) -> bool:
+        if record.get("isMeta") or record.get("promptSource") == "system" or not _has_human_origin(record):
+            return True
+        if _is_marked_as_typed(record):
+            return False
+        # Older versions record a scheduled prompt just as they do a typed one.
+        scheduled = self.state.get("scheduled")
+        return self.state.get("last") == "schedule" or bool(scheduled and _checksum(text) in scheduled)
+
+    def _program_message(self, record: dict[str, Any], text: str) -> list[Event]:
+        # A skill's body and a command's template follow the call or the message that asked for them.
+        is_expansion = record.get("isMeta") and _has_human_origin(record) and self.state.get("last") == "prompt"
+        if not text or is_expansion or record.get("sourceToolUseID") or text.startswith(_STARTS_NO_TURN):
             return []
-        prompts = self.facts.setdefault("prompts", {})
-        earlier = prompts.pop(parent, uuid)
-        if is_prompt:
-            prompts[parent] = uuid
-        if len(prompts) > _PROMPTS_REMEMBERED:
-            del prompts[next(iter(prompts))]
-        return [Event(kinds.REWOUND, "", {"record": earlier})] if earlier != uuid else []
+        self._queue.arrived(without_program_text(text))
+        self.state["last"] = "prompt"
+        return [*_report(text), prompted_event(text)]
 
-    def _result(self, block: dict[str, Any], detail: object) -> list[Event]:
-        call = self.waiting.pop(block.get("tool_use_id", ""), None)
-        if call is None or is_own_tool(name := str(call.get("name"))):
+    def _results(self, record: dict[str, Any], results: list[dict[str, Any]], beside: str) -> list[Event]:
+        events = []
+        for result in results:
+            call_id = result.get("tool_use_id", "")
+            blocks = self.release(f"call {call_id}").get("message", {}).get("content", ())
+            call: dict[str, Any] = next((block for block in blocks if block.get("id", "") == call_id), {})
+            for event in result_events(call, result, record):
+                # Refusing one call cancels those beside it.
+                if event.kind != kinds.INTERRUPTED or self.state.get("last") != "stop":
+                    events.append(event)
+                if event.kind == kinds.INTERRUPTED or is_refusal(result):
+                    self.state["last"] = "stop"
+        if self.state.get("last") != "stop":
+            self.state["last"] = "prompt"
+        if beside and not record.get("isMeta"):
+            events[:0] = user_events(beside, "refusal" if is_refusal(results[0]) else "approval", "#comment")
+        return events
+
+    def _users_command(self, record: dict[str, Any], text: str) -> list[Event]:
+        if text.startswith("<bash-input>"):
+            self.hold("shell", record)
+        if "<bash-stdout>" not in text and "<bash-stderr>" not in text:
             return []
-        arguments = call["input"] if isinstance(call.get("input"), dict) else {}
-        output, ok = _without_host_blocks(text_of(block.get("content"))), not block.get("is_error")
-        if not ok and output.startswith("The user doesn't want to proceed"):
-            said = output.partition(_REJECTION)[2].strip()
-            return [Event(kinds.USER, said)] if said else []
-        detail = detail if isinstance(detail, dict) else {}
-        if ok and name == "AskUserQuestion" and (answers := _answers(arguments, detail)):
-            return answers
-        return [_call_event(name, arguments, output, ok, detail)]
+        command = between(text_of(self.release("shell").get("message")), "bash-input")
+        output = "\n".join(filter(None, (between(text, "bash-stdout"), between(text, "bash-stderr"))))
+        return [users_command(command, output)] if command else []
+
+    def _compact_words(self, text: str) -> list[Event]:
+        """Some versions record the command both as it was typed and as it was run."""
+        events = user_events(text, "compact")
+        last, self.state["last"] = self.state.get("last"), f"compact {_checksum(without_program_text(text))}"
+        return [] if last == self.state["last"] else events
+
+    def _attachment(self, attachment: dict[str, Any]) -> list[Event]:
+        """What arrived in the middle of a turn."""
+        if attachment.get("type") != "queued_command":
+            return []
+        text = text_of(attachment.get("prompt")).strip()
+        is_stored = self._queue.arrived(without_program_text(text), is_attachment=True)
+        is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+        if not is_typed or not _has_human_origin(attachment):
+            return _report(text)
+        return _report(text) or ([] if is_stored else user_events(text, "mid_turn"))
+
+    def _system(self, record: dict[str, Any]) -> list[Event]:
+        subtype = record.get("subtype")
+        if subtype == "compact_boundary":
+            facts = record.get("compactMetadata") or {}
+            return [
+                *self._queue.compacted(),
+                Event(kinds.COMPACTION, "", {"trigger": facts.get("trigger", ""), "tokens": facts.get("preTokens", 0)}),
+                Event(kinds.USAGE, "", {"tokens": int(facts.get("postTokens") or 0)}),
+            ]
+        if subtype == "local_command" and text_of(record.get("content")).startswith(_COMPACT):
+            return self._compact_words(text_of(record["content"]))
+        if subtype == "scheduled_task_fire":
+            self.state["last"] = "schedule"
+        elif subtype in ("stop_hook_summary", "turn_duration"):
+            self._unsure = None
+        return []
 
 
-def _answers(arguments: dict[str, Any], detail: dict[str, Any]) -> list[Event]:
-    events, answers, remarks = [], detail.get("answers") or {}, detail.get("annotations") or {}
-    for question in arguments.get("questions") or ():
-        asked = question["question"]
-        events += answer_events(question, [text_of(answers.get(asked)), (remarks.get(asked) or {}).get("notes", "")])
-    return events
+def _has_human_origin(record: dict[str, Any]) -> bool:
+    return (record.get("origin") or {}).get("kind", "human") in ("human", "cli")
+
+
+def _is_marked_as_typed(record: dict[str, Any]) -> bool:
+    return record.get("promptSource") == "typed" or (record.get("origin") or {}).get("kind") == "human"
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.strip().encode(errors="replace"))
 
 
 def _report(text: str) -> list[Event]:
     """What a background subagent found. The host's summary seldom keeps it."""
-    result = _between(text, "result") if text.lstrip().startswith("<task-notification>") else ""
-    return [Event(kinds.DOCUMENT, result, {"title": _between(text, "summary")})] if result else []
+    result = between(text, "result") if text.startswith("<task-notification>") else ""
+    return [Event(kinds.DOCUMENT, result, {"title": between(text, "summary")})] if result else []
 
 
 def _carried_plan(plan: str, prompt: str) -> list[Event]:
     """Approving a plan and clearing the context starts a session whose first prompt the host wrote."""
-    rest = prompt.rpartition(plan)[2]
+    plan = plan or prompt.removeprefix(_PLAN).partition(_PLAN_FEEDBACK)[0].partition(_PLAN_TRAILER)[0].strip()
+    rest = prompt.rpartition(plan.strip())[2] if plan.strip() else prompt
     events = [Event(kinds.APPROVED_PLAN, plan)]
     if source := re.search(r"([\w-]{1,100})\.jsonl", rest.partition(_PLANNED_IN)[2][:4000]):
         events.insert(0, Event(kinds.ADOPTED, "", {"session": source[1], "position": kinds.TO_THE_END}))
-    if feedback := rest.partition(_PLAN_FEEDBACK)[2].strip():
-        events.append(Event(kinds.USER, feedback))
-    return events
-
-
-def _call_event(name: str, arguments: dict[str, Any], output: str, ok: bool, detail: dict[str, Any]) -> Event:
-    path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
-    if name in ("Bash", "PowerShell"):
-        if ok and (detail.get("backgroundTaskId") or arguments.get("run_in_background")):
-            return background_command(arguments.get("command", ""), output)
-        code = 0 if ok else 1
-        first, _, rest = output.partition("\n")
-        if not ok and (exited := re.fullmatch(r"Exit code +([1-9][0-9]{0,9})\s*", first)):
-            code, output = int(exited[1]), rest
-        return command_event(arguments.get("command", ""), output, code)
-    if name in _EDIT_TOOLS and path and not _is_the_hosts(path):
-        return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
-    if ok and name == "TodoWrite":
-        return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "content")})
-    if ok and name in ("TaskCreate", "TaskUpdate"):
-        created = (detail.get("task") or {}).get("id") or output.partition("#")[2].partition(" ")[0]
-        status = step_status(arguments["status"]) if "status" in arguments else ""
-        data = {"id": str(arguments.get("taskId") or created), "status": status}
-        return Event(kinds.TODO, str(arguments.get("subject", "")), data)
-    if ok and name == "ExitPlanMode":
-        return Event(kinds.APPROVED_PLAN, str(detail.get("plan") or arguments.get("plan") or output))
-    return tool_event(name, arguments, output, ok, path or arguments.get("path"))
-
-
-def _is_the_hosts(path: str) -> bool:
-    """The agent writes its plans and the host's own memory with the tools that it edits the project with."""
-    folders = (os.path.join(config_folder(), name) for name in ("plans", "projects"))
-    return any(is_within(path, folder) for folder in folders)
-
-
-def _queued(attachment: dict[str, Any]) -> list[Event]:
-    """What arrived in the middle of a turn."""
-    if attachment.get("type") != "queued_command":
-        return []
-    if report := _report(text_of(attachment.get("prompt"))):
-        return report
-    if attachment.get("commandMode", "prompt") != "prompt":
-        return []
-    if (attachment.get("origin") or {}).get("kind", "human") != "human":
-        return []
-    text = _typed(text_of(attachment.get("prompt")))
-    return [Event(kinds.USER, text)] if text else []
-
-
-def _boundary(record: dict[str, Any]) -> list[Event]:
-    if record.get("subtype") != "compact_boundary":
-        return []
-    facts = record.get("compactMetadata") or {}
-    return [
-        Event(kinds.COMPACTION, "", {"trigger": facts.get("trigger", ""), "tokens": facts.get("preTokens", 0)}),
-        Event(kinds.USAGE, "", {"tokens": int(facts.get("postTokens") or 0)}),
-    ]
-
-
-def _typed(text: str) -> str:
-    """The part of a user record that a person typed."""
-    text = _without_host_blocks(text).strip()
-    if text.startswith(("<command-name>", "<command-message>")):
-        name, arguments = _between(text, "command-name"), _between(text, "command-args")
-        # A command that goes to the model, such as /review, is recorded with its message first.
-        is_work = arguments or (text.startswith("<command-message>") and name.startswith("/"))
-        return f"{name} {arguments}".strip() if is_work and name.lstrip("/") not in _SETTINGS_COMMANDS else ""
-    return "" if text.startswith(_NOT_TYPED) else text
-
-
-def _between(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
-def _without_host_blocks(text: str) -> str:
-    for tag in _ADDED_BY_HOST if "</" in text else ():
-        # After the last block, the tag's name is only a word that someone wrote.
-        blocks, end, tail = text.rpartition(f"</{tag}>")
-        first, *rest = (blocks + end).split(f"<{tag}>")
-        text = first + "".join(piece.partition(end)[2] for piece in rest) + tail
-    return text
+    return events + user_events(rest.partition(_PLAN_FEEDBACK)[2], "approval")
 
 
 def transcripts() -> list[str]:
-    import glob
-
     return glob.glob(os.path.join(glob.escape(config_folder()), "projects", "*", "*.jsonl"))
 
 
@@ -274,4 +285,4 @@ def compaction_point(window: int) -> int:
 
 
 _FORMAT = JsonLines(HOST, ClaudeReader)
-facts_of, ingest = _FORMAT.facts_of, _FORMAT.ingest
+facts_of, ingest, read_unstored = _FORMAT.facts_of, _FORMAT.ingest, _FORMAT.read_unstored

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 from mnemark.hosts import hook_format
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.lifecycle import signals
+from mnemark.lifecycle.signals import Reply, Signal
 from mnemark.paths import canonical, is_within
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.lifecycle.signals import Reply, Signal
 
 
 def parse(payload: dict[str, Any]) -> Signal | None:

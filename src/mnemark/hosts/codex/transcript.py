@@ -2,46 +2,63 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
+from typing import Any
+from urllib.parse import unquote
 
 from mnemark.checkout import normal_remote
 from mnemark.clock import normalised
 from mnemark.hosts.codex import HOST, config_folder
+from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.hook_format import patched_paths
 from mnemark.journal import events as kinds
+from mnemark.journal.authorship import without_program_text
 from mnemark.journal.events import Event
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
     answer_events,
     background_command,
+    call_name,
     command_event,
+    interrupted_event,
     is_own_tool,
+    prompted_event,
+    refusal_event,
     steps_of,
     text_of,
     tool_event,
+    unfinished_command,
+    user_events,
+    users_command,
 )
 from mnemark.paths import is_windows_path
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 _USABLE_WINDOW = 258_400  # Codex reports 95% of the window, and compacts at 90% of it
 _BULKY_BOOKKEEPING = (b'"type":"world_state"', b'"type":"turn_context"', b'"type":"token_usage_record"')
-_NOT_TYPED = (
-    *("<environment_context>", "<user_instructions>", "<hook_prompt", "<turn_aborted>", "<user_shell_command>"),
-    *("<subagent_notification>", "<goal_context>", "# AGENTS.md instructions", "<skill>", "<heartbeat>"),
-)
-_IDE_REQUEST = "## My request for Codex:"
+_QUESTION_REPLY, _QUESTION_REPLY_END = "<send_user_message_question_reply>", "</send_user_message_question_reply>"
+# What a program wrote here starts no turn: it is context, or stands for something that the user attached.
+_CONTEXT = ("<environment_context>", "<user_", "<skill>", "<turn_aborted>", "# AGENTS.md")
+_ATTACHED = ("[Image", "<image", "#")
+_PLANS = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
+_REFUSALS = ("exec command rejected by user", "patch rejected by user")
+_STOPPED = ("command timed out", "command aborted by user", "aborted by user")
+_TIMEOUT_CODE = 124
+_QUESTIONS_REMEMBERED = 5
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec")
 _PLANNING = ("update_plan", "create_goal", "update_goal")
 
 
 class CodexReader(Reader):
-    """A call's own id is the key of its event, so that a call recorded in two ways is stored once."""
+    """A call's own id is the key of its event, so that a call recorded in two ways is stored once.
+
+    `state["turn"]` is started, then prompted once the turn has its first message; or failed.
+    """
+
+    _unsure: Event | None = None  # a message with no phase, which is final unless the turn goes on
 
     def __init__(self, facts: dict[str, Any]) -> None:
         super().__init__(facts)
@@ -104,16 +121,19 @@ class CodexReader(Reader):
             used = int(info["last_token_usage"]["total_tokens"])
             return [Event(kinds.USAGE, "", {"tokens": used, "window": int(info.get("model_context_window") or 0)})]
         if kind in ("task_complete", "turn_aborted"):
-            self.waiting.clear()
+            return self._turn_end(payload)
+        if kind == "task_started":
+            self.state["turn"], self._unsure = "started", None
+        elif kind == "error":
+            return self._error(payload)
         elif kind == "user_message":
-            self.waiting.clear()
-            return _user(text_of(payload.get("message")), "")
+            return self._user(text_of(payload.get("message")), "")
         elif kind == "agent_message":
-            return [_agent(text_of(payload.get("message")), payload.get("phase"), "")]
+            return [self._agent(text_of(payload.get("message")), payload.get("phase"), "")]
         elif kind == "exec_command_end":
             return [_command(payload, call_id)]
         elif kind == "patch_apply_end":
-            return _edits(payload.get("changes") or (), bool(payload.get("success")), payload.get("stderr"), call_id)
+            return _patch(payload, bool(payload.get("success")), call_id)
         elif kind == "mcp_tool_call_end":
             result = payload.get("result") or {}
             return _mcp_call(payload["invocation"], result.get("Ok") or result.get("Err"), "Ok" in result, call_id)
@@ -123,22 +143,84 @@ class CodexReader(Reader):
             return [_goal(payload["goal"], "")]
         return []
 
+    def _turn_end(self, payload: dict[str, Any]) -> list[Event]:
+        events = self._error(payload["error"]) if payload.get("error") else []
+        if payload["type"] == "turn_aborted":
+            self._goes_on()
+            events = [interrupted_event()]
+        self.state["turn"], self._unsure = "", None
+        self.drop_all()
+        return events
+
+    def _error(self, error: dict[str, Any]) -> list[Event]:
+        """Some versions report an error both when it happens and at the end of the turn."""
+        was, self.state["turn"] = self.state.get("turn"), "failed"
+        self._goes_on()
+        return [] if was == "failed" else [interrupted_event(text_of(error.get("message")) or "API error")]
+
+    def _user(self, text: str, key: str) -> list[Event]:
+        text, is_mid_turn = text.strip(), self.state.get("turn") == "prompted"
+        if text.startswith(_CONTEXT) and not without_program_text(text):
+            return []
+        if not is_mid_turn:
+            self.state["turn"], self._unsure = "prompted" if self.state.get("turn") == "started" else "", None
+        if text.startswith(_QUESTION_REPLY) and (answers := self._question_reply(text, key)):
+            return answers
+        if text.startswith(_PLANS):
+            return [Event(kinds.APPROVED_PLAN, text.partition("\n")[2].strip(), key=key)]
+        if said := user_events(text, "mid_turn" if is_mid_turn else "", key):
+            return said
+        return [prompted_event(text, key)] if text and not is_mid_turn and not text.startswith(_ATTACHED) else []
+
+    def _question_reply(self, text: str, key: str) -> list[Event]:
+        """The answer to a question that did not hold up the turn comes as a message."""
+        body, _, rest = text.removeprefix(_QUESTION_REPLY).partition(_QUESTION_REPLY_END)
+        events, asked = [], self.state.get("questions", ())
+        items = [self.file.record_at(offset)["payload"]["item"] for offset in asked]
+        options = {question.get("title"): question.get("options") for item in items for question in item["questions"]}
+        try:
+            for reply in json.loads(body):
+                question = {"question": reply["question"], "options": options.get(reply["question"])}
+                events += answer_events(question, [text_of(reply["answer"])])
+        except (ValueError, TypeError, KeyError):
+            return []
+        events += user_events(rest)
+        for index, event in enumerate(events):
+            event.key = f"{key or f'reply-{self.offset}'}#{index}"
+        return events
+
+    def _agent(self, text: str, phase: object, key: str) -> Event:
+        self._goes_on()
+        event = Event(kinds.AGENT, text, {"final": True} if text and phase != "commentary" else None, key)
+        self._unsure = None if phase else event
+        return event
+
+    def _goes_on(self) -> None:
+        if self._unsure:
+            self._unsure.data = {}
+        self._unsure = None
+
     def _item(self, item: dict[str, Any]) -> list[Event]:
         kind, key = item.get("type"), str(item.get("id") or "")
         succeeded = item.get("status") == "completed"
         if kind == "UserMessage":
-            self.waiting.clear()
-            return _user(text_of(item.get("content")), key)
+            return self._user(text_of(item.get("content")), key)
+        if kind == "HookPrompt":
+            self._unsure = None
+            return [prompted_event(text_of(item.get("fragments")), key)]
         if kind == "AgentMessage":
-            return [_agent(text_of(item.get("content")), item.get("phase"), key)]
+            if item.get("questions"):
+                self.state["questions"] = [*self.state.get("questions", ()), self.offset][-_QUESTIONS_REMEMBERED:]
+            phase = "commentary" if item.get("delivery") == "async" else item.get("phase")
+            return [self._agent(text_of(item.get("content")), phase, key)]
         if kind == "CommandExecution":
             return [_command(item, key)]
         if kind == "FileChange":
-            return _edits(item.get("changes") or (), succeeded, item.get("stderr"), key)
+            return _patch(item, succeeded, key)
         if kind == "McpToolCall":
             return _mcp_call(item, item.get("result") or item.get("error"), succeeded, key)
         if kind == "Plan":
-            return [_agent(text_of(item.get("text")), "final_answer", key)]
+            return [self._agent(text_of(item.get("text")), "final_answer", key)]
         if kind == "Reasoning":
             return [Event(kinds.THINKING, text_of(item.get("summary_text")), key=key)]
         return []
@@ -146,9 +228,10 @@ class CodexReader(Reader):
     def _response_item(self, item: dict[str, Any]) -> list[Event]:
         kind, call_id = item.get("type"), str(item.get("call_id") or "")
         if kind in ("function_call", "custom_tool_call"):
-            self.waiting[call_id] = item
-        elif kind in ("function_call_output", "custom_tool_call_output") and call_id in self.waiting:
-            return self._finished_call(self.waiting.pop(call_id), text_of(item.get("output")), call_id)
+            self._goes_on()
+            self.hold(call_id, {"payload": item})
+        elif kind in ("function_call_output", "custom_tool_call_output") and call_id in self.held:
+            return self._finished_call(self.release(call_id)["payload"], text_of(item.get("output")), call_id)
         return []
 
     def _finished_call(self, call: dict[str, Any], output: str, key: str) -> list[Event]:
@@ -157,6 +240,8 @@ class CodexReader(Reader):
             return _calls_in_script(source, output, key)
         if name == "apply_patch":
             patch = source if source.startswith("***") else json.loads(source).get("input", "")
+            if output.startswith(_REFUSALS):
+                return [refusal_event(call_name("edit", ", ".join(patched_paths(patch))), key=f"{key}#0")]
             return _edits(patched_paths(patch), "Success." in output, output, key)
         if name in _PLANNING:
             return [_planning(name, json.loads(source), key)]
@@ -167,17 +252,6 @@ class CodexReader(Reader):
         return []
 
 
-def _user(text: str, key: str) -> list[Event]:
-    if text.lstrip().startswith("# ") and _IDE_REQUEST in text:  # open tabs, a selection or attached files come first
-        text = text.partition(_IDE_REQUEST)[2]
-    text = text.strip()
-    return [] if text.startswith(_NOT_TYPED) else [Event(kinds.USER, text, key=key)]
-
-
-def _agent(text: str, phase: object, key: str) -> Event:
-    return Event(kinds.AGENT, text, {"final": True} if text and phase != "commentary" else None, key)
-
-
 def _command(item: dict[str, Any], key: str) -> Event:
     words = item.get("command") or ""
     if isinstance(words, list):
@@ -185,11 +259,19 @@ def _command(item: dict[str, Any], key: str) -> Event:
     code = item.get("exit_code")
     cwd = str(item.get("cwd") or "")
     if cwd.startswith("file://"):
-        from urllib.parse import unquote
-
         cwd = unquote(cwd.removeprefix("file://"))
         cwd = cwd[1:] if is_windows_path(cwd[1:]) else cwd
-    return command_event(words, text_of(item.get("aggregated_output")), code if isinstance(code, int) else 1, key, cwd)
+    output = text_of(item.get("aggregated_output"))
+    if item.get("status") == "declined" or output.startswith(_REFUSALS):
+        # A policy or a hook can decline a command too.
+        if not output or output.startswith(_REFUSALS):
+            return refusal_event(call_name("shell", words), key=key)
+        return unfinished_command(words, output, key, cwd)
+    if not isinstance(code, int) or code < 0 or code == _TIMEOUT_CODE or (code and output.startswith(_STOPPED)):
+        return unfinished_command(words, output, key, cwd)
+    if item.get("source") == "user_shell":
+        return users_command(words, output, code, key, cwd)
+    return command_event(words, output, code, key, cwd)
 
 
 def _shell_call(arguments: dict[str, Any], output: str, key: str) -> Event:
@@ -203,7 +285,14 @@ def _shell_call(arguments: dict[str, Any], output: str, key: str) -> Event:
         started.key = f"{key}#started"  # the call's own key may yet bring the end
         return started
     ran = {"command": arguments.get("command") or arguments.get("cmd", ""), "aggregated_output": body or output}
-    return _command({**ran, "exit_code": int(code[1]) if code else 0}, key)
+    return _command({**ran, "exit_code": int(code[1]) if code else None}, key)
+
+
+def _patch(item: dict[str, Any], ok: bool, key: str) -> list[Event]:
+    changes, error = item.get("changes") or (), text_of(item.get("stderr"))
+    if not ok and (error.startswith(_REFUSALS) or (item.get("status") == "declined" and not error)):
+        return [refusal_event(call_name("edit", ", ".join(changes)), key=f"{key}#0")]
+    return _edits(changes, ok, error, key)
 
 
 def _edits(paths: Any, ok: bool, error: object, key: str) -> list[Event]:
@@ -243,8 +332,6 @@ def _planning(name: str, arguments: dict[str, Any], key: str) -> Event:
 
 def _calls_in_script(script: str, output: str, key: str) -> list[Event]:
     """In code mode, plans, goals and failed patches leave no item; only the JavaScript shows them."""
-    from mnemark.hosts.codex.code_mode import literal_calls
-
     events = []
     failed_patch = "apply_patch verification failed" in output
     names = (*_PLANNING, "apply_patch") if failed_patch else _PLANNING
@@ -258,8 +345,6 @@ def _calls_in_script(script: str, output: str, key: str) -> list[Event]:
 
 
 def transcripts() -> list[str]:
-    import glob
-
     pattern = os.path.join(glob.escape(config_folder()), "*sessions", "**", "rollout-*.jsonl*")
     return glob.glob(pattern, recursive=True)
 
@@ -275,4 +360,4 @@ def compaction_point(window: int) -> int:
 
 
 _FORMAT = JsonLines(HOST, CodexReader)
-facts_of, ingest = _FORMAT.facts_of, _FORMAT.ingest
+facts_of, ingest, read_unstored = _FORMAT.facts_of, _FORMAT.ingest, _FORMAT.read_unstored

@@ -7,7 +7,7 @@ import os
 
 from mnemark.hosts.dsh import speakers
 from mnemark.hosts.dsh.logs import session_logs
-from mnemark.journal.json_lines import open_transcript
+from mnemark.journal.transcript_file import open_transcript
 from mnemark.limits import NESTING, TRANSCRIPT_LINE_BYTES
 
 TYPE_CHECKING = False

@@ -17,6 +17,7 @@ _DSH_ITSELF = frozenset(
         *("user-approval", "user-question-reply", "schedule", "session-reference", "cordis-host-runner"),
     )
 )
+_PROMPTS = frozenset(("schedule", "goal", "subagent-settled", "agent-message", "team-message", "tool-jobs"))
 
 
 def speaker_of(source: object) -> str:
@@ -30,6 +31,11 @@ def speaker_of(source: object) -> str:
     if source.get("kind") == "user":
         return OWNER if source.get("clientTimeZone") else UNVERIFIED  # only dsh's own window sends a time zone
     return NOBODY if str(source.get("kind")) in _DSH_ITSELF else OTHER
+
+
+def starts_turn(source: dict[str, object]) -> bool:
+    """Whether dsh itself wakes an idle agent with this kind of message."""
+    return speaker_of(source) == NOBODY and str(source.get("kind")) in _PROMPTS
 
 
 def is_users_words(source: object) -> bool:

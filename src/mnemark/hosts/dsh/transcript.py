@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import TYPE_CHECKING, Any
 
 from mnemark.clock import stamp
 from mnemark.errors import Excluded, MnemarkError
@@ -18,17 +19,20 @@ from mnemark.journal.reader import (
     Reader,
     answer_events,
     background_command,
+    call_name,
     command_event,
+    interrupted_event,
+    prompted_event,
+    refusal_event,
     steps_of,
     text_of,
     tool_event,
+    unfinished_command,
+    user_events,
 )
 from mnemark.mcp import CORE_TOOLS, UPKEEP_TOOLS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from mnemark.workspace import Workspace
 
 SHELLS = ("bash", "pwsh")
@@ -36,6 +40,7 @@ EDIT_TOOLS = ("write", "edit")
 _LATEST_SECOND = 253_402_300_799  # of the year 9999
 # dsh gives a plugin's tools no prefix.
 OWN_TOOLS = frozenset((*CORE_TOOLS, *UPKEEP_TOOLS, "new_context"))
+_KEEP_PLANNING = "The user chose to keep planning"
 _LOGGED_APART = ("todo_write", "create_goal", "update_goal", "get_goal")
 
 
@@ -57,8 +62,9 @@ class DshReader(Reader):
 
     def _events(self, kind: str, data: dict[str, Any]) -> list[Event]:
         if kind == "user/message":
-            return _message(data)
+            return self._message(data)
         if kind == "assistant/message":
+            self.state["turn"] = "working"
             return _reply(data)
         if kind == "tool/result":
             return self._result(data)
@@ -70,20 +76,38 @@ class DshReader(Reader):
         if kind == "compaction/summary":
             return _compaction(data, self.facts.get("trigger", ""))
         if kind == "tool/call":
-            self.waiting[data["callId"]] = data
+            self.hold(str(data["callId"]), {"data": data})
         elif kind == "compaction/start":
             self.facts["trigger"] = "manual" if data.get("turn") is None else "auto"
         elif kind == "turn/end":
-            self.waiting.clear()
+            self.state["turn"] = ""
+            self.drop_all()
+            return _turn_end(data.get("reason") or {})
         elif kind == "working-directory/change":
             self.facts["folder"] = str(data["cwd"])
         elif kind == "request/context" and data.get("contextWindow"):
             return [Event(kinds.USAGE, "", {"tokens": 0, "window": int(data["contextWindow"])})]
         return []
 
+    def _message(self, data: dict[str, Any]) -> list[Event]:
+        """`state["turn"]` is prompted until the agent first replies, and then working."""
+        text, source, key = text_of(data["content"]).strip(), data["source"], str(data.get("id") or "")
+        turn = self.state.get("turn")
+        if speakers.is_users_words(source):
+            events = user_events(text, "mid_turn" if turn == "working" else "", key)
+        elif speakers.starts_turn(source):
+            events = [] if turn else [prompted_event(text, key)]
+        elif speakers.speaker_of(source) == speakers.NOBODY or "form" in source:  # a form marks injected context
+            return []
+        else:
+            # Kept as something shown to the agent, so that it can be found but never becomes a rule.
+            events = [tool_event("message", f"from {source.get('kind')}", text, True, key=key)]
+        self.state["turn"] = turn or "prompted"
+        return events
+
     def _result(self, data: dict[str, Any]) -> list[Event]:
         message = data["message"]
-        call = self.waiting.pop(message.get("toolCallId"), None)
+        call = self.release(str(message.get("toolCallId"))).get("data")
         if call is None or (name := str(call["name"])) in OWN_TOOLS or name in _LOGGED_APART:
             return []
         try:
@@ -93,6 +117,10 @@ class DshReader(Reader):
         output, ok = text_of(message["content"]), not message.get("isError")
         path = str(arguments.get("file_path") or arguments.get("path") or "")
         meta = data.get("meta") or {}
+        if not ok and name == "exit_plan_mode" and _KEEP_PLANNING in output[:100]:
+            return [refusal_event("plan", output.partition("their feedback:")[2])]
+        if not ok and output.removeprefix("Error: ").startswith("the user rejected "):
+            return [refusal_event(call_name(name, arguments.get("command") or path))]
         if name in SHELLS:
             return [_command(str(arguments.get("command", "")), output, ok, str(meta.get("cwd") or ""))]
         if ok and name == "ask_user_question" and (answers := _answers(arguments, output)):
@@ -114,14 +142,10 @@ class _SocialReader(DshReader):
         return super().read(record)
 
 
-def _message(data: dict[str, Any]) -> list[Event]:
-    text, source, key = text_of(data["content"]).strip(), data["source"], str(data.get("id") or "")
-    if speakers.is_users_words(source):
-        return [Event(kinds.USER, text, key=key)]
-    if speakers.speaker_of(source) == speakers.NOBODY or "form" in source:  # a form marks injected context
-        return []
-    # Kept as something shown to the agent, so that it can be found but never becomes a rule.
-    return [tool_event("message", f"from {source.get('kind')}", text, True, key=key)]
+def _turn_end(reason: dict[str, Any]) -> list[Event]:
+    if reason.get("kind") == "error":
+        return [interrupted_event(text_of((reason.get("error") or {}).get("message")) or "API error")]
+    return [interrupted_event()] if reason.get("kind") in ("aborted", "interrupted") else []
 
 
 def _reply(data: dict[str, Any]) -> list[Event]:
@@ -145,12 +169,12 @@ def _answers(arguments: dict[str, Any], output: str) -> list[Event]:
 def _command(command: str, output: str, ok: bool, folder: str) -> Event:
     if ok and output.startswith("started background job "):
         return background_command(command, output, folder)
-    code = 0 if ok else 1
+    code = 0
     body, _, last = output.rpartition("\n")
     if status := re.fullmatch(r"\[exit code: ([0-9]{1,10})\]", last):
         code, output = int(status[1]), body
-    elif last.startswith(("[killed by signal: ", "[timed out after ")):
-        code = 1
+    elif not ok or last.startswith(("[killed by signal: ", "[timed out after ")):
+        return unfinished_command(command, output, cwd=folder)
     return command_event(command, output, code, cwd=folder)
 
 
@@ -184,6 +208,14 @@ def ingest(
             raise NotPrivate(path)
         log_format = JsonLines(HOST, _SocialReader)
     return log_format.ingest(workspace, path, session=session, deadline=deadline, skip_existing=skip_existing)
+
+
+def read_unstored(workspace: Workspace, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
+    if workspace.config["modes.audience"] != "social":
+        return _FORMAT.read_unstored(workspace, path, session, deadline)
+    if not audience.is_private(path):
+        return []
+    return JsonLines(HOST, _SocialReader).read_unstored(workspace, path, session, deadline)
 
 
 def transcripts() -> list[str]:

@@ -12,6 +12,7 @@ from mnemark.hosts.dsh import HOST, speakers
 from mnemark.hosts.dsh.closed_paths import reaches_memory
 from mnemark.hosts.dsh.request import Answer, Request
 from mnemark.hosts.dsh.transcript import EDIT_TOOLS, SHELLS
+from mnemark.journal.authorship import without_program_text
 from mnemark.journal.reader import text_of
 from mnemark.lifecycle import signals
 from mnemark.lifecycle.recall_by_meaning import await_model, recall_by_meaning
@@ -27,7 +28,8 @@ def step(request: Request) -> Answer:
     if not request.has_memory:
         return {}
     held, digests, replies = request.data["held"], {}, []
-    prompts = [text_of(m["content"]) for m in request.data["messages"] if speakers.is_users_words(m["source"])]
+    messages = (text_of(m["content"]) for m in request.data["messages"] if speakers.is_users_words(m["source"]))
+    prompts = list(filter(None, map(without_program_text, messages)))
     if not request.subagent and held.get("protocol") != _digest(rules := protocol(request.config)):
         digests["protocol"] = _digest(rules)
         replies.append(Reply(f"<mnemark>\n{rules}</mnemark>"))

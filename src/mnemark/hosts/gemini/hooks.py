@@ -7,16 +7,12 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 from mnemark.hosts import hook_format
-from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, without_hook_context
+from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL
 from mnemark.lifecycle import signals
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.lifecycle.signals import Reply, Signal
 
 OWN_TOOLS = "mcp_mnemark_"
 _KINDS = {
@@ -35,7 +31,6 @@ def parse(payload: dict[str, Any]) -> Signal | None:
     signal = hook_format.parse(HOST, payload, _KINDS, _TOOLS)
     if signal is None or (signal.kind == signals.REOPENED and signal.cause != "resume"):
         return None
-    signal.text = without_hook_context(signal.text)
     if signal.tool:
         signal.subagent = _is_delegated(signal.transcript, payload["tool_name"])
     if signal.tool.startswith(OWN_TOOLS):

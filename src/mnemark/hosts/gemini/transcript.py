@@ -2,41 +2,50 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
+from typing import TYPE_CHECKING, Any
 
 from mnemark.clock import normalised
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, without_hook_context
 from mnemark.journal import events as kinds
+from mnemark.journal.authorship import without_program_text
 from mnemark.journal.events import Event
+from mnemark.journal.ingest import Ingested
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
     answer_events,
     background_command,
+    call_name,
     command_event,
+    interrupted_event,
     is_own_tool,
+    prompted_event,
+    refusal_event,
     steps_of,
     text_of,
     tool_event,
+    unfinished_command,
+    user_events,
+    users_command,
 )
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.journal.ingest import Ingested
     from mnemark.workspace import Workspace
 
 _WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
 _COMPRESSES_AT = 0.5
-_NOT_TYPED = (
-    *("<session_context>", "System: ", "I ran the following shell command:", "<background_output>"),
-    *("Here is the user's editor context", "Here is a summary of changes in the user's editor context"),
+_USERS_COMMAND, _ITS_RESULT = (
+    "I ran the following shell command:\n```sh\n",
+    "\n```\n\nThis produced the following result:",
 )
 _STEERING = ("User steering update:", "User hints:")
-_ATTACHED_FILES = "--- Content from referenced files ---"
+_RETRY = "Please continue."
+_PROGRAM_PROMPTS = ("System: ", "<background_output>")
+_STOPPED = ("Command was cancelled by user", "Command was automatically cancelled")
 _PROCESS_FACTS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ")
 
 
@@ -56,17 +65,17 @@ class GeminiReader(Reader):
         is_message = "id" in record and "type" in record and "content" in record
         if not is_message and not any(key.startswith("$") for key in record):
             return None
-        if snapshot := self.waiting.pop("snapshot", None):
+        if snapshot := self.release("snapshot"):
             if not is_message:  # someone typed it
                 return self._stamped(snapshot, _typed(snapshot))
-            self.waiting["kept"] = True
+            self.state["is_repeating"] = True
             return self._stamped(snapshot, self._compression(snapshot))
         if not is_message or "model" in record:
-            self.waiting.clear()
+            self.state["is_repeating"] = False
         # A turn that failed or was cancelled is rolled back with the same record, but was not taken back.
         if "$rewindTo" in record and self.facts.get("idle_since"):
             return [Event(kinds.REWOUND, "", {"record": str(record["$rewindTo"])}, at=self.facts["idle_since"])]
-        return self._message(record) if is_message and not self.waiting else []
+        return self._message(record) if is_message and not self.state.get("is_repeating") else []
 
     def _message(self, record: dict[str, Any]) -> list[Event]:
         if record["type"] in ("user", "gemini"):
@@ -74,10 +83,14 @@ class GeminiReader(Reader):
             self.facts["idle_since"] = normalised(record.get("timestamp")) if has_ended else ""
         if record["type"] == "gemini":
             return self._stamped(record, self._reply(record))
+        if record["type"] == "error" and (error := text_of(record["content"])).startswith("[API Error"):
+            return self._stamped(record, [interrupted_event(error)])
+        if record["type"] == "info" and text_of(record["content"]) == "Request cancelled.":
+            return self._stamped(record, [interrupted_event()])
         if record["type"] != "user":
             return []
         if "</state_snapshot>" in text_of(record["content"]):
-            self.waiting["snapshot"] = record
+            self.hold("snapshot", record)
             return []
         return self._stamped(record, _typed(record))
 
@@ -109,7 +122,7 @@ class GeminiReader(Reader):
             window = _GEMMA_WINDOW if str(record.get("model")).startswith("gemma") else _WINDOW
             events.append(Event(kinds.USAGE, "", {"tokens": tokens, "window": window}, key="usage"))
         for index, call in enumerate(calls):
-            if call.get("status") in ("success", "error") and not is_own_tool(call["name"]):
+            if call.get("status") in ("success", "error", "cancelled") and not is_own_tool(call["name"]):
                 for number, event in enumerate(_answers(call) or [_call_event(call)]):
                     event.key = str(call.get("id") or index) + (f"#{number}" if number else "")
                     events.append(event)
@@ -118,11 +131,13 @@ class GeminiReader(Reader):
 
 def _typed(record: dict[str, Any]) -> list[Event]:
     text = without_hook_context(text_of(record.get("displayContent") or record["content"]))
-    if text.startswith(_STEERING):
-        text = text.partition("<user_input>")[2].partition("</user_input>")[0]
-    text = text.partition(_ATTACHED_FILES)[0].strip()
-    is_the_hosts = text.startswith(_NOT_TYPED) or text == "Please continue."
-    return [Event(kinds.USER, text)] if text and not is_the_hosts else []
+    if text.startswith(_USERS_COMMAND):
+        escaped = text.removeprefix(_USERS_COMMAND).removesuffix("\n```").partition(_ITS_RESULT)[::2]
+        command, output = (re.sub(r"\\([\\`])", r"\1", each) for each in escaped)
+        return [users_command(command, output.removeprefix("\n```\n"))]
+    if text == _RETRY or (text.startswith(_PROGRAM_PROMPTS) and not without_program_text(text)):
+        return [prompted_event(text)]
+    return user_events(text, "mid_turn" if text.startswith(_STEERING) else "")
 
 
 def _answers(call: dict[str, Any]) -> list[Event]:
@@ -135,7 +150,11 @@ def _answers(call: dict[str, Any]) -> list[Event]:
 def _call_event(call: dict[str, Any]) -> Event:
     name, arguments, ok = str(call["name"]), call.get("args") or {}, call["status"] == "success"
     output, path = _output(call.get("result")), str(arguments.get("file_path") or "")
+    if call["status"] == "cancelled" and "User denied" in output[:200]:
+        return refusal_event(call_name(name, arguments.get("command") or path))
     if name == SHELL_TOOL:
+        if call["status"] == "cancelled" or output.startswith(_STOPPED) or (not ok and "Exit Code: " not in output):
+            return unfinished_command(arguments.get("command", ""), output)
         if ok and (arguments.get("is_background") or output.startswith("Command moved to background")):
             return background_command(arguments.get("command", ""), output)
         return _command(arguments.get("command", ""), output, ok)
@@ -190,9 +209,11 @@ def ingest(
     return reader.ingest(workspace, path, session=session, deadline=deadline, skip_existing=skip_existing)
 
 
-def transcripts() -> list[str]:
-    import glob
+def read_unstored(workspace: Workspace, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
+    return _format(_project_of(path) or workspace.root).read_unstored(workspace, path, session, deadline)
 
+
+def transcripts() -> list[str]:
     return glob.glob(os.path.join(glob.escape(config_folder()), "tmp", "*", "chats", "session-*.jsonl"))
 
 

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 from mnemark.errors import Refused
 from mnemark.hosts import hook_format
 from mnemark.hosts.opencode import HOST, database, unquoted
 from mnemark.lifecycle import signals
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.lifecycle.signals import Reply, Signal
 
 _TOOLS = {"write": "Write", "edit": "Edit", "bash": "Bash"}
 _ARGUMENTS = {
@@ -29,9 +25,10 @@ _ARGUMENTS = {
 def parse(payload: dict[str, Any]) -> Signal | None:
     if isinstance(arguments := payload.get("tool_input"), dict):
         payload = {**payload, "tool_input": {_ARGUMENTS.get(key, key): value for key, value in arguments.items()}}
+    if isinstance(prompt := payload.get("prompt"), str):
+        payload = {**payload, "prompt": unquoted(prompt)}
     if (signal := hook_format.parse(HOST, payload, tools=_TOOLS)) is None:
         return None
-    signal.text = unquoted(signal.text)
     if signal.tool.startswith("mnemark_"):
         signal.call_id = hook_format.new_call_id()
     try:

@@ -5,24 +5,24 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 
 from mnemark import files
 from mnemark.database import Transaction
 from mnemark.errors import Refused
 from mnemark.hosts.opencode import HOST
 from mnemark.hosts.opencode.database import Database, databases
-from mnemark.hosts.opencode.messages import events_of, is_finished, rewinding, trigger_of
-from mnemark.journal.events import USER
-from mnemark.journal.ingest import Ingested, store_events
+from mnemark.hosts.opencode.messages import created_at, events_of, is_finished, position_of, rewinding, trigger_of
+from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
+from mnemark.journal.events import USER, Event
+from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.limits import PAYLOAD_BYTES
 from mnemark.paths import canonical, is_within
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.journal.events import Event
     from mnemark.workspace import Workspace
 
 _MOST_RESERVED = 32_000  # for the model's answer
@@ -64,9 +64,20 @@ def ingest(
     else:
         with Database(path) as database:
             for each, folder in _sessions(database):
-                if is_within(canonical(folder), workspace.root):
+                if result.complete and is_within(canonical(folder), workspace.root):
                     _read_session(workspace, database, each, result, deadline, skip_existing)
     return result
+
+
+def read_unstored(workspace: Workspace, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
+    """The path is DATABASE/SESSION."""
+    path = os.path.abspath(path)
+    session, cursor = os.path.basename(path), workspace.journal.cursor(path)[0] or _new_cursor()
+    with Database(os.path.dirname(path)) as database:
+        events = _undone(workspace, database, session, *cursor["seen"])
+        for batch in _batches(database, session, cursor["settled"], deadline):
+            events += batch.events
+    return unstored_events(workspace, session, events)
 
 
 def compaction_point(window: int) -> int:
@@ -87,39 +98,84 @@ def _read_session(
 ) -> None:
     """`settled` is the last message that cannot change any more; `seen` the last that was looked at."""
     result.session, path, journal = session, os.path.join(database.path, session), workspace.journal
-    row = journal.db.execute("SELECT cursor FROM transcripts WHERE path=?", (path,)).fetchone()
-    cursor = (row and json.loads(row[0])) or {"settled": [0, ""], "seen": [0, ""]}
+    cursor = journal.cursor(path)[0] or _new_cursor()
     if skip_existing:
         query = "SELECT time_created, id FROM message WHERE session_id=? ORDER BY time_created DESC, id DESC LIMIT 1"
         if not cursor["seen"][0] and (last := database.rows(query, session)):
-            journal.save_cursor(path, HOST, session, {"settled": last[0], "seen": last[0]}, 0, unfinished=False)
+            journal.save_cursor(path, HOST, session, {**cursor, "settled": last[0], "seen": last[0]}, 0, False)
         return
     result.added += store_events(workspace, HOST, session, _undone(workspace, database, session, *cursor["seen"]))
-    place, trigger, has_more = cursor["settled"], "", True
-    while has_more and result.complete:
-        rows, skipped = database.rows(_MESSAGES, session, *place), 0
-        events: list[Event] = []
+    for batch in _batches(database, session, cursor["settled"], deadline):
+        skipped = sum(place > cursor["seen"] for place in batch.unreadable)
+        cursor.update(settled=batch.settled or cursor["settled"], seen=max(cursor["seen"], batch.last))
+        with Transaction(journal.db):
+            # Only a live session is known to be on the branch that is checked out now.
+            branch = workspace.checkout.branch() if deadline is not None and batch.events else ""
+            result.added += store_events(workspace, HOST, session, batch.events, branch)
+            journal.save_cursor(path, HOST, session, cursor, skipped, unfinished=batch.has_more)
+        result.skipped += skipped
+        result.complete = not batch.has_more
+    if cursor.get("reader", 0) < READER_VERSION and result.complete and not _has_passed(deadline):
+        result.added += _read_again(workspace, database, session, cursor, deadline)
+
+
+def _read_again(
+    workspace: Workspace, database: Database, session: str, cursor: dict[str, Any], deadline: float | None
+) -> int:
+    """Correct what an earlier version stored. `repeat` is how far that has got."""
+    journal, added = workspace.journal, 0
+    first = first_position_read(journal, session)
+    start = cursor.get("repeat") or (cursor["seen"] if first is None else [created_at(first), ""])
+    for batch in _batches(database, session, start, deadline):
+        cursor.update({"repeat": batch.last} if batch.has_more else {"repeat": None, "reader": READER_VERSION})
+        with Transaction(journal.db):
+            added += correct_events(workspace, session, batch.events, batch.positions)
+            journal.amend_cursor(os.path.join(database.path, session), cursor)
+    return added
+
+
+@dataclass
+class _Batch:
+    """A message's place is [time created, id]."""
+
+    last: list[Any]
+    has_more: bool
+    settled: list[Any] | None = None
+    events: list[Event] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    unreadable: list[list[Any]] = field(default_factory=list)
+
+
+def _batches(database: Database, session: str, after: list[Any], deadline: float | None) -> Iterator[_Batch]:
+    trigger = ""
+    while True:
+        rows = database.rows(_MESSAGES, session, *after)
+        batch = _Batch(after, has_more=len(rows) == _BATCH)
         for created, message_id, data in rows:
-            place = [created, message_id]
+            batch.last = after = [created, message_id]
             stored = database.rows("SELECT id, data FROM part WHERE message_id=? ORDER BY id", message_id)
             try:
                 message = {**json.loads(data), "id": message_id}
                 parts = [{**json.loads(part), "id": part_id} for part_id, part in stored]
-                events += events_of(message, parts, trigger)
+                events = events_of(message, parts, trigger)
+                batch.events += events
+                batch.positions += [position_of(message), *(event.position for event in events)]
                 trigger = trigger_of(parts)
                 # Replies are written one at a time, so all that precedes a finished one is done with.
-                cursor["settled"] = place if is_finished(message) else cursor["settled"]
+                batch.settled = after if is_finished(message) else batch.settled
             except _MALFORMED:
-                skipped += place > cursor["seen"]
-        cursor["seen"] = max(cursor["seen"], place)
-        has_more = len(rows) == _BATCH
-        result.complete = not (has_more and deadline is not None and time.monotonic() > deadline)
-        with Transaction(journal.db):
-            # Only a live session is known to be on the branch that is checked out now.
-            branch = workspace.checkout.branch() if deadline is not None and events else ""
-            result.added += store_events(workspace, HOST, session, events, branch)
-            journal.save_cursor(path, HOST, session, cursor, skipped, unfinished=has_more)
-        result.skipped += skipped
+                batch.unreadable.append(after)
+        yield batch
+        if not batch.has_more or _has_passed(deadline):
+            return
+
+
+def _new_cursor() -> dict[str, Any]:
+    return {"settled": [0, ""], "seen": [0, ""], "reader": READER_VERSION}
+
+
+def _has_passed(deadline: float | None) -> bool:
+    return deadline is not None and time.monotonic() >= deadline
 
 
 def _undone(workspace: Workspace, database: Database, session: str, created: int, last_seen: str) -> list[Event]:
