@@ -103,7 +103,7 @@ def test_a_fork_has_the_task_but_its_repeats_are_found_once(memory, chat, projec
     fork.path.write_text(chat.path.read_text().replace(chat.session, fork.session))
     for each in (chat, fork):
         memory.ingest(each.path)
-    assert memory.tasks.get(fork.session).request["text"] == "rename the pelican module"
+    assert memory.tasks.get(fork.session).request[0].text == "rename the pelican module"
     assert memory.search("pelican").total == 1
 
 
@@ -129,7 +129,7 @@ def test_out_of_time_the_newest_part_is_read_and_the_rest_later_in_order(memory,
     assert "Never edit the vendored code." not in texts
     memory.search("vendored")  # any reader of history finishes the job
     assert [text.partition("\n")[0] for _, text in said(memory, chat)][2:-1] == [f"$ job {n}" for n in range(260)]
-    assert [rule["text"] for rule in memory.tasks.get().rules_with("active")] == ["Never edit the vendored code."]
+    assert said(memory, chat)[0] == ("user", "Never edit the vendored code.")
 
 
 def test_keep_days_bounds_the_journal(project):

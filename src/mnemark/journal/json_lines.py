@@ -60,7 +60,8 @@ class JsonLines:
         with open_transcript(path) as file:
             preview = _Preview(workspace, path, self._host, self._reader_type, TranscriptFile(file), session)
             preview.events = []
-            return unstored_events(workspace, preview.run(deadline).session, preview.events)
+            session = preview.run(deadline).session
+            return unstored_events(workspace, session, preview.events + preview.unrecorded())
 
 
 def _read_facts(file: TranscriptFile, reader_type: ReaderType) -> dict[str, Any]:
@@ -229,6 +230,14 @@ class _Preview(_Reading):
     """A reading that keeps its events and writes nothing."""
 
     events: list[Event]
+
+    def unrecorded(self) -> list[Event]:
+        reader, newest = self.reader_type(self.cursor["facts"]), self.unread[-1]
+        reader.resume(self.file, newest.start, newest.state)
+        events = reader.unrecorded()
+        for event in events:
+            event.position = self.cursor["base"] + newest.start
+        return events
 
     def _read_again(self, deadline: float | None) -> None:
         pass

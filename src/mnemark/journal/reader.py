@@ -48,6 +48,10 @@ class Reader:
         """The record's events, or None if it is no record of this host's."""
         raise NotImplementedError
 
+    def unrecorded(self) -> list[Event]:
+        """What has happened by the end of the file, although its own record has yet to be written."""
+        return []
+
     def hold(self, name: str, record: dict[str, Any]) -> None:
         """Keep the record being read for a later one, as a call for its result. Only its offset is stored."""
         self.held[name], self._records[self.offset] = self.offset, record

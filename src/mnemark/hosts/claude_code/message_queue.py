@@ -54,7 +54,7 @@ class MessageQueue:
             return name.startswith((_STORED, _ANSWERED))
         return False
 
-    def compacted(self) -> list[Event]:
+    def starting(self) -> list[Event]:
         """A prompt that sets off a compaction may reach the summariser and never get a record."""
         return [self._deliver(name, {}) for name in self._names(_STARTING)]
 

@@ -32,9 +32,10 @@ _PLAN_TRAILER, _PLANNED_IN = (
     "read the full transcript at:",
 )
 _COMPACT = "<command-name>/compact</command-name>"
-# Records of what happened in the interface, which the model is not asked to answer.
+# These stand for what the user did or attached in the interface. No program began a turn with them.
 _STARTS_NO_TURN = (
-    *("<command-name>", "<local-command-", "<user-memory-input>", "Caveat: ", "Unknown s", "[Image"),
+    *("<command-name>", "<local-command-", "<user-memory-input>", "Caveat: ", "Unknown s"),
+    *("[Image", "<system_instruction>", "<ide_"),
     *("This session is being continued from ", "Continue from where you left off."),
 )
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
@@ -79,6 +80,9 @@ class ClaudeReader(Reader):
             if not is_repeat and (taken_back := self._rewinds.taken_back_by(record, is_prompt=is_prompt)):
                 events.append(Event(kinds.REWOUND, "", {"record": taken_back}))
         return self._stamped(record, events)
+
+    def unrecorded(self) -> list[Event]:
+        return self._stamped({}, self._queue.starting())
 
     def _stamped(self, record: dict[str, Any], events: list[Event]) -> list[Event]:
         """A key that starts with # is added to the record's id. Events with no key are numbered."""
@@ -228,7 +232,7 @@ class ClaudeReader(Reader):
         if subtype == "compact_boundary":
             facts = record.get("compactMetadata") or {}
             return [
-                *self._queue.compacted(),
+                *self.unrecorded(),
                 Event(kinds.COMPACTION, "", {"trigger": facts.get("trigger", ""), "tokens": facts.get("preTokens", 0)}),
                 Event(kinds.USAGE, "", {"tokens": int(facts.get("postTokens") or 0)}),
             ]
