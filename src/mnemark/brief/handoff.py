@@ -21,7 +21,7 @@ from mnemark.workspace import Workspace
 ABOUT = "Handoff from mnemark: quotations and facts from this session's record. What the user says next comes first."
 _NOW_BYTES = 2000
 _LEADING_BYTES = 1000
-_LEAST_FOR_QUOTES = 3000
+_SHARE_FOR_QUOTES = 0.75  # of the budget, however much the rest took
 _ROOM_KEPT = 1200  # for the user's words, however long the steps and the checkpoint are
 _FILES_SHOWN = 6
 _STEP_WORDS = {StepStatus.IN_PROGRESS: "now", StepStatus.PENDING: "to do", StepStatus.BLOCKED: "blocked"}
@@ -67,7 +67,7 @@ def add_handoff(page: Page, workspace: Workspace, task: Task, repository: Reposi
     _add_checkpoint(page, task, masked)
     shown = {message.number for message in (*task.thread[:1], *task.thread[-1:])}
     rest = unsaid((each for each in task.statements if each.message not in shown), [*rules, *lifted])
-    add_statements(page, task, rest, max(page.budget - page.used, min(_LEAST_FOR_QUOTES, budget * 2 // 3)))
+    add_statements(page, task, rest, max(page.budget - page.used, int(budget * _SHARE_FOR_QUOTES)))
     page.leave_out("said", task.statements_forgotten)
 
 
