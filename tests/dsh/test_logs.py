@@ -82,3 +82,23 @@ def test_large_frames_and_logs_too_large_for_memory_are_read_whole(tmp_path, mon
     assert plain(path) == b"".join(frames)
     monkeypatch.setattr(compressed, "_IN_MEMORY_BYTES", 400_000)
     assert plain(path.rename(tmp_path / "other.zstd")) == b"".join(frames)
+
+
+def test_how_a_turn_began_and_ended(project, memory):
+    log = DshLog(project)
+    log.user("Check the build.", {"kind": "schedule"})
+    log.assistant("Checking.")
+    log.user("skip the slow ones")
+    log.tool("bash", "...\n[timed out after 60000ms]", command="pytest")
+    log.tool("exit_plan_mode", "Error: The user chose to keep planning; their feedback: fewer steps", failed=True)
+    log.add("turn/end", reason={"kind": "aborted"})
+    memory.ingest(log.path, "dsh")
+    assert [
+        (event.kind, event.data) for event in memory.workspace.journal.select("e.kind != 'agent' ORDER BY e.seq")
+    ] == [
+        ("prompted", {}),
+        ("user", {"via": "mid_turn"}),
+        ("tool", {"tool": "shell", "input": "pytest", "ok": False}),
+        ("user", {"via": "refusal", "refused": "plan"}),
+        ("interrupted", {}),
+    ]

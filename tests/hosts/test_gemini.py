@@ -215,3 +215,27 @@ def test_answers_and_background_commands_are_told_apart_from_tool_output(gemini,
     task = memory.tasks.get(gemini.session)
     assert [answer["text"] for answer in task.answers] == ["SQS", RULE]
     assert ([rule["text"] for rule in task.rules_with("active")], task.last_test) == ([RULE], None)
+
+
+def test_the_users_command_a_refusal_and_a_forced_retry(gemini, memory):
+    gemini.user(
+        "I ran the following shell command:\n```sh\necho \\`date\\`\n```\n\nThis produced the following result:\n```\nMonday\n```"
+    )
+    denied = [{"functionResponse": {"response": {"error": "[Operation Cancelled] Reason: User denied execution."}}}]
+    call = {
+        "id": "1",
+        "name": "run_shell_command",
+        "args": {"command": "rm x"},
+        "status": "cancelled",
+        "result": denied,
+    }
+    gemini.write(gemini.message("gemini", "", toolCalls=[call]))
+    gemini.user("System: Please continue.")
+    gemini.write(gemini.message("info", "Request cancelled."))
+    memory.ingest(gemini.path, "gemini")
+    assert [(event.kind, event.text, event.data) for event in memory.workspace.journal.select("1 ORDER BY e.seq")] == [
+        ("command", "Monday", {"command": "echo `date`", "ok": True, "exit": None, "user_ran": True}),
+        ("interrupted", "", {"refused": "run_shell_command: rm x"}),
+        ("prompted", "System: Please continue.", {}),
+        ("interrupted", "", {}),
+    ]

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from mnemark import hosts
 from support.real_hosts import installed
 from support.sandbox import ROOT, call_tool, hook, new_repository, run, run_json
 
@@ -223,3 +224,29 @@ def test_answers_and_feedback_on_a_refused_call_are_the_users(opencode, memory):
         ("answer", "SQS, Kafka", {"question": "Which queues?", "typed": False}),
         ("user", "use uv", {"via": "refusal", "refused": "bash: pip install x"}),
     ]
+
+
+def test_the_users_command_and_a_stopped_turn(opencode, memory):
+    opencode.message("ses_a", "user", text("The following tool was executed by the user", synthetic=True))
+    opencode.message("ses_a", "assistant", tool("bash", {"command": "ls"}, output="a.py"))
+    aborted = tool("bash", {"command": "pytest"}, "error", error="Tool execution aborted")
+    opencode.message("ses_a", "assistant", aborted, error={"name": "MessageAbortedError"})
+    opencode.message("ses_a", "assistant", text("Half"), error={"name": "APIError", "data": {"message": "Overloaded"}})
+    unstored = hosts.transcripts("opencode").read_unstored(memory.workspace, str(opencode.path / "ses_a"))
+    assert [(event.kind, event.text, event.data) for event in unstored] == events_in(memory, opencode)
+    assert events_in(memory, opencode)[1:] == [
+        ("command", "a.py", {"command": "ls", "ok": True, "exit": None, "user_ran": True}),
+        ("tool", "Tool execution aborted", {"tool": "shell", "input": "pytest", "ok": False}),
+        ("interrupted", "", {}),
+        ("agent", "Half", {}),
+        ("interrupted", "Overloaded", {"error": True}),
+    ]
+
+
+def test_what_an_earlier_reader_stored_is_corrected(opencode, memory):
+    opencode.message("ses_a", "assistant", text("Half"), error={"name": "MessageAbortedError"})
+    current, journal, path = events_in(memory, opencode), memory.workspace.journal, str(opencode.path / "ses_a")
+    journal.db.execute("DELETE FROM events WHERE kind='interrupted'")
+    journal.db.execute("UPDATE events SET text='A skill. ' || text WHERE kind='user'")
+    journal.amend_cursor(path, {key: journal.cursor(path)[0][key] for key in ("settled", "seen")})
+    assert events_in(memory, opencode) == current

@@ -251,3 +251,54 @@ def test_what_codexs_apps_put_around_a_prompt_is_not_the_users(rollout):
     scheduled = "<heartbeat>\n  <instructions>Check the build.</instructions>\n</heartbeat>"
     events = rollout(*(item("UserMessage", content=text) for text in (attached, scheduled)))
     assert events == [("user", "fix it"), ("prompted", scheduled)]
+
+
+def event(kind, **fields):
+    return "event_msg", {"type": kind, **fields}
+
+
+def with_data(memory):
+    return [(each.kind, each.text, each.data) for each in memory.workspace.journal.select("1 ORDER BY e.seq")]
+
+
+def test_how_a_codex_turn_went(rollout, memory):
+    rollout(
+        event("task_started"),
+        item("UserMessage", id="1", content="add a log table"),
+        item("AgentMessage", id="2", content="Looking."),
+        *call("custom_tool_call", "exec", "", "ok"),
+        item("UserMessage", id="3", content="call it firings"),
+        item("CommandExecution", id="4", command=["git", "push"], status="declined", exit_code=-1),
+        item("CommandExecution", id="5", command=["pytest"], exit_code=124, aggregated_output="..."),
+        event("turn_aborted", reason="interrupted"),
+        item("CommandExecution", id="6", command=["ls"], exit_code=2, source="user_shell"),
+        event("task_started"),
+        item("UserMessage", id="7", content="go on"),
+        event("error", message="Usage limit reached"),
+        event("task_complete", error={"message": "Usage limit reached"}),
+    )
+    assert with_data(memory)[1:] == [
+        ("agent", "Looking.", {}),
+        ("user", "call it firings", {"via": "mid_turn"}),
+        ("interrupted", "", {"refused": "shell: git push"}),
+        ("tool", "...", {"tool": "shell", "input": "pytest", "ok": False}),
+        ("interrupted", "", {}),
+        ("command", "", {"command": "ls", "ok": False, "exit": 2, "user_ran": True}),
+        ("user", "go on", {}),
+        ("interrupted", "Usage limit reached", {"error": True}),
+    ]
+
+
+def test_a_reply_to_a_codex_question_is_an_answer(rollout, memory):
+    asked = [{"title": "Drop them?", "options": ["Yes", "No"]}, {"title": "When?"}]
+    replies = json.dumps([{"question": "Drop them?", "answer": "No"}, {"question": "When?", "answer": "in May"}])
+    tag = "send_user_message_question_reply"
+    rollout(
+        item("AgentMessage", id="1", content="Two things.", phase="final_answer", delivery="async", questions=asked),
+        item("UserMessage", id="2", content=f"<{tag}>\n{replies}\n</{tag}>"),
+    )
+    assert with_data(memory) == [
+        ("agent", "Two things.", {}),
+        ("answer", "No", {"question": "Drop them?", "typed": False}),
+        ("answer", "in May", {"question": "When?", "typed": True}),
+    ]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from mnemark.database import Transaction
 from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
-from mnemark.journal.events import USAGE, Event
+from mnemark.journal.events import AGENT, USAGE, Event
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.journal.reader import Reader
 from mnemark.journal.transcript_file import MALFORMED, TranscriptFile, open_transcript, parsed
@@ -88,6 +88,7 @@ class _Stretch:
 class _Batch:
     events: list[Event] = field(default_factory=list)
     positions: list[int] = field(default_factory=list)  # of the lines understood, with or without events
+    not_final: list[int] = field(default_factory=list)  # positions, of this batch or an earlier one
     is_repeat: bool = False
 
 
@@ -189,9 +190,12 @@ class _Reading:
                 event.position = position
                 event.key = event.key or f"{zlib.crc32(line):08x}-{length}#{event.kind}"
             batch.events += events
+            batch.not_final += [self.cursor["base"] + offset for offset in reader.not_final]
+            reader.not_final.clear()
         return True
 
     def _advance(self, stretch: _Stretch, batch: _Batch, *, is_done: bool) -> None:
+        _withdraw_final(batch.events, batch.not_final)
         newest = self.unread[-1]
         if stretch is newest:
             self.cursor.update(reached=max(stretch.start, self.cursor["reached"]), cut_short=not is_done)
@@ -214,6 +218,7 @@ class _Reading:
         cursor["unread"] = [[each.start, each.end, each.state] for each in self.unread]
         cursor["repeat"] = self.repeat and [self.repeat.start, self.repeat.end, self.repeat.state]
         with Transaction(journal.db):
+            journal.withdraw_final(result.session, set(batch.not_final) - set(batch.positions))
             if batch.is_repeat:
                 result.added += correct_events(self.workspace, result.session, batch.events, batch.positions)
                 journal.amend_cursor(self.path, cursor)
@@ -244,6 +249,14 @@ class _Preview(_Reading):
 
     def _save(self, batch: _Batch) -> None:
         self.events += batch.events
+        _withdraw_final(self.events, batch.not_final)
+
+
+def _withdraw_final(events: list[Event], positions: list[int]) -> None:
+    places = set(positions)
+    for event in events:
+        if event.kind == AGENT and event.position in places:
+            event.data = {}
 
 
 def _has_passed(deadline: float | None) -> bool:

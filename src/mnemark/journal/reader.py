@@ -39,6 +39,7 @@ class Reader:
         self.file, self.offset, self.state = file, offset, state
         self.held: dict[str, int] = state.setdefault("held", {})
         self._records: dict[int, dict[str, Any]] = {}
+        self.not_final: list[int] = []  # the offsets of AGENT events that were given as final, and were not
 
     def skips(self, line: bytes) -> bool:
         """Whether a line is known to be of no use without parsing it."""
@@ -51,6 +52,17 @@ class Reader:
     def unrecorded(self) -> list[Event]:
         """What has happened by the end of the file, although its own record has yet to be written."""
         return []
+
+    def may_have_ended(self) -> None:
+        """The agent's words being read came with no sign of whether they end the turn. They do, unless it goes on."""
+        self.state["unsure"] = self.offset
+
+    def turn_goes_on(self) -> None:
+        if "unsure" in self.state:
+            self.not_final.append(self.state.pop("unsure"))
+
+    def turn_ended(self) -> None:
+        self.state.pop("unsure", None)
 
     def hold(self, name: str, record: dict[str, Any]) -> None:
         """Keep the record being read for a later one, as a call for its result. Only its offset is stored."""

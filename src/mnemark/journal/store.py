@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from mnemark.clock import stamp
 from mnemark.database import Transaction, open_durable
 from mnemark.journal.cleaning import clean
-from mnemark.journal.events import USAGE, Event
+from mnemark.journal.events import AGENT, USAGE, Event
 from mnemark.journal.schema import MIGRATIONS
 from mnemark.purged import PurgeMarkers
 
@@ -177,6 +177,14 @@ class Journal:
             event.key = event.key or EXPLICIT_KEY + os.urandom(8).hex()
             event.at = event.at or stamp()
             self.append(session, [event])
+
+    def withdraw_final(self, session_id: str, positions: Iterable[int]) -> None:
+        """The turn went on after these words of the agent's. Caches stand, since the events that follow say so too."""
+        self.db.executemany(
+            "UPDATE events SET data='' "
+            "WHERE session=(SELECT number FROM sessions WHERE id=?) AND position=? AND kind=?",
+            [(session_id, position, AGENT) for position in positions],
+        )
 
     def last_position(self, session: Session) -> int:
         row = self.db.execute("SELECT max(position) FROM events WHERE session=?", (session.number,)).fetchone()

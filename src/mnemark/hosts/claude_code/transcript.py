@@ -46,7 +46,6 @@ class ClaudeReader(Reader):
     """`state["last"]` says what the last record of the conversation did: prompt, reply, stop, compact or schedule."""
 
     _tokens = 0  # each block of one reply repeats its usage
-    _unsure: Event | None = None  # text that came with no stop reason, and is final unless the turn goes on
 
     def resume(self, file: TranscriptFile, offset: int, state: dict[str, Any]) -> None:
         super().resume(file, offset, state)
@@ -96,16 +95,11 @@ class ClaudeReader(Reader):
             event.at, event.cwd = event.at or normalised(record.get("timestamp")), self.state["cwd"]
         return events
 
-    def _goes_on(self) -> None:
-        if self._unsure:
-            self._unsure.data = {}
-        self._unsure = None
-
     def _assistant(self, record: dict[str, Any]) -> list[Event]:
         message = record["message"]
         events, content = [], message["content"]
         if record.get("isApiErrorMessage"):
-            self._goes_on()
+            self.turn_goes_on()
             self.state["last"] = "stop"
             return [interrupted_event(text_of(content) or "API error")]
         if message.get("model") == "<synthetic>":
@@ -113,14 +107,15 @@ class ClaudeReader(Reader):
         self.state["last"] = "reply"
         self._queue.replied()
         if (text := text_of(content)).strip():
-            self._goes_on()
+            self.turn_goes_on()
             reason = message.get("stop_reason")
             is_final = reason not in ("tool_use", "max_tokens", "pause_turn")
             events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
-            self._unsure = None if reason else events[-1]
+            if not reason:
+                self.may_have_ended()
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":
-                self._goes_on()
+                self.turn_goes_on()
                 self.hold(f"call {block.get('id', '')}", record)
                 if block.get("name") in _SCHEDULING_TOOLS:
                     known = [*self.state.get("scheduled", ()), _checksum(text_of(block["input"].get("prompt")))]
@@ -144,10 +139,10 @@ class ClaudeReader(Reader):
         if text.startswith(INTERRUPTION):
             # A refused call is followed by a second record of the same thing.
             is_known = self.state.get("last") == "stop" and text.startswith(f"{INTERRUPTION} for tool use")
-            self._goes_on()
+            self.turn_goes_on()
             self.state["last"] = "stop"
             return ([] if is_known else [interrupted_event(key="#interrupted")]) + user_events(text)
-        self._unsure = None
+        self.turn_ended()
         if self._is_a_programs(record, text):
             return self._program_message(record, text)
         if text.startswith("<bash-"):
@@ -198,7 +193,7 @@ class ClaudeReader(Reader):
         if self.state.get("last") != "stop":
             self.state["last"] = "prompt"
         if beside and not record.get("isMeta"):
-            events[:0] = user_events(beside, "refusal" if is_refusal(results[0]) else "approval", "#comment")
+            events += user_events(beside, "refusal" if is_refusal(results[0]) else "approval", "#comment")
         return events
 
     def _users_command(self, record: dict[str, Any], text: str) -> list[Event]:
@@ -241,7 +236,7 @@ class ClaudeReader(Reader):
         if subtype == "scheduled_task_fire":
             self.state["last"] = "schedule"
         elif subtype in ("stop_hook_summary", "turn_duration"):
-            self._unsure = None
+            self.turn_ended()
         return []
 
 

@@ -58,8 +58,6 @@ class CodexReader(Reader):
     `state["turn"]` is started, then prompted once the turn has its first message; or failed.
     """
 
-    _unsure: Event | None = None  # a message with no phase, which is final unless the turn goes on
-
     def __init__(self, facts: dict[str, Any]) -> None:
         super().__init__(facts)
         if facts.get("has_prompt"):
@@ -123,7 +121,8 @@ class CodexReader(Reader):
         if kind in ("task_complete", "turn_aborted"):
             return self._turn_end(payload)
         if kind == "task_started":
-            self.state["turn"], self._unsure = "started", None
+            self.state["turn"] = "started"
+            self.turn_ended()
         elif kind == "error":
             return self._error(payload)
         elif kind == "user_message":
@@ -146,16 +145,17 @@ class CodexReader(Reader):
     def _turn_end(self, payload: dict[str, Any]) -> list[Event]:
         events = self._error(payload["error"]) if payload.get("error") else []
         if payload["type"] == "turn_aborted":
-            self._goes_on()
+            self.turn_goes_on()
             events = [interrupted_event()]
-        self.state["turn"], self._unsure = "", None
+        self.state["turn"] = ""
+        self.turn_ended()
         self.drop_all()
         return events
 
     def _error(self, error: dict[str, Any]) -> list[Event]:
         """Some versions report an error both when it happens and at the end of the turn."""
         was, self.state["turn"] = self.state.get("turn"), "failed"
-        self._goes_on()
+        self.turn_goes_on()
         return [] if was == "failed" else [interrupted_event(text_of(error.get("message")) or "API error")]
 
     def _user(self, text: str, key: str) -> list[Event]:
@@ -163,7 +163,8 @@ class CodexReader(Reader):
         if text.startswith(_CONTEXT) and not without_program_text(text):
             return []
         if not is_mid_turn:
-            self.state["turn"], self._unsure = "prompted" if self.state.get("turn") == "started" else "", None
+            self.state["turn"] = "prompted" if self.state.get("turn") == "started" else ""
+            self.turn_ended()
         if text.startswith(_QUESTION_REPLY) and (answers := self._question_reply(text, key)):
             return answers
         if text.startswith(_PLANS):
@@ -190,15 +191,11 @@ class CodexReader(Reader):
         return events
 
     def _agent(self, text: str, phase: object, key: str) -> Event:
-        self._goes_on()
+        self.turn_goes_on()
         event = Event(kinds.AGENT, text, {"final": True} if text and phase != "commentary" else None, key)
-        self._unsure = None if phase else event
+        if not phase:
+            self.may_have_ended()
         return event
-
-    def _goes_on(self) -> None:
-        if self._unsure:
-            self._unsure.data = {}
-        self._unsure = None
 
     def _item(self, item: dict[str, Any]) -> list[Event]:
         kind, key = item.get("type"), str(item.get("id") or "")
@@ -206,7 +203,7 @@ class CodexReader(Reader):
         if kind == "UserMessage":
             return self._user(text_of(item.get("content")), key)
         if kind == "HookPrompt":
-            self._unsure = None
+            self.turn_ended()
             return [prompted_event(text_of(item.get("fragments")), key)]
         if kind == "AgentMessage":
             if item.get("questions"):
@@ -228,7 +225,7 @@ class CodexReader(Reader):
     def _response_item(self, item: dict[str, Any]) -> list[Event]:
         kind, call_id = item.get("type"), str(item.get("call_id") or "")
         if kind in ("function_call", "custom_tool_call"):
-            self._goes_on()
+            self.turn_goes_on()
             self.hold(call_id, {"payload": item})
         elif kind in ("function_call_output", "custom_tool_call_output") and call_id in self.held:
             return self._finished_call(self.release(call_id)["payload"], text_of(item.get("output")), call_id)

@@ -55,7 +55,6 @@ class GeminiReader(Reader):
     def __init__(self, facts: dict[str, Any], root: str) -> None:
         super().__init__(facts)
         self._root = root
-        self._last_text = Event(kinds.AGENT)
 
     def read(self, record: dict[str, Any]) -> list[Event] | None:
         if "sessionId" in record and "projectHash" in record:
@@ -111,11 +110,13 @@ class GeminiReader(Reader):
         events, calls = [], record.get("toolCalls") or ()
         if thoughts := [thought.get("description") for thought in record.get("thoughts") or ()]:
             events.append(Event(kinds.THINKING, text_of(thoughts), key="thoughts"))
-        if calls and self._last_text.key == record["id"]:
-            self._last_text.data = {}  # it was first written without its calls, and did not end the turn after all
+        if self.state.get("reply") == record["id"]:
+            if calls:
+                self.turn_goes_on()  # it was first written without its calls
         elif text := text_of(record["content"]).strip():
-            self._last_text = Event(kinds.AGENT, text, None if calls else {"final": True})
-            events.append(self._last_text)
+            events.append(Event(kinds.AGENT, text, None if calls else {"final": True}))
+            self.state["reply"] = record["id"]
+            self.may_have_ended()
         tokens = int((record.get("tokens") or {}).get("input") or 0)
         if tokens and tokens != self.facts.get("tokens") and not any(call.get("result") for call in calls):
             self.facts["tokens"] = tokens
