@@ -200,7 +200,7 @@ def test_a_rewind_takes_a_turn_back_and_a_failed_request_does_not(gemini, memory
             gemini.reply(reply)
         gemini.write({"$rewindTo": prompt["id"]})
         memory.ingest(gemini.path, "gemini")
-        return memory.tasks.get(gemini.session).request["text"]
+        return memory.tasks.get(gemini.session).request[0].text
 
     assert request_after_rollback(REQUEST) == REQUEST
     assert request_after_rollback("now rename Config to Settings", "I'll start with the imports.") == REQUEST
@@ -212,14 +212,15 @@ def test_answers_and_background_commands_are_told_apart_from_tool_output(gemini,
     gemini.tool("ask_user", {"questions": questions}, json.dumps({"answers": {"0": "SQS", "1": RULE}}))
     gemini.tool("run_shell_command", {"command": "pytest"}, "Command moved to background (PID: 7).")
     memory.ingest(gemini.path, "gemini")
-    task = memory.tasks.get(gemini.session)
-    assert [answer["text"] for answer in task.answers] == ["SQS", RULE]
-    assert ([rule["text"] for rule in task.rules_with("active")], task.last_test) == ([RULE], None)
+    *answers, command = list(memory.workspace.journal.select("1 ORDER BY e.seq"))[1:]
+    assert [(answer.text, answer.data["typed"]) for answer in answers] == [("SQS", False), (RULE, True)]
+    assert command.data["background"]
 
 
 def test_the_users_command_a_refusal_and_a_forced_retry(gemini, memory):
     gemini.user(
-        "I ran the following shell command:\n```sh\necho \\`date\\`\n```\n\nThis produced the following result:\n```\nMonday\n```"
+        "I ran the following shell command:\n```sh\necho \\`date\\`\n```\n\n"
+        "This produced the following result:\n```\nMonday\n```"
     )
     denied = [{"functionResponse": {"response": {"error": "[Operation Cancelled] Reason: User denied execution."}}}]
     call = {

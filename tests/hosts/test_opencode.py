@@ -212,7 +212,7 @@ def test_what_was_undone_leaves_the_task_each_time(opencode, memory):
         opencode.message("ses_a", "user", text("go on"))
         events_in(memory, opencode)
         task = memory.tasks.get("ses_a")
-        assert (task.request["text"], task.rules_with("active"), task.files) == (REQUEST, [], {})
+        assert ({message.text for message in task.messages}, task.files) == ({REQUEST, "go on"}, {})
 
 
 def test_answers_and_feedback_on_a_refused_call_are_the_users(opencode, memory):

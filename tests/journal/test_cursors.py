@@ -44,7 +44,7 @@ def as_first_release(memory, chat):
 
 def test_what_an_earlier_reader_stored_is_corrected_once(memory, chat, as_first_release):
     chat.user("tidy the kiln module")
-    chat.tool("CronCreate", {"prompt": "check the build"})
+    chat.tool("CronCreate", {"prompt": "check the build"}, "Scheduled.")
     chat.assistant("Scheduled.")
     chat.append(type="user", message={"content": "check the build"})
     say_mid_turn(chat, "keep the cone table")
