@@ -53,10 +53,10 @@ def program(name):
     return str(Path(sys.executable).with_name(name))
 
 
-def fire(payload):
+def fire(payload, host="claude-code"):
     """Run the hook program, and return what the model would be given."""
     done = subprocess.run(
-        [program("mnemark-hook"), "claude-code"], input=json.dumps(payload).encode(), capture_output=True, check=True
+        [program("mnemark-hook"), host], input=json.dumps(payload).encode(), capture_output=True, check=True
     )
     return json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
 

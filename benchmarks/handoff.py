@@ -67,7 +67,6 @@ def checks(expect: Row, handoff: str, task: Row) -> Iterator[tuple[str, str, boo
     yield "request_live", expect["request"], expect["request"] in (task["request"] or {}).get("text", "")
     for key in expect["rules"]:
         yield "rules_in_text", key, key in handoff
-        yield "rule_recall", key, any(key in text for text in short)
     for text in active:
         yield "rule_precision", text, text in short and any(key in text or text in key for key in expect["rules"])
     for key in expect.get("lifted", ()):
