@@ -10,9 +10,9 @@ from mnemark.brief.page import Page
 from mnemark.brief.quotes import add_rules, add_statements, message_text, pointer, quoted, unsaid
 from mnemark.journal.store import Session
 from mnemark.mask import mask
-from mnemark.task.command_log import CommandLog
+from mnemark.task.command_log import Check, CommandLog, Failure, Needed
 from mnemark.task.fold import CHECKPOINT_CHARACTERS
-from mnemark.task.model import StepSource, StepStatus, Task, TurnState
+from mnemark.task.model import Message, Ran, StepSource, StepStatus, Task, TurnState
 from mnemark.task.repository import Repository, read_repository
 from mnemark.text.clipping import clip, one_line, size
 from mnemark.wording import counted
@@ -21,6 +21,7 @@ from mnemark.workspace import Workspace
 ABOUT = "Handoff from mnemark: quotations and facts from this session's record. What the user says next comes first."
 _NOW_BYTES = 2000
 _LEADING_BYTES = 1000
+_LEADING_WITHIN = 6  # messages
 _SHARE_FOR_QUOTES = 0.75  # of the budget, however much the rest took
 _ROOM_KEPT = 1200  # for the user's words, however long the steps and the checkpoint are
 _FILES_SHOWN = 6
@@ -65,7 +66,7 @@ def add_handoff(page: Page, workspace: Workspace, task: Task, repository: Reposi
     _add_turn(page, task, masked)
     _add_work(page, task, repository)
     _add_checkpoint(page, task, masked)
-    shown = {message.number for message in (*task.thread[:1], *task.thread[-1:])}
+    shown = {message.number for message in (task.thread[-1], _leading(task)) if message} if task.thread else set()
     rest = unsaid((each for each in task.statements if each.message not in shown), [*rules, *lifted])
     add_statements(page, task, rest, max(page.budget - page.used, int(budget * _SHARE_FOR_QUOTES)))
     page.leave_out("said", task.statements_forgotten)
@@ -87,6 +88,8 @@ def state_of(task: Task) -> str:
     turn = task.turn
     if turn.prompted_at:
         return f"answered; a program then set the agent going at {clock.local(turn.prompted_at)}"
+    if turn.state is TurnState.ANSWERED and turn.is_end_unsure:
+        return "the agent spoke last, and may not have ended its turn"
     return f"{turn.state}: {turn.cause}" if turn.cause else turn.state
 
 
@@ -96,24 +99,47 @@ def _add_now(page: Page, task: Task, masked: Masking) -> None:
         page.add("goal", one_line(task.goal + criteria, 700), vital=True)
     if not task.thread:
         return
-    *before, now = task.thread
+    now = task.thread[-1]
     about = filter(None, ("user", clock.local(now.at), now.occasion, state_of(task), task.closed and "task closed"))
     page.add("now", message_text(now, _NOW_BYTES), remark=f" ({', '.join(about)})", vital=True)
     if now.context:
         page.add("context", quoted(masked(now.context), 1000), vital=True)
-    for first in before[:1]:
+    if first := _leading(task):
         remark = f" ({', '.join(filter(None, ('user', clock.local(first.at), first.occasion)))})"
         page.add("leading", message_text(first, _LEADING_BYTES), remark=remark, vital=True)
 
 
+def _leading(task: Task) -> Message | None:
+    """What a terse message needs beside it: the last before it that can be read alone."""
+    *before, now = task.thread
+    whole = (message for message in reversed(before) if not message.is_terse and not message.is_aside)
+    first = next(whole, before[0] if before else None) if now.is_terse or now.is_aside else None
+    return first if first and now.number - first.number <= _LEADING_WITHIN else None
+
+
 def _add_turn(page: Page, task: Task, masked: Masking) -> None:
     """An answer sums up its turn. Short of one, the last findings say where the work has got to."""
-    is_answered = task.turn.state is TurnState.ANSWERED
-    for said in task.turn.words[-1:] if is_answered else task.turn.words:
+    turn = task.turn
+    is_answered = turn.state is TurnState.ANSWERED and not turn.is_end_unsure
+    for said in turn.words[-1:] if is_answered else turn.words:
         most = 700 if is_answered else 400
         text = one_line(said.text, most, keep_end=True)
         whole = f" (whole: {pointer(said.seq)})" if size(said.text) > 2 * most else ""
         page.add("turn", f'- {clock.local(said.at)} "{masked(text)}"{whole}', vital=True)
+    if turn.calls_since:
+        edits = f", {counted(turn.edits_since, 'edit')} among them" if turn.edits_since else ""
+        page.add(
+            "turn", f"- {'then ' * bool(turn.words)}made {counted(turn.calls_since, 'tool call')}{edits}", vital=True
+        )
+    log = task.commands
+    told = (log.last_test, log.last_other_check, *log.needed, *log.failures)
+    if (ran := turn.last_command) and not is_answered and not any(_is_run_of(ran, each) for each in told):
+        result = f" → {masked(ran.result)}" if ran.result else ""
+        page.add("turn", f"- its last command, {clock.local(ran.at)}: `{ran.text}`{result}", vital=True)
+
+
+def _is_run_of(ran: Ran, told: Check | Needed | Failure | None) -> bool:
+    return told is not None and told.command.startswith(ran.text.removesuffix("…"))
 
 
 def _add_work(page: Page, task: Task, repository: Repository | None) -> None:
@@ -146,13 +172,14 @@ def _add_steps(page: Page, task: Task) -> None:
             page.add("unaccounted", f"- {one_line(step.text, 200)}")
     for plan in {plan.text: plan for plan in task.approved_plans}.values():
         steps = [step for step in task.open_steps if step.source is StepSource.APPROVED and step.plan == plan.text]
-        if steps or plan is task.approved_plans[-1]:
+        since = [step for step in task.steps if step.source is not StepSource.APPROVED and step.at >= plan.at]
+        is_listed = len(since) >= max(plan.steps, 1)  # a todo list as long is the same steps in other words
+        is_current = not task.thread or plan.at >= task.thread[0].at
+        if any(step.status.is_open for step in since) if is_listed else steps or is_current:
             title = f'"{one_line(plan.text, 120)}" ' if plan.text else ""
-            # A todo list made since, that is as long, is the same steps in other words.
-            since = [step for step in task.steps if step.source is not StepSource.APPROVED and step.at >= plan.at]
-            is_listed = len(since) >= plan.steps
-            listed = f": {' · '.join(one_line(s.text, 140) for s in steps)}" if steps and not is_listed else ""
-            _add_step(page, "plans", f"- {clock.local(plan.at)} {title}({pointer(plan.seq)}){clip(listed, 1500)}")
+            texts = " · ".join(one_line(step.text, 140) for step in steps if not is_listed)
+            listed = f". Its steps, which may be done or not: {clip(texts, 1500)}" if texts else ""
+            _add_step(page, "plans", f"- {clock.local(plan.at)} {title}({pointer(plan.seq)}){listed}")
 
 
 def _add_step(page: Page, section: str, text: str, remark: str = "") -> None:

@@ -28,7 +28,7 @@ HEADINGS = {
     "user_commands": "The user ran",
     "steps": "Open steps",
     "unaccounted": "Dropped from the list, never marked done",
-    "plans": "Approved plan (its progress is not recorded)",
+    "plans": "Approved plan",
     "checkpoint": "Agent's checkpoint",
     "since": "Since then, the agent",
     "tasks": "Open tasks",

@@ -94,7 +94,11 @@ def _uncommitted(repository: Repository) -> str:
 def _commits(repository: Repository) -> str:
     ours, others, parts = repository.commits, repository.other_commits, []
     if ours:
-        label = "this session committed" if repository.are_commits_checked else "commits in the record (unchecked)"
+        label = (
+            "this session committed"
+            if repository.are_commits_checked
+            else "some of the commits in the record (unchecked)"
+        )
         earlier = "…, " if len(ours) > _COMMITS else ""
         branches = [commit.branch if commit.branch != repository.branch else "" for commit in ours[-_COMMITS:]]
         if len(set(branches)) == 1 and branches[0]:

@@ -10,7 +10,7 @@ from mnemark import hosts
 from mnemark.clock import stamp
 from mnemark.database import is_damage
 from mnemark.errors import MnemarkError
-from mnemark.journal.capture import catch_up, catch_up_latest, transcript_exists
+from mnemark.journal.capture import catch_up, catch_up_latest, has_unread_part, transcript_exists
 from mnemark.journal.events import EDIT, Event
 from mnemark.journal.store import Session
 from mnemark.lifecycle.signals import STOP, Reply
@@ -102,7 +102,11 @@ def task_of(workspace: Workspace, signal: Signal, session: Session) -> Task:
     """With whatever a locked or full store kept out of the journal."""
     deadline = signal.deadline and signal.deadline + _SECONDS_FOR_FOLDING
     task = current_task(workspace, session, deadline)
-    if signal.is_unstored and session.id == signal.session:
+    # A queued message that has just set off a compaction is not yet a record that can be stored.
+    is_handoff = signal.cause == "compact" and not signal.read_only and os.path.isfile(signal.transcript)
+    if session.id == signal.session and (
+        signal.is_unstored or (is_handoff and not has_unread_part(workspace, session.id))
+    ):
         events = hosts.transcripts(signal.host).read_unstored(workspace, signal.transcript, session.id, deadline)
         task = with_unstored(workspace, session, task, events)
     return task

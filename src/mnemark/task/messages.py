@@ -40,7 +40,10 @@ def on_user(task: Task, event: Event) -> None:
     is_reply = _is_reply(typed) and not any(passage.pasted for passage in passages)
     statements.add_message(task, message, items or (references.closing_question(reply) if is_reply else ""))
     message.follows_on = bool(task.messages) and bool(via or items or _follows_on(task, typed, reply))
-    message.context = items or (references.ending(reply) if is_reply or message.follows_on else "")
+    message.is_terse = bool(via or items or is_reply or _points_back(typed) or _content_words(message.text) <= _TERSE)
+    message.context = items or (
+        references.ending(reply) if is_reply or (message.follows_on and message.is_terse) else ""
+    )
     if not message.follows_on and task.is_reported_done:
         steps.retire_approved(task)
     begin(task, message, same_turn=via in ("mid_turn", "approval"))
@@ -57,8 +60,9 @@ def begin(task: Task, message: Message, *, same_turn: bool) -> None:
     del message.passages[_PASSAGES_KEPT // 2 : -_PASSAGES_KEPT // 2]
     for passage in message.passages:
         passage.text = clip(passage.text, _PASSAGE_BYTES, keep_end=True)
-    before = task.thread
-    del before[1 : -_FOLLOW_UPS_KEPT + 1]
+    before = list(task.thread)
+    while len(before) > _FOLLOW_UPS_KEPT:
+        before.remove(next((each for each in before[1:-1] if each.is_terse or each.is_aside), before[1]))
     task.messages = [*before, message]
     task.turn = Turn(TurnState.WORKING, task.turn.words) if same_turn else Turn()
     task.turns_since_progress += 1
@@ -81,7 +85,7 @@ def _follows_on(task: Task, typed: str, reply: str) -> bool:
     if task.turn.state is not TurnState.ANSWERED or _is_reply(typed):
         return True
     count, lower = _content_words(typed), typed.lower()
-    if count <= _SHORT and re.search(_POINTS_BACK, lower):
+    if _points_back(typed):
         return True
     last = task.messages[-1]
     if not last.edits and len(topic(typed[:1000]) & topic(f"{last.typed[:1000]} {reply[-1000:]}")) >= _SHARED_WORDS:
@@ -90,6 +94,10 @@ def _follows_on(task: Task, typed: str, reply: str) -> bool:
         return False
     is_asked = count <= _SHORT and bool(references.closing_question(reply))
     return is_asked or count <= _TERSE or re.match(_GOES_ON, lower) is not None
+
+
+def _points_back(typed: str) -> bool:
+    return _content_words(typed) <= _SHORT and re.search(_POINTS_BACK, typed.lower()) is not None
 
 
 def _content_words(typed: str) -> float:

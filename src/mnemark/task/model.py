@@ -79,7 +79,8 @@ class Message:
     number: int = 0  # counts the session's messages
     occasion: str = ""  # if it was no ordinary prompt: "refusing a plan"
     context: str = ""  # the agent's words that it refers to, or that came just before it
-    follows_on: bool = False  # it makes little sense without the message before
+    follows_on: bool = False  # it seems to be part of the same work as the message before
+    is_terse: bool = False  # it makes no sense without the message before
     is_aside: bool = False  # answered with no work, while other work was open
     calls: int = 0
     edits: int = 0
@@ -112,11 +113,22 @@ class Statement(Said):
 
 
 @dataclass
+class Ran(Said):
+    """`text` is the command."""
+
+    result: str = ""
+
+
+@dataclass
 class Turn:
     """The agent's work since the user's last prompt."""
 
     state: TurnState = TurnState.WAITING
     words: list[Said] = field(default_factory=list)  # its last findings, then the last thing that it said
+    calls_since: int = 0  # since those words
+    edits_since: int = 0
+    last_command: Ran | None = None
+    is_end_unsure: bool = False  # some hosts do not record whether the agent's words ended its turn
     cause: str = ""  # of an interruption
     prompted_at: str = ""  # when a program set the agent going again, after its answer
 

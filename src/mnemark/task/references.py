@@ -6,6 +6,7 @@ from mnemark.text.clipping import one_line, size
 from mnemark.text.sentences import sentences
 
 _LONGEST_MESSAGE = 400  # characters; in a longer one, a number is rarely a choice
+_LONGEST_CHOICE, _OPENING = 120, 20  # in a longer message, only a number that opens it or is marked
 _MOST_ITEMS = 5
 _CLOSING_CHARACTERS = 900
 _WORDS_FOR_AN_ITEM = ("option", "item", "point", "issue", "with")
@@ -19,6 +20,7 @@ _ITEM = (
 )
 # Not part of a version, a path or a name, and not an amount.
 _NUMBER = r"(?<![A-Za-z0-9./:_=-])(\d{1,2})(?:\s?[-–]\s?(\d{1,2}))?(?![A-Za-z0-9/:%_-]|\.\d)"
+_BEFORE_AN_AMOUNT = r"\b(?:all|the|these|those|first|last|next|top|other|than|to|of|about|in|alle|die) $"
 _LETTER = r"(?i:option|variant|方案|案) ?([A-Ha-h])\b|^([A-Ha-h])(?:[.),]|\s*$)|(?<![\w/.-])([B-H])(?![\w/+#-]|\.\w)"
 
 
@@ -70,7 +72,13 @@ def _counts_something_else(message: str, item: str, reply: str) -> bool:
 
 def _labels(message: str) -> list[str]:
     labels = ["".join(groups).upper() for groups in re.findall(_LETTER, message)]
-    for first, last in re.findall(_NUMBER, message):
+    for number in re.finditer(_NUMBER, message):
+        before, (first, last) = message[: number.start()].lower(), number.groups()
+        is_own_list = not before.rpartition("\n")[2].strip() and re.match(r"[.)] +\S+ \S+ \S+", message[number.end() :])
+        if is_own_list or re.search(_BEFORE_AN_AMOUNT, before):
+            continue
+        if len(message) > _LONGEST_CHOICE and len(before) > _OPENING and not before.endswith(("#", "option ")):
+            continue
         labels += map(str, range(int(first), int(last or first) + 1))
     return sorted(set(labels), key=lambda label: (len(label), label))
 

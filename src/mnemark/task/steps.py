@@ -66,6 +66,8 @@ def on_host_step(task: Task, event: Event) -> None:
             return
         step = Step(text)
         task.steps = [*task.steps, step][-_STEPS_KEPT:]
+    elif not text and step.status == event.data["status"]:
+        return  # a listing that shows nothing new
     step.id, step.text, step.source = number, text or step.text, StepSource.HOST
     if event.data["status"] == StepStatus.DROPPED and step.status.is_open:
         step.unaccounted = True

@@ -2,15 +2,15 @@
 
 import re
 
-from mnemark.journal.events import EDIT, Event
-from mnemark.task.model import Message, Said, Task, TurnState
-from mnemark.text.clipping import clip, size
+from mnemark.journal.events import COMMAND, EDIT, Event
+from mnemark.task.model import Message, Ran, Said, Task, TurnState
+from mnemark.text.clipping import clip, one_line, size
 from mnemark.text.sentences import sentences
 
 _REPLY_BYTES = 8000  # the next message may name any item in it
 _FINDING_BYTES = 600
-_LEAST_FINDING = 70  # bytes, not counting "Now the next batch."
-_FINDINGS_KEPT = 2
+_LEAST_REMARK, _LEAST_FINDING = 25, 90  # bytes, not counting "Now the next batch."
+_COMMAND_BYTES = 160
 _REPLIES_SINCE_CHECKPOINT = 6
 _MOST_ASIDES = 3
 _EDGE = 250  # characters at each end of a reply, where it says how things stand
@@ -35,14 +35,13 @@ def on_agent(task: Task, event: Event) -> None:
     if not (text := event.text.strip()):
         return
     turn = task.turn
-    findings = [said for said in turn.words if _is_finding(said.text)][-_FINDINGS_KEPT:]
-    for said in findings:
-        said.text = clip(said.text, _FINDING_BYTES, keep_end=True)
-    turn.words = [*findings, Said(clip(text, _REPLY_BYTES, keep_end=True), event.at, event.seq)]
+    turn.words = [*_findings(turn.words), Said(clip(text, _REPLY_BYTES, keep_end=True), event.at, event.seq)]
+    turn.calls_since = turn.edits_since = 0
     if not event.data.get("final"):
         _resume(task)
         return
     turn.state, turn.cause = TurnState.ANSWERED, ""
+    turn.is_end_unsure = bool(event.data.get("unsure")) and _substance(text) < _LEAST_FINDING and text[-1] not in "?？"
     if task.messages:
         _close(task, task.messages[-1], text)
     if checkpoint := task.checkpoint:
@@ -52,6 +51,10 @@ def on_agent(task: Task, event: Event) -> None:
 
 def on_call(task: Task, event: Event) -> None:
     _resume(task)
+    task.turn.calls_since += 1
+    task.turn.edits_since += event.kind == EDIT and event.data["ok"]
+    if event.kind == COMMAND:
+        task.turn.last_command = _ran(event)
     if task.messages:
         message = task.messages[-1]
         message.calls += 1
@@ -64,6 +67,10 @@ def on_interrupted(task: Task, event: Event) -> None:
         return
     refused = event.data.get("refused")
     task.turn.state = TurnState.INTERRUPTED
+    if task.messages and not task.messages[-1].calls and not task.turn.words:
+        for statement in task.statements:
+            if statement.message == task.messages[-1].number:
+                statement.occasion = "interrupted before any work"
     if refused or event.data.get("error"):
         task.turn.cause = clip(f"the user refused {refused}" if refused else event.text, 160)
 
@@ -73,9 +80,27 @@ def on_prompted(task: Task, event: Event) -> None:
         task.turn.prompted_at = event.at
 
 
-def _is_finding(text: str) -> bool:
+def _ran(event: Event) -> Ran:
+    status = None if event.data.get("background") else event.data.get("exit")
+    output = one_line(
+        event.text if len(event.text) < 1000 else f"{event.text[:500]} {event.text[-500:]}", 140, keep_end=True
+    )
+    result = f"exit {status}: {output}" if status else output if status == 0 else "its result is not recorded"
+    return Ran(clip(event.data["command"].strip(), _COMMAND_BYTES), event.at, event.seq, result)
+
+
+def _findings(words: list[Said]) -> list[Said]:
+    """The last two remarks, and before them the last real finding. A short remark may take a finding back."""
+    remarks = [(said, amount) for said in words if (amount := _substance(said.text)) >= _LEAST_REMARK]
+    kept, earlier = remarks[-2:], remarks[:-2]
+    if all(amount < _LEAST_FINDING for _, amount in kept):
+        kept[:0] = [pair for pair in earlier if pair[1] >= _LEAST_FINDING][-1:]
+    return [Said(clip(said.text, _FINDING_BYTES, keep_end=True), said.at, said.seq) for said, _ in kept]
+
+
+def _substance(text: str) -> int:
     said = sentences(text[:_FINDING_BYTES])
-    return sum(size(sentence) for sentence in said if not re.match(_ANNOUNCES, sentence.lower())) >= _LEAST_FINDING
+    return sum(size(sentence) for sentence in said if not re.match(_ANNOUNCES, sentence.lower()))
 
 
 def _resume(task: Task) -> None:

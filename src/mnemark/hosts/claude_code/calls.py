@@ -50,7 +50,8 @@ def result_events(call: dict[str, Any], result: dict[str, Any], record: dict[str
         events = [_command(arguments, output, ok, detail, str(record.get("version", "")))]
     else:
         answers = _answers(arguments, output, detail) if ok and name == "AskUserQuestion" else []
-        events = answers or [_call_event(name, arguments, output, ok, detail)]
+        listed = _listed_steps(output) if ok and name == "TaskList" else []
+        events = answers or [_call_event(name, arguments, output, ok, detail), *listed]
     is_interrupted = not ok and any(line.startswith(INTERRUPTION) for line in output.split("\n", 2)[:2])
     return [*events, interrupted_event(key="#interrupted")] if is_interrupted else events
 
@@ -125,6 +126,12 @@ def _call_event(name: str, arguments: dict[str, Any], output: str, ok: bool, det
     if ok and name == "ExitPlanMode":
         return Event(kinds.APPROVED_PLAN, str(detail.get("plan") or arguments.get("plan") or output))
     return tool_event(name, arguments, output, ok, path or arguments.get("path"))
+
+
+def _listed_steps(output: str) -> list[Event]:
+    """Subagents and teammates update the same list, and only a listing shows that."""
+    rows = re.findall(r"(?m)^#(\d{1,6}) \[(\w{1,20})\] ", output)
+    return [Event(kinds.TODO, "", {"id": number, "status": step_status(status)}) for number, status in rows]
 
 
 def _is_the_hosts(path: str) -> bool:

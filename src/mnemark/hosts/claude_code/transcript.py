@@ -112,6 +112,7 @@ class ClaudeReader(Reader):
             is_final = reason not in ("tool_use", "max_tokens", "pause_turn")
             events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
             if not reason:
+                events[-1].data["unsure"] = True
                 self.may_have_ended()
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":

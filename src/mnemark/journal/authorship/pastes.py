@@ -16,8 +16,13 @@ _LINES_JUDGED = 300  # from each end: no one types more, so the middle of a long
 _LONGEST_REMARK = 200  # characters in the sentence that someone adds after a paste
 _LONG_DOCUMENT = 1000
 _SHORTEST_JSON = 200
+_LONG_OUTPUT = 20  # lines
 _ALIKE = 5  # lines that begin alike, and so make a log
 
+_CASUAL = (
+    r"(?:[a-zäöü']++,? ){2}(?:\S++ ){4}|[\u3040-\u9fff]|"
+    r"(?!\s).{0,200}?\b(?i:can (?:you|we)|could (?:you|we)|i (?:think|want|need|would)|please|let'?s|why|bitte)\b"
+)
 _HEADING = r"(#{1,4}) \S"
 _REVIEW_BADGE = r"(?:High|Medium|Low) Severity\s*$|_?⚠️ Potential issue"
 # The headings of a prompt that someone wrote in Markdown.
@@ -67,6 +72,7 @@ def _unmarked(text: str, start: int, end: int) -> Iterator[Span]:
         paragraphs = _paragraphs(lines)
         pasted.update(_output(lines), _wrapped(lines, paragraphs), _document(lines, paragraphs))
         pasted.update(_introduced(lines, paragraphs))
+        pasted.update(list(_islands(lines, pasted)))
     for index, line in enumerate(lines):
         if index in pasted:
             yield line.start, line.start + len(line.text)
@@ -112,6 +118,23 @@ def _output(lines: list[_Line]) -> Iterator[int]:
                 if line.shape in (Shape.VOICE, Shape.PROSE) or is_list_item(line.text) or has_voice(line.text):
                     break
                 yield index
+
+
+def _islands(lines: list[_Line], pasted: set[int]) -> Iterator[int]:
+    """Long output has sentences of its own, even questions. Once it has begun, a person's lines read casually."""
+    if len(pasted) < _LONG_OUTPUT:
+        return
+    colons = [index + 1 for index in range(min(pasted)) if lines[index].text.rstrip().endswith((":", "："))]
+    after_start = range(colons[-1] if colons else min(pasted), len(lines))
+    for is_pasted, indexes in groupby(after_start, lambda index: index in pasted):
+        run = [index for index in indexes if lines[index].shape is not Shape.BLANK]
+        is_last = bool(run) and run[-1] > max(pasted)
+        if is_pasted or not run or (is_last and len(run) <= 2) or lines[run[0] - 1].text.startswith(">"):
+            continue
+        if run[0] < min(pasted) and is_list_item(lines[run[0]].text):
+            continue  # the person's own list comes before the output
+        if not any(re.match(_CASUAL, lines[index].text) and is_wordy(lines[index].text) for index in run):
+            yield from run
 
 
 def _alike(lines: list[_Line]) -> list[int]:

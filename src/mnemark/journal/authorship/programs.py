@@ -17,6 +17,7 @@ _OPENERS = (
     # Claude Code
     *("Caveat: The messages below", "Base directory for this skill:", "This session is being continued from "),
     *("Stop hook feedback:", "SubagentStop hook feedback:", "Unknown skill: ", "Unknown slash command: "),
+    "Operation stopped by hook:",
     "<task-notification>",  # a line about its output file follows the closing tag
     # Codex
     *("# AGENTS.md instructions", "PLEASE IMPLEMENT THIS PLAN:", "Another language model started to solve this"),
