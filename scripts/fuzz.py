@@ -26,7 +26,7 @@ from mnemark.notes.model import Layer
 from mnemark.notes.parsing import parse_note
 from mnemark.redact import redact
 from mnemark.search import tokens
-from mnemark.task.fold import fold, settled
+from mnemark.task.fold import fold
 from mnemark.task.model import Task
 from mnemark.wiring import jsonc
 
@@ -62,7 +62,7 @@ def task(text: str) -> None:
     text = text.encode(errors="replace").decode()  # as the journal stores it
     events = [Event("user", text), Event("agent", text, {"final": True}), Event("approved_plan", text)]
     events += [Event("command", text, {"command": text, "ok": ok, "exit": 1}) for ok in (False, True)]
-    assert all(rule["text"] in text for rule in settled(fold(Task(), events)).rules)
+    assert all(rule.text in text for rule in fold(Task(), events).rules)
     assert as_typed(text[:200], text) in text
 
 

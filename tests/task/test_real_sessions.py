@@ -8,7 +8,6 @@ import pytest
 from mnemark import clock
 from mnemark.journal.events import USER, Event
 from mnemark.journal.quotes import last_typed
-from mnemark.task import shell
 from support.dsh_log import DshLog
 from support.sandbox import Chat, commit, git, hook, run, run_json
 
@@ -142,19 +141,6 @@ def test_a_pipe_does_not_make_failing_tests_pass(chat, output, has_passed):
     chat.bash("pytest 2>&1 | tail -20", output)
     task = chat.task()
     assert (task["last_test"]["ok"], not task["failures"]) == (has_passed, has_passed)
-
-
-@pytest.mark.parametrize(
-    ("command", "is_risky"),
-    [
-        ("# it's ready\ngit push # and that's all", True),
-        ("ls # later; git push", False),
-        ('jq . <<< "$a"\ngit push', True),
-        ("git --no-pager -C api push", True),
-    ],
-)
-def test_comments_here_strings_and_options_hide_no_command(command, is_risky):
-    assert shell.is_risky(command) == is_risky
 
 
 @pytest.mark.parametrize(

@@ -164,3 +164,11 @@ def test_a_reader_stays_one_until_it_is_named_without_the_flag(home, chat):
 
     assert run_json("setup", "claude-code")["history"]["events"] == 2
     assert "as a reader" not in run("status").output
+
+
+def test_only_edits_and_our_own_tools_wait_for_a_hook(home, project):
+    run("setup", "claude-code")
+    hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
+    assert all(hook["async"] for group in hooks["PostToolUse"] for hook in group["hooks"])
+    (group,) = hooks["PreToolUse"]
+    assert all("mnemark" in tool or "Edit" in tool or tool == "Write" for tool in group["matcher"].split("|"))
