@@ -41,7 +41,9 @@ def _loader(kind: Any) -> Callable[[Any], Any]:
     if isinstance(kind, type) and is_dataclass(kind):
         members = {field.name: _loader(cast(Hashable, field.type)) for field in fields(kind)}
         return lambda data: kind(**{k: members[k](v) for k, v in _checked(dict, data).items() if k in members})
-    if kind is float or issubclass(kind, Enum):
+    if kind is float:
+        return lambda data: float(data) if type(data) is int else _checked(float, data)
+    if issubclass(kind, Enum):
         return lambda data: kind(data)
     return lambda data: data if type(data) is kind else _checked(kind, data)
 

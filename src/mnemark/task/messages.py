@@ -19,7 +19,9 @@ _GOES_ON = (
     r"(?:(?:and|also|but|actually|wait|sorry|hm+|oh|btw|instead|then|und|aber|auch)\b"
     r"|另外|还有|顺便|对了|不对|还是|等等|でも|あと|それ)"
 )
-_REPLIES = r"(?:(?:y|yes|yeah|yep|yup|sure|no|nope|nah|ja|nein)\b|好|可以|行|对|嗯|不|はい|いいえ|いや|うん)"
+_REPLIES = (
+    r"(?:(?:y|yes|yeah|yep|yup|sure|approved|go ahead|no|nope|nah|ja|nein)\b|好|可以|行|对|嗯|不|はい|いいえ|いや|うん)"
+)
 _POINTS_BACK = r"\b(?:still|again|same|that|those|it|immer noch|wieder)\b|还是|仍然|一样|又|まだ|同じ"
 
 

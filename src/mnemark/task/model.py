@@ -1,5 +1,6 @@
 """The state of one session's task. Every list is bounded, so it is as cheap to extend late as early."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -9,6 +10,7 @@ from mnemark.task.checks import Outcome
 from mnemark.task.command_log import CommandLog
 
 MAY_BE_A_RULE = 0.5  # of a statement's rank
+_LIST_ITEM = r"[-*•] |\d\d?[.)、]"
 
 
 class TurnState(StrEnum):
@@ -259,8 +261,8 @@ class Task:
     def possible_rules(self) -> list[Rule]:
         """What nobody has judged. It is offered to the user, and to a model only as a quotation."""
         ranked = [
-            Rule(statement.text.strip(), statement.at, statement.seq, RuleStatus.POSSIBLE, RuleSource.RANK)
-            for statement in self.statements
+            Rule(_with_list(self.statements, index), statement.at, statement.seq, RuleStatus.POSSIBLE, RuleSource.RANK)
+            for index, statement in enumerate(self.statements)
             if statement.rank >= MAY_BE_A_RULE and not any(is_quoted_in(statement, rule) for rule in self.rules)
         ]
         return [*(rule for rule in self.rules if rule.status is RuleStatus.POSSIBLE), *ranked]
@@ -285,6 +287,19 @@ class Task:
 
 
 _SHOWN = ("steps", "goal", "criteria", "turn", "commands", "checkpoint", "compactions", "closed", "adopted_from")
+
+
+def _with_list(statements: list[Statement], index: int) -> str:
+    """A sentence that ends in a colon means nothing without the items under it."""
+    first = statements[index]
+    text = first.text
+    if text.rstrip().endswith((":", "：")):
+        for place, item in enumerate(statements[index + 1 :], first.place + 1):
+            is_next = (item.message, item.place) == (first.message, place) and not item.pasted
+            if not is_next or (text.rstrip(" \t").endswith("\n") and not re.match(_LIST_ITEM, item.text)):
+                break
+            text += item.text
+    return text.strip()
 
 
 def is_quoted_in(statement: Said, rule: Said) -> bool:

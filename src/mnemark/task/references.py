@@ -21,6 +21,11 @@ _ITEM = (
 # Not part of a version, a path or a name, and not an amount.
 _NUMBER = r"(?<![A-Za-z0-9./:_=-])(\d{1,2})(?:\s?[-–]\s?(\d{1,2}))?(?![A-Za-z0-9/:%_-]|\.\d)"
 _BEFORE_AN_AMOUNT = r"\b(?:all|the|these|those|first|last|next|top|other|than|to|of|about|in|alle|die) $"
+# "wait 3 seconds" and "add 2 columns", but not "I think 2 sounds right".
+_AMOUNT = (
+    r"(?i)(?<=[a-z] )\d{1,2} (?!(?:does|feels|looks|makes|needs|pls|seems|sounds|thanks|this|works)\b)"
+    r"(?:[a-z]{2,20}[a-rt-z]s|ms|px|[kmg]b|sec|min)\b"
+)
 _LETTER = r"(?i:option|variant|方案|案) ?([A-Ha-h])\b|^([A-Ha-h])(?:[.),]|\s*$)|(?<![\w/.-])([B-H])(?![\w/+#-]|\.\w)"
 
 
@@ -75,7 +80,8 @@ def _labels(message: str) -> list[str]:
     for number in re.finditer(_NUMBER, message):
         before, (first, last) = message[: number.start()].lower(), number.groups()
         is_own_list = not before.rpartition("\n")[2].strip() and re.match(r"[.)] +\S+ \S+ \S+", message[number.end() :])
-        if is_own_list or re.search(_BEFORE_AN_AMOUNT, before):
+        is_amount = re.search(_BEFORE_AN_AMOUNT, before) or re.compile(_AMOUNT).match(message, number.start())
+        if is_own_list or is_amount:
             continue
         if len(message) > _LONGEST_CHOICE and len(before) > _OPENING and not before.endswith(("#", "option ")):
             continue

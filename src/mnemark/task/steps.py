@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mnemark.journal.events import Event
 from mnemark.task.model import ApprovedPlan, Step, StepSource, StepStatus, Task
 from mnemark.task.plan_text import plan_steps, plan_title
-from mnemark.text.words import topic, words
+from mnemark.text.words import stem, topic, words
 
 _STEPS_KEPT = 200
 _UNACCOUNTED_KEPT = 15
@@ -14,7 +14,7 @@ _STEP_CHARACTERS = 400
 
 
 def is_same(first: str, second: str) -> bool:
-    return words(first) == words(second)
+    return _spelling(first) == _spelling(second)
 
 
 def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
@@ -23,8 +23,8 @@ def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     One covers one. "Deploy to staging" does not go on as "Deploy to production".
     """
     pairs: dict[int, int] = {}
-    free = {n: words(text) for n, text in enumerate(new)}
-    for index, spelled in enumerate(map(words, old)):
+    free = {n: _spelling(text) for n, text in enumerate(new)}
+    for index, spelled in enumerate(map(_spelling, old)):
         if (same := next((n for n, other in free.items() if other == spelled), None)) is not None:
             pairs[index] = same
             del free[same]
@@ -32,7 +32,8 @@ def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     for index, text in enumerate(old):
         if index not in pairs and topics:
             about = topic(text)
-            if (reworded := next((n for n, other in topics.items() if _is_nested(about, other)), None)) is not None:
+            alike = (n for n, other in topics.items() if _is_nested(about, other) and _is_in_order(text, new[n]))
+            if (reworded := next(alike, None)) is not None:
                 pairs[index] = reworded
                 del topics[reworded]
     return pairs
@@ -121,6 +122,18 @@ def on_plan(task: Task, event: Event) -> None:
 
 def on_step(task: Task, event: Event) -> None:
     _set(task, event, event.text[:_STEP_CHARACTERS], event.data["status"])
+
+
+def _spelling(text: str) -> list[str]:
+    return [word for word in words(text) if word != "the"]
+
+
+def _is_in_order(first: str, second: str) -> bool:
+    """A topic has no small words and no order, and those tell "turn on" from "turn off", and "a to b" from "b to a"."""
+    stems = ([stem(word) for word in _spelling(text) if word not in ("a", "an")] for text in (first, second))
+    fewer, more = sorted(stems, key=len)
+    rest = iter(more)
+    return all(word in rest for word in fewer)
 
 
 def _is_nested(first: set[str], second: set[str]) -> bool:
