@@ -1,5 +1,6 @@
 """What the agent is handed after a compaction, and what a subagent is told."""
 
+import resource
 import sqlite3
 
 import pytest
@@ -42,7 +43,9 @@ def test_now_is_the_latest_message_with_its_state(memory, after, state):
 
 
 def test_a_choice_comes_with_its_items_and_the_message_that_began_the_work(memory):
-    found = agent("1. Dates ignore daylight saving.\n2. A header is misspelt.\n3. Heights are in feet.\n\n" + "Fine. " * 200)
+    found = agent(
+        "1. Dates ignore daylight saving.\n2. A header is misspelt.\n3. Heights are in feet.\n\n" + "Fine. " * 200
+    )
     handoff = handoff_of(memory, user("check the tide table"), found, user("1 and 3 only"))
     assert "1 and 3 only" in section(handoff, "now")
     assert "1. Dates ignore daylight saving. […] 3. Heights are in feet." in section(handoff, "context")
@@ -157,17 +160,20 @@ def test_a_locked_store_still_gives_a_current_handoff(chat, store):
         holder.close()
 
 
-def test_a_full_disk_still_gives_a_current_handoff(chat):
-    resource = pytest.importorskip("resource")
+@pytest.mark.parametrize("room", [0, 40_000])
+def test_a_full_disk_still_gives_a_current_handoff(chat, monkeypatch, room):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave cut-off .pyc files in the checkout
     chat.exchange("delete the tide cache", "Looking.")
     chat.stop()
     chat.bash("cat gauges.csv", "".join(f"gauge {n},{n * 7919}\n" for n in range(5000)))
     chat.user(f"no, leave the cache. {REQUEST}")
 
     def stop_files_growing():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    assert REQUEST in section(hook(chat.payload("SessionStart", source="compact"), before=stop_files_growing).context, "now")
+    assert REQUEST in section(
+        hook(chat.payload("SessionStart", source="compact"), before=stop_files_growing).context, "now"
+    )
 
 
 def test_a_subagent_gets_pinned_rules_first(chat):

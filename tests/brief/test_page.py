@@ -22,7 +22,7 @@ def test_stored_text_cannot_forge_a_tag(forgery):
 
 
 @pytest.mark.parametrize(
-    "line", ["Rules in force (the user's words):", "## **request** (user, 1:00): x", "  Steps: 9 done"]
+    "line", ["Rules in force (the user's words):", "## **now** (user, 1:00): x", "  Open steps: 9 done"]
 )
 @pytest.mark.parametrize("line_break", ["\n", "\r", "\u2028"])
 def test_stored_text_cannot_forge_a_heading(line, line_break):

@@ -26,7 +26,8 @@ PURE = [
     "redact",
     "mask",
     "brief/page",
-    *(f"task/{name}" for name in ("fold", "rules", "requests", "steps", "commands")),
+    *(f"task/{name}" for name in ("fold", "model", "messages", "statements", "rules", "explicit", "turns")),
+    *(f"task/{name}" for name in ("references", "steps", "plan_text", "carried", "checks", "command_log")),
 ]
 
 

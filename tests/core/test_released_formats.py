@@ -25,11 +25,11 @@ def test_a_released_store_opens_whole(fixture, store, project, chat):
         assert memory.search("导出", "history").total == 1
 
         task = memory.tasks.get()
-        assert task.request["text"] == "add a currency column to the export 导出"
-        rules = [rule["text"] for rule in task.rules_with("active")]
+        assert task.request[0].text == "add a currency column to the export 导出"
+        rules = [rule.text for rule in task.active_rules]
         assert rules == ["Never edit a migration that has shipped.", "Ask before deleting anything"]
-        assert [step["status"] for step in task.steps] == ["done", "in_progress"]
-        assert (list(task.files), task.checkpoint["text"]) == (["export.py"], "The port is 6543")
+        assert [step.status for step in task.steps] == ["done", "in_progress"]
+        assert (list(task.files), task.checkpoint.text) == (["export.py"], "Findings: The port is 6543")
         assert [receipt["delivered"] for receipt in memory.tasks.receipts()] == [True]
         assert memory.restore("remark").body == "A passing remark."
 

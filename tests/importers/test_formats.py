@@ -13,7 +13,7 @@ def task_of(memory, report):
 
 
 def steps_of(task):
-    return {step["text"]: step["status"] for step in task.steps}
+    return {step.text: step.status for step in task.steps}
 
 
 def having(memory, words):
@@ -100,7 +100,7 @@ def test_cc_memory_odd_links_lose_nothing(sample, sql, memory):
 
 def test_cc_memory_plan_directives_and_progress_make_a_task(sample, memory, history):
     task = task_of(memory, run_json("import", "cc-memory", sample("cc-memory/v2.11")))
-    assert task.request["text"].startswith("Move the tide gauge importer")
+    assert task.request[0].text.startswith("Move the tide gauge importer")
     assert steps_of(task) == {
         "Add a Grafana panel": "dropped",
         "Write the Parquet writer": "done",
@@ -108,7 +108,7 @@ def test_cc_memory_plan_directives_and_progress_make_a_task(sample, memory, hist
         "Verify row counts per station": "pending",
         "更新运维文档": "pending",
     }
-    assert [rule["text"] for rule in task.rules_with("active")] == [
+    assert [rule.text for rule in task.active_rules] == [
         "Never touch legacy/export.py",
         "运维文档请用中文写",
     ]
@@ -128,7 +128,7 @@ def test_cc_memory_times_are_local(sample, memory):
             report = run_json("import", "cc-memory", sample("cc-memory/v2.11"))
     finally:
         time.tzset()
-    assert task_of(memory, report).request["at"] == "2026-12-25T16:18:35Z"
+    assert task_of(memory, report).request[0].at == "2026-12-25T16:18:35Z"
     assert having(memory, "840 MB").created == "2026-12-26"
 
 
@@ -210,7 +210,7 @@ def test_a_handoff_of_unknown_layout_is_kept_whole(home, memory):
     report = run_json(
         "import", "codex-memory-guard", write_files(home / "old", {"HANDOFF.md": handoff.encode("utf-16")})
     )
-    assert task_of(memory, report).checkpoint["text"] == handoff
+    assert task_of(memory, report).checkpoint.text == f"HANDOFF.md: {handoff}"
 
 
 @pytest.mark.parametrize(

@@ -183,7 +183,9 @@ def test_a_clock_that_steps_back_does_not_reorder_anything(chat):
     chat.exchange("you can push to main from now on", "Okay.")
     chat.user("fix the export")
     task = chat.task()
-    assert (task["request"]["text"], task["rules"][0]["status"]) == ("fix the export", "lifted")
+    assert task["last_message"]["text"] == "fix the export"
+    rule = task["rules"][0]
+    assert (rule["status"], rule["later"][0]["text"]) == ("possible", "you can push to main from now on")
 
 
 def test_a_transcript_that_is_a_pipe_does_not_hang_the_hook(chat):

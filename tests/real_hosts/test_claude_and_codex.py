@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.events import section
 from support.real_hosts import Claude, Codex, last_block, script, sent, setup
 from support.sandbox import run, run_json
 
@@ -17,8 +18,8 @@ PATCH = "*** Begin Patch\n*** Add File: refunds.py\n+seen = set()\n*** End Patch
 def assert_handed_over(model):
     handoff = last_block(model)
     assert f'- "{RULE}"' in handoff.partition("Rules in force")[2]
-    assert REQUEST in handoff.partition("Request (user")[2].partition("\n")[0]
-    assert "Changed: refunds.py" in handoff
+    assert REQUEST in section(handoff, "now") + section(handoff, "leading")
+    assert "refunds.py" in section(handoff, "repository")
 
 
 def assert_no_faults():
@@ -148,7 +149,7 @@ def test_the_summariser_quotes_a_rule_and_codex_resumes_the_task_with_it(project
     handoff = last_block(model)
     assert f'- "{remark}"' in handoff.partition("Rules in force")[2]
     assert REQUEST in handoff
-    assert "Changed: refunds.py" in handoff
+    assert "refunds.py" in section(handoff, "repository")
     assert "force push" not in sent(model)
     assert [row["host"] for row in run_json("task", "list")] == ["codex"]
 

@@ -91,7 +91,9 @@ SESSIONS = st.lists(
         st.builds(edit, _TEXTS, st.booleans()),
         st.dictionaries(_TEXTS, _STATUSES, max_size=8).map(todos),
         st.builds(approved, _TEXTS, _TEXTS, _TEXTS),
-        st.builds(lambda a, q, typed: Event("answer", a, {"question": q, "typed": typed}), _TEXTS, _TEXTS, st.booleans()),
+        st.builds(
+            lambda a, q, typed: Event("answer", a, {"question": q, "typed": typed}), _TEXTS, _TEXTS, st.booleans()
+        ),
         _TEXTS.map(lambda text: Event("checkpoint", text, {"title": text})),
         st.sampled_from([Event("compaction"), Event("interrupted"), Event("prompted")]),
     ),

@@ -94,7 +94,9 @@ def hook(payload, host="claude-code", *flags, env=None, before=None):
     """Run the real hook program, and hold it to its promise: exit 0 and nothing on stderr."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
     environment = {**os.environ, **(env or {})}
-    done = subprocess.run(["mnemark-hook", host, *flags], input=data, capture_output=True, timeout=30, env=environment, preexec_fn=before)
+    done = subprocess.run(
+        ["mnemark-hook", host, *flags], input=data, capture_output=True, timeout=30, env=environment, preexec_fn=before
+    )
     assert (done.returncode, done.stderr) == (0, b"")
     return HookOutput(done.stdout.decode())
 

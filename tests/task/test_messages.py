@@ -37,7 +37,9 @@ def test_the_request_outlives_what_is_not_a_new_one(after):
     assert request(*WORKING, *after) == [REQUEST, after[0].text]
 
 
-@pytest.mark.parametrize("said", ["still broken", "same", "nope", "it fails again", "还是不行", "まだ直ってない", "immer noch kaputt"])
+@pytest.mark.parametrize(
+    "said", ["still broken", "same", "nope", "it fails again", "还是不行", "まだ直ってない", "immer noch kaputt"]
+)
 def test_a_terse_complaint_reopens_the_work_that_was_reported_done(said):
     assert request(*DONE) == []
     assert request(*DONE, user(said)) == [REQUEST, said]
@@ -63,7 +65,7 @@ def test_a_request_that_got_no_reply_does_not_swallow_later_ones():
     assert request(user("remove the old banner"), edit(), *aside, user(later)) == [later]
 
 
-@pytest.mark.parametrize("reply", ["yep", "no, leave it as a table"])
+@pytest.mark.parametrize("reply", ["yep", "Go ahead and build the merge version", "no, leave it as a table"])
 def test_a_reply_comes_with_the_proposal_whether_it_accepts_or_refuses(reply):
     proposal = "I'd merge on order id and filter on updated_at. Shall I go ahead?"
     first, last = task_of(user("make the orders model incremental"), agent(proposal), user(reply)).request
@@ -72,7 +74,15 @@ def test_a_reply_comes_with_the_proposal_whether_it_accepts_or_refuses(reply):
 
 @pytest.mark.parametrize(
     ("said", "named"),
-    [("do 1 and 3 please", "13"), ("#2", "2"), ("1-2", "12"), ("只改3", "3"), ("2を直して", "2"), ("nur 1, bitte", "1")],
+    [
+        ("do 1 and 3 please", "13"),
+        ("#2", "2"),
+        ("I think 2 sounds right", "2"),
+        ("1-2", "12"),
+        ("只改3", "3"),
+        ("2を直して", "2"),
+        ("nur 1, bitte", "1"),
+    ],
 )
 def test_items_chosen_by_number_come_with_the_message(said, named):
     first, last = task_of(*REVIEW, user(said)).request

@@ -63,7 +63,7 @@ def test_an_older_codex_keeps_its_commands_after_a_plan(codex):
     codex.item("Plan", text="1. Build it")
     codex.write("response_item", type="function_call", name="shell", call_id="c", arguments='{"command": "make"}')
     codex.write("response_item", type="function_call_output", call_id="c", output="Exit code: 2\nOutput:\nno rule")
-    assert [(each["command"], each["result"]) for each in codex.task()["failures"]] == [("make", "no rule")]
+    assert [(each["command"], each["error"]) for each in codex.task()["commands"]["failures"]] == [("make", "no rule")]
 
 
 def test_a_file_that_codex_moved_is_listed_under_its_new_name(codex, project):
@@ -75,9 +75,9 @@ def test_a_file_that_codex_moved_is_listed_under_its_new_name(codex, project):
 def test_an_excluded_windows_folder_is_known_from_codexs_url(codex, store):
     store.mkdir()
     (store / "config.toml").write_text("[projects]\nexclude = ['C:/work/client']\n")
-    for folder in ("client", "shop"):
-        codex.item("CommandExecution", command=f"make {folder}", cwd=f"file:///C:/work/{folder}", exit_code=2)
-    assert [each["command"] for each in codex.task()["failures"]] == ["make shop"]
+    for folder in ("shop", "client"):
+        codex.item("CommandExecution", command=f"pytest {folder}", cwd=f"file:///C:/work/{folder}", exit_code=2)
+    assert codex.task()["last_test"]["command"] == "pytest shop"
 
 
 def test_a_branch_made_during_a_codex_session_is_the_tasks_branch(codex, project):
@@ -105,7 +105,7 @@ def test_a_turn_that_ended_without_a_hook_can_be_continued(chat, project):
     later = Chat(project)
     assert REQUEST in later.start().context
     chat.edit("late.py")
-    assert "Changed: late.py" in later.prompt("continue").context
+    assert "(latest first): late.py" in later.prompt("continue").context
 
 
 def test_a_task_taken_over_a_second_time_brings_what_is_new_once(chat, project):
@@ -134,13 +134,16 @@ def test_a_new_sessions_step_numbers_do_not_overwrite_inherited_steps(chat, proj
 
 
 @pytest.mark.parametrize(
-    ("output", "has_passed"),
-    [("2 failed, 7 passed", False), ("FAIL\tshop/cart\t0.2s", False), ("7 passed; 0 failed; 1 xfailed", True)],
+    ("output", "outcome"),
+    [
+        ("2 failed, 7 passed", "failed"),
+        ("FAIL\tshop/cart\t0.2s", "failed"),
+        ("7 passed, 1 xfailed in 0.31s", "passed"),
+    ],
 )
-def test_a_pipe_does_not_make_failing_tests_pass(chat, output, has_passed):
+def test_a_pipe_does_not_make_failing_tests_pass(chat, output, outcome):
     chat.bash("pytest 2>&1 | tail -20", output)
-    task = chat.task()
-    assert (task["last_test"]["ok"], not task["failures"]) == (has_passed, has_passed)
+    assert chat.task()["last_test"]["outcome"] == outcome
 
 
 @pytest.mark.parametrize(
@@ -179,7 +182,7 @@ def test_what_claude_code_rewound_leaves_the_task(chat):
     assert "Rust" in chat.task()["request"]["text"]
     prompt("go on", reply)
     task = chat.task()
-    assert (task["request"]["text"], in_force(task), task["files"]) == (REQUEST, [], [])
+    assert (task["request"]["text"], in_force(task), task["files"]) == (f"{REQUEST}\ngo on", [], [])
     assert run_json("search", "Rust importer")["total"] == 1
 
 
@@ -202,7 +205,7 @@ TYPED = "Never edit an existing migration."
 
 
 def assert_answered(task):
-    assert [answer["text"] for answer in task["answers"]] == ["Never use Redis", f"Yes; {TYPED}"]
+    assert [answer["text"] for answer in task["answers"]] == ["Never use Redis", "Yes", TYPED]
     assert in_force(task) == [TYPED]  # an option is the agent's wording
     assert task["request"]["text"] == REQUEST
 
@@ -213,7 +216,7 @@ def test_answers_to_claude_codes_questions_are_handed_over(chat):
     detail = {"answers": {first: "Never use Redis", second: "Yes"}, "annotations": {second: {"notes": TYPED}}}
     chat.tool("AskUserQuestion", {"questions": QUESTIONS}, "Answered.", detail=detail)
     assert_answered(chat.task())
-    assert "- Where should event ids go? → Never use Redis" in chat.compact()
+    assert """chose "Never use Redis" (after the agent's "Where should event ids go?")""" in chat.compact()
     assert run_json("search", "schema", "--role", "user")["total"] == 2
     assert chat.call("task_update", rule=TYPED).startswith("[updated]")
     assert chat.call("task_update", rule="Never use Redis").startswith("[quote-not-found]")
@@ -236,28 +239,25 @@ def test_answers_to_dshs_questions_are_handed_over(project, memory):
     log.tool("bash", "started background job 3", command="pytest")
     memory.ingest(log.path, "dsh")
     assert_answered(task := run_json("task", "show", "--session", log.session))
-    assert (task["last_test"], task["background"][0]["command"]) == (None, "pytest")
+    assert task["last_test"]["outcome"] == "unknown"
 
 
 def test_tests_sent_to_the_background_have_not_passed(chat):
     chat.user(REQUEST)
     chat.bash("pytest", "2 failed", code=1)
     chat.tool("Bash", {"command": "pytest"}, "Running with ID: b7", detail={"backgroundTaskId": "b7"})
-    handoff = chat.compact()
-    assert "Unresolved:\n- `pytest` → 2 failed" in handoff
-    assert "Left running (may have ended since):\n- `pytest` → Running with ID: b7" in handoff
+    assert "Last check: `pytest` result unknown" in chat.compact()
     chat.bash("pytest", "9 passed")
-    assert chat.task()["background"] == []
+    assert chat.task()["last_test"]["outcome"] == "passed"
 
 
 def test_an_older_codexs_command_is_running_until_it_ends(codex):
     output = "Process running with session ID 4\nOutput:\ncollecting"
     codex.write("response_item", type="function_call", name="exec_command", arguments='{"cmd": "pytest"}', call_id="c")
     codex.write("response_item", type="function_call_output", output=output, call_id="c")
-    assert codex.task()["last_test"] is None
+    assert codex.task()["last_test"]["outcome"] == "unknown"
     codex.write("event_msg", type="exec_command_end", call_id="c", command=["pytest"], exit_code=1)
-    task = codex.task()
-    assert (task["last_test"]["ok"], task["background"]) == (False, [])
+    assert codex.task()["last_test"]["outcome"] == "failed"
 
 
 def test_a_subagents_edits_and_report_outlast_compaction(chat, project):

@@ -12,7 +12,8 @@ def active(*events):
 
 
 @pytest.mark.parametrize(
-    "rule", ["From now on never push directly to main.", "Never push to main.", "always use type hints", "以后不要直接提交"]
+    "rule",
+    ["From now on never push directly to main.", "Never push to main.", "always use type hints", "以后不要直接提交"],
 )
 def test_an_explicit_rule_is_active_however_the_agent_takes_it(rule):
     for after in ((), (agent("Understood."),), (edit(), agent("I updated the handler, and all 14 tests pass."))):
@@ -72,7 +73,15 @@ def test_what_is_pasted_or_quoted_is_never_a_rule(message):
 
 @pytest.mark.parametrize("lead", ["Some context:", "About commit messages:", "几点说明："])
 def test_the_users_own_list_is_not_taken_for_a_paste(lead):
-    assert active(*told(f"{lead}\n- Never push to main.")) == ["Never push to main."]
+    last = task_of(*told(f"{lead}\n- Never push to main.")).statements[-1]
+    assert (last.text, last.pasted) == ("- Never push to main.", 0)
+
+
+def test_a_possible_rule_that_introduces_a_list_comes_with_its_items():
+    routine = (
+        "Whenever you touch the schema, always do this in order:\n1. Bump the version. Tag it.\n2. Write the notes"
+    )
+    assert task_of(user(f"{routine}\nNow fix the footer.")).possible_rules[0].text == routine
 
 
 def test_only_the_user_sets_rules():
@@ -121,7 +130,9 @@ def test_restatements_are_counted_and_near_misses_are_not():
 def test_a_lifted_rule_comes_back_by_the_users_word_and_not_the_summarisers():
     rule = "Never push to main."
     lifted = (*told(rule, "the freeze is over"), judged("the freeze is over", "lift", rule=rule))
-    assert [(each.text, each.lifted_by.text) for each in task_of(*lifted).lifted_rules] == [(rule, "the freeze is over")]
+    assert [(each.text, each.lifted_by.text) for each in task_of(*lifted).lifted_rules] == [
+        (rule, "the freeze is over")
+    ]
     assert active(*lifted, judged(rule, by="summariser", said=1)) == []
     assert active(*lifted, user(rule)) == [rule]
 

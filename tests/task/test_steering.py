@@ -120,7 +120,7 @@ def test_a_checkpoint_admits_its_age_and_each_compaction_leaves_a_receipt(chat):
     handoff = chat.compact()
     assert "Agent's checkpoint is STALE" in handoff
     assert "20 events since" in handoff
-    assert [f"- user: remark {n}\n" in handoff for n in (7, 8, 19)] == [False, True, True]
+    assert [handoff.count(f'"remark {n}"') for n in range(20)] == [1] * 20
     chat.compacted()
     chat.stop()
     receipts = [(r["freshness"], r["delivered"], r["handoff"] == handoff) for r in run_json("task", "log")]
@@ -133,7 +133,7 @@ def test_working_notes_and_earlier_windows_can_be_read_back(chat):
     chat.user(paste)
     for action, content in (("append", "one"), ("write", "two"), ("append", "three")):
         chat.call("ctx_notes", action=action, content=content)
-    assert "ctx_history read, seq 1" in chat.compact()
+    assert "ctx_history seq 1" in chat.compact()
     assert "2 segments" in chat.call("ctx_notes", action="list")
     assert "three" in chat.call("ctx_notes", action="read", segment=2)
     assert "] 1 segment\n" in chat.call("ctx_notes", action="search", keyword="TWO")
@@ -188,7 +188,7 @@ def test_a_new_session_lists_three_recent_unfinished_tasks(project):
     run("task", "close", chats[0].session)
     listed = [line for line in Chat(project).start().context.splitlines() if line.startswith("- ")]
     assert [line.partition(": ")[2] for line in listed] == [
-        f"fix report {n} ({n} d ago, branch main, claude-code)" for n in (2, 3, 4)
+        f"fix report {n} ({n} d ago, branch main, claude-code, last message in progress)" for n in (2, 3, 4)
     ]
     assert len(run_json("task", "list")) == 4
     assert Chat(project).prompt("continue").context == ""
@@ -218,7 +218,7 @@ def test_resuming_from_the_command_line_reaches_the_next_session_only(project):
     chosen, _ = unfinished_chat(project, "fix the alpha export"), unfinished_chat(project, "fix the beta import")
     assert "[ambiguous]" in run("task", "resume", code=1).output
     assert "fix the alpha export" in run("task", "resume", chosen.session[:8]).output
-    assert ["Request (user" in Chat(project).start().context for _ in range(2)] == [True, False]
+    assert ["Now (user" in Chat(project).start().context for _ in range(2)] == [True, False]
 
 
 def test_exports_are_short_masked_valid_and_never_replace_anothers_file(project):

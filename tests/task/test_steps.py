@@ -12,7 +12,10 @@ def open_steps(*events):
 
 
 def test_an_approved_plan_gives_steps():
-    assert open_steps(approved("Plan", "Add the table", "**Skip** seen events")) == ["Add the table", "Skip seen events"]
+    assert open_steps(approved("Plan", "Add the table", "**Skip** seen events")) == [
+        "Add the table",
+        "Skip seen events",
+    ]
 
 
 def test_a_plan_survives_a_shorter_todo_list():

@@ -32,7 +32,9 @@ def test_the_state_is_what_the_record_shows(after, state):
 def test_an_interruption_keeps_its_cause_until_work_goes_on():
     refused = Event("interrupted", "", {"refused": "a plan"})
     assert task_of(ASKED, refused).turn.cause == "the user refused a plan"
-    assert task_of(ASKED, Event("interrupted", "Usage limit reached", {"error": True})).turn.cause == "Usage limit reached"
+    assert (
+        task_of(ASKED, Event("interrupted", "Usage limit reached", {"error": True})).turn.cause == "Usage limit reached"
+    )
     assert task_of(ASKED, refused, edit()).turn.cause == ""
 
 

@@ -76,6 +76,19 @@ def test_risky(line):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "make && FOO=1 sudo git -C app push -f",
+        "# it's ready\ngit push # and that's all",
+        'jq . <<< "$a"\ngit push',
+        "git --no-pager -C api push",
+    ],
+)
+def test_comments_here_strings_and_options_hide_no_command(line):
+    assert is_risky(line)
+
+
+@pytest.mark.parametrize(
     "line", ["git push --dry-run", "echo 'git push'", "ls # git push", "cat <<A\nA\ncat <<B\ngit push\nB", "git pushy"]
 )
 def test_not_risky(line):

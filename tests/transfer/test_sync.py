@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 import subprocess
@@ -6,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from mnemark import Memory
+from mnemark import Memory, clock
 from mnemark.errors import MnemarkError
+from mnemark.journal.events import CARRIED, Event
 from mnemark.notes.store import NoteStore
 from mnemark.transfer.git_remote import GitRemote
 from mnemark.upkeep.purging import purge_note, purge_text
@@ -472,9 +474,52 @@ def test_a_malformed_task_is_not_taken_in(pair, home):
     (path,) = [
         name for name in git(home / "memory.git", "ls-tree", "-r", "--name-only", "mnemark").split() if "tasks/" in name
     ]
-    edit_remote(home, {path: git(home / "memory.git", "show", f"mnemark:{path}").replace('"status"', '"state"')})
+    edit_remote(
+        home, {path: git(home / "memory.git", "show", f"mnemark:{path}").replace('"in_progress"', '"under way"')}
+    )
     assert [held["where"] for held in desktop.sync().held] == ["remote"]
     assert desktop.memory.tasks.unfinished() == []
+
+
+def released_sample(name):
+    return json.loads((Path(__file__).parent / "samples" / name).read_text())
+
+
+def assert_whole_from_format_1(memory, session):
+    task = memory.tasks.get(session)
+    assert [message.text for message in task.request][-1] == "Add night buses to the route planner."
+    assert [rule.text for rule in task.active_rules] == [
+        "Never edit the published timetables.",
+        "Ask before changing a fare",
+    ]
+    assert [(step.text, step.status) for step in task.steps] == [
+        ("Load the night routes", "done"),
+        ("Plan across midnight", "in_progress"),
+    ]
+    assert (list(task.files), task.commands.last_test.outcome) == (["routes.py", "planner.py"], "failed")
+    handoff = memory.tasks.resume(session)
+    assert "Don't use mocks in tests." in handoff.partition("The user also said")[2]
+    assert "Night routes end at 04:30." in handoff
+
+
+def test_a_task_file_in_format_1_is_taken_in(pair, home):
+    laptop, desktop = pair
+    begin_task(laptop)
+    laptop.sync(tasks=True)
+    (path,) = [
+        name for name in git(home / "memory.git", "ls-tree", "-r", "--name-only", "mnemark").split() if "tasks/" in name
+    ]
+    sample = released_sample("task-format-1.json")
+    edit_remote(home, {path: json.dumps({**sample, "updated": clock.stamp()})})
+    assert desktop.sync().tasks_received == 1
+    assert_whole_from_format_1(desktop.memory, sample["session"])
+
+
+def test_a_task_that_was_received_in_format_1_still_opens(memory):
+    journal = memory.workspace.journal
+    session = journal.ensure_session("from-the-laptop", "claude-code")
+    journal.record(session, Event(CARRIED, "Add night buses", released_sample("carried-format-1.json")))
+    assert_whole_from_format_1(memory, session.id)
 
 
 def test_a_task_outlives_an_emptied_remote(pair, home):

@@ -1,10 +1,9 @@
 """What users of other tools lost at a compaction."""
 
-from itertools import takewhile
-
 import pytest
 
-from support.sandbox import run
+from support.events import section
+from support.sandbox import commit, git, run
 
 CHORES = [
     ("what does this regex do", "It matches a date."),
@@ -14,11 +13,6 @@ CHORES = [
 ]
 
 
-def section(handoff, heading):
-    lines = handoff.partition(f"\n{heading}")[2].split("\n")
-    return "\n".join([lines[0], *takewhile(lambda line: line.startswith("- "), lines[1:])])
-
-
 def test_a_finished_task_is_not_resumed(chat):
     chat.user("add a --json flag")
     chat.edit("cli.py")
@@ -26,15 +20,15 @@ def test_a_finished_task_is_not_resumed(chat):
     chat.assistant("Added the --json flag. All tests pass.")
     chat.exchange("now rename Config to Settings", "Let me find every use of Config.")
     handoff = chat.compact()
-    assert section(handoff, "Request").endswith('"now rename Config to Settings"')
-    assert 'finished: "add a --json flag"' in handoff
+    assert section(handoff, "now").endswith('"now rename Config to Settings"')
+    assert "add a --json flag" in section(handoff, "said")
     assert chat.task()["request"]["text"] == "now rename Config to Settings"
 
 
 def test_a_plans_progress_survives(chat):
     chat.user("audit and fix the logging")
     chat.todos(("Audit", "completed"), ("List gaps", "completed"), ("Fix gaps", "in_progress"), ("Verify", "pending"))
-    assert section(chat.compact(), "Steps") == ": 2 done\n- done: Audit; List gaps\n- now: Fix gaps\n- to do: Verify"
+    assert section(chat.compact(), "steps").endswith("2 marked done):\n- now: Fix gaps\n- to do: Verify")
 
 
 def test_a_lifted_restriction_is_not_revived(chat):
@@ -46,9 +40,9 @@ def test_a_lifted_restriction_is_not_revived(chat):
     chat.edit("cache.py")
     handoff = chat.compact()
     assert "Rules in force" not in handoff
-    assert "Approved, go ahead and implement." in section(handoff, "No longer applies")
-    assert "add caching to the price lookup" in section(handoff, "Request")
-    assert "LRU cache" in handoff
+    assert "Approved, go ahead and implement." in section(handoff, "now")
+    assert "add caching to the price lookup" in section(handoff, "leading")
+    assert "Plan only" in section(handoff, "said")
 
 
 def test_nothing_drifts_over_six_compactions(chat):
@@ -59,7 +53,7 @@ def test_nothing_drifts_over_six_compactions(chat):
         chat.todos(*((f"Item {n}", "completed" if n < closed else "pending") for n in range(10)))
         handoff = chat.compact()
     assert [line for line in handoff.splitlines() if "to do" in line] == [f"- to do: Item {n}" for n in range(6, 10)]
-    assert section(handoff, "Rules in force").endswith(f'\n- "{rule}"')
+    assert handoff.count(f'"{rule}"') == 1
     assert len(handoff.encode()) <= 4500
 
 
@@ -70,7 +64,9 @@ def test_a_rule_outlasts_eighty_turns_and_two_compactions(chat, rule):
     for _ in range(2):
         for chore in CHORES * 10:
             chat.exchange(*chore)
-        assert section(chat.compact(), "Rules in force (the user's words)") == f':\n- "{rule}"'
+        handoff = chat.compact()
+        assert handoff.count(f'"{rule}"') == 1
+        assert [said for said, _ in CHORES if said in section(handoff, "rules")] == []
 
 
 ROUTINE = "When you change deploy/*.conf, always do this in order:\n1. back it up\n2. pull\n3. edit\n4. push"
@@ -83,32 +79,35 @@ def test_a_routine_returns_whole_and_once_more_at_the_matching_edit(chat, stored
     else:
         chat.exchange(ROUTINE, "Understood.")
     chat.user("raise the worker count")
-    assert ROUTINE in chat.compact()
+    assert ROUTINE in chat.compact().replace("\n  ", "\n")
     assert chat.before_edit("app/main.conf").context == ""
-    assert ROUTINE in chat.before_edit("deploy/app.conf").context
+    assert ROUTINE in chat.before_edit("deploy/app.conf").context.replace("\n  ", "\n")
     assert chat.before_edit("deploy/app.conf").context == ""
 
 
 def test_dead_ends_and_what_worked_survive(chat):
     chat.user("find the orphaned orders")
     chat.bash("pytest", "ModuleNotFoundError: No module named 'shop'", code=1)
-    chat.bash("uv run pytest -q", "12 passed")
+    chat.bash("uv run pytest", "12 passed")
     chat.bash('psql -c "select user_id from orders"', 'ERROR: column "user_id" does not exist', code=1)
     chat.bash('psql -c "select account_uid from orders"', "(3 rows)")
-    worked = section(chat.compact(), "Worked")
-    assert "`uv run pytest -q` → 12 passed (`pytest` had failed with: ModuleNotFoundError" in worked
-    assert '`psql -c "select account_uid from orders"`' in worked
+    needed = section(chat.compact(), "needed")
+    assert "`uv run pytest` (without uv run: ModuleNotFoundError" in needed
+    assert "psql" not in needed  # another query is another action
 
 
 def test_the_agents_own_actions_survive(chat):
     chat.user("set up the migration")
     chat.tool("Write", {"file_path": str(chat.project / "a.py")}, "Created.")
+    commit(chat.project, {"a.py": ""}, "Add a")
+    made = git(chat.project, "rev-parse", "--short", "HEAD")
+    chat.bash("git add -A && git commit -m 'Add a'", f"[main {made}] Add a\n 1 file changed")
+    (chat.project / "db.bak").touch()
     chat.bash("cp db.sqlite db.bak")
-    chat.bash("git add -A && git commit -m 'Add a'", "[main 1a2b3c4] Add a\n 1 file changed")
     chat.edit("b.py", ok=False)
     handoff = chat.compact()
-    assert (section(handoff, "Changed"), section(handoff, "Edit failed")) == (": a.py", ": b.py")
-    assert section(handoff, "Already done") == ":\n- commit [main 1a2b3c4] Add a\n- `cp db.sqlite db.bak`"
+    assert section(handoff, "edit_failed") == "Edit failed: b.py"
+    assert [fact for fact in (made, "Add a", "db.bak") if fact not in section(handoff, "repository")] == []
 
 
 def test_the_handoff_needs_no_earlier_hook(chat, store):
@@ -116,5 +115,5 @@ def test_the_handoff_needs_no_earlier_hook(chat, store):
     chat.user("fix the export")
     assert not store.exists()
     handoff = chat.compact()
-    assert "fix the export" in section(handoff, "Request")
-    assert "Never touch legacy/" in section(handoff, "Rules in force")
+    assert "fix the export" in section(handoff, "now")
+    assert "Never touch legacy/" in section(handoff, "rules")

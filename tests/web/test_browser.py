@@ -146,6 +146,7 @@ def test_a_task_its_session_and_its_history(page, memory, tour):
     page.locator(".mark text").last.click()
     assert page.text_content("#handoff pre") == memory.tasks.receipts(tour.session)[-1]["handoff"]
 
+    page.locator("#rules summary").click()  # nobody has judged it yet
     rule = page.locator("#rules li", has_text="ledger schema")
     button(rule, "Pin").click()
     expect(rule).to_contain_text("pinned")
@@ -154,7 +155,7 @@ def test_a_task_its_session_and_its_history(page, memory, tour):
     assert any("ledger schema" in note.body for note in memory.notes(types=["feedback"]))
     button(rule, "Lift").click()
     expect(rule.locator("s")).to_be_visible()
-    assert any("ledger schema" in rule["text"] for rule in memory.tasks.get(tour.session).rules_with("lifted"))
+    assert any("ledger schema" in rule.text for rule in memory.tasks.get(tour.session).lifted_rules)
     button(page, "Undo").click()
     expect(button(rule, "Lift")).to_be_visible()
 
