@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from mnemark import clock
 from mnemark.brief.handoff import add_handoff, repository_of, state_of
@@ -46,7 +49,8 @@ def on_start(workspace: Workspace, signal: Signal) -> Reply:
     session = capture(workspace, signal)
     if signal.cause != "compact":
         _register(workspace, signal)
-    workspace.catalog.refresh(deadline=signal.deadline)  # only now: a session that expires takes the caches with it
+    with _notes_if_possible(signal):
+        workspace.catalog.refresh(deadline=signal.deadline)  # only now: a session that expires takes the caches with it
     task = task_of(workspace, signal, session) if session else None
     if session and task and (number := compaction_to_serve(workspace, signal, session, task)):
         return hand_over(workspace, signal, session, task, number)
@@ -107,7 +111,9 @@ def hand_over(
         warning = f"{warning} {_PARTIAL}".lstrip()
     page = Page()
     add_handoff(page, workspace, task, repository_of(workspace, session, task, deadline_for_git(signal)), warning)
-    notes = add_notes(page, workspace, workspace.config["brief.budget"]) if with_notes else []
+    notes = []
+    with _notes_if_possible(signal):
+        notes = add_notes(page, workspace, workspace.config["brief.budget"]) if with_notes else []
     text = page.render()
     facts = {
         "compaction": number,
@@ -129,6 +135,15 @@ def hand_over(
     )
     what = ", ".join(parts) or "the last message"
     return Reply(text, f"mnemark handed over {what} ({size(text) / 1000:.1f} KB)." if text else "")
+
+
+@contextmanager
+def _notes_if_possible(signal: Signal) -> Iterator[None]:
+    """A cache of notes that is locked or has no room must not cost the handoff."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        signal.faults.append(error)
 
 
 def _is_partial(workspace: Workspace, session: Session, task: Task) -> bool:
@@ -197,8 +212,6 @@ def _record(
     new_window: bool = False,
 ) -> None:
     """The reply matters more than its receipt, so a store that cannot be written does not hold it back."""
-    import sqlite3
-
     deliveries = workspace.journal.deliveries
     in_full = [f"note:{note['id']}" for note in facts["notes"] if note["why"] == "full"]
     try:
