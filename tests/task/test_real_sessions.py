@@ -61,9 +61,10 @@ def test_what_codex_rolled_back_leaves_the_task_and_stays_in_the_history(codex):
 
 def test_an_older_codex_keeps_its_commands_after_a_plan(codex):
     codex.item("Plan", text="1. Build it")
-    codex.write("response_item", type="function_call", name="shell", call_id="c", arguments='{"command": "make"}')
-    codex.write("response_item", type="function_call_output", call_id="c", output="Exit code: 2\nOutput:\nno rule")
-    assert [(each["command"], each["error"]) for each in codex.task()["commands"]["failures"]] == [("make", "no rule")]
+    codex.write("response_item", type="function_call", name="shell", call_id="c", arguments='{"command": "tox"}')
+    codex.write("response_item", type="function_call_output", call_id="c", output="Exit code: 2\nOutput:\n1 failed")
+    check = codex.task()["last_test"]
+    assert (check["command"], check["outcome"]) == ("tox", "failed")
 
 
 def test_a_file_that_codex_moved_is_listed_under_its_new_name(codex, project):
@@ -194,7 +195,7 @@ def test_text_with_no_stop_reason_ends_the_turn_only_if_no_call_follows(chat, me
             chat.bash("pytest")
     chat.stop()
     said = [(event.text, event.data) for event in memory.tasks.events(chat.session) if event.kind == "agent"]
-    assert said == [("Done with the table.", {}), ("All done.", {"final": True})]
+    assert said == [("Done with the table.", {}), ("All done.", {"final": True, "unsure": True})]
 
 
 QUESTIONS = [
