@@ -30,7 +30,7 @@ def test_the_last_check_names_its_failures_and_counts_edits_since(log):
 def test_a_command_that_changes_files_outdates_a_check(log, lines):
     for line in lines:
         run(log, line)
-    assert check_lines(log)[0][0] == ", before a command changed files"
+    assert check_lines(log)[0][0] == ", and a command has changed files since"
 
 
 def test_a_long_line_is_shown_from_its_check(log):

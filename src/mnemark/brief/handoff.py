@@ -21,7 +21,7 @@ from mnemark.workspace import Workspace
 ABOUT = "Handoff from mnemark: quotations and facts from this session's record. What the user says next comes first."
 _NOW_BYTES = 2000
 _LEADING_BYTES = 1000
-_LEADING_WITHIN = 6  # messages
+_LEADING_WITHIN, _LEADING_WITHIN_IF_DONE = 6, 3  # messages
 _SHARE_FOR_QUOTES = 0.75  # of the budget, however much the rest took
 _ROOM_KEPT = 1200  # for the user's words, however long the steps and the checkpoint are
 _FILES_SHOWN = 6
@@ -112,9 +112,10 @@ def _add_now(page: Page, task: Task, masked: Masking) -> None:
 def _leading(task: Task) -> Message | None:
     """What a terse message needs beside it: the last before it that can be read alone."""
     *before, now = task.thread
-    whole = (message for message in reversed(before) if not message.is_terse and not message.is_aside)
+    whole = (message for message in reversed(before) if message.stands_alone and not message.is_aside)
     first = next(whole, before[0] if before else None) if now.is_terse or now.is_aside else None
-    return first if first and now.number - first.number <= _LEADING_WITHIN else None
+    within = _LEADING_WITHIN if first and not first.reported_done else _LEADING_WITHIN_IF_DONE
+    return first if first and now.number - first.number <= within else None
 
 
 def _add_turn(page: Page, task: Task, masked: Masking) -> None:
@@ -135,11 +136,11 @@ def _add_turn(page: Page, task: Task, masked: Masking) -> None:
     told = (log.last_test, log.last_other_check, *log.needed, *log.failures)
     if (ran := turn.last_command) and not is_answered and not any(_is_run_of(ran, each) for each in told):
         result = f" → {masked(ran.result)}" if ran.result else ""
-        page.add("turn", f"- its last command, {clock.local(ran.at)}: `{ran.text}`{result}", vital=True)
+        page.add("turn", f"- the last command that returned, {clock.local(ran.at)}: `{ran.text}`{result}", vital=True)
 
 
 def _is_run_of(ran: Ran, told: Check | Needed | Failure | None) -> bool:
-    return told is not None and told.command.startswith(ran.text.removesuffix("…"))
+    return told is not None and told.command.startswith(ran.text.partition(" […] ")[0])
 
 
 def _add_work(page: Page, task: Task, repository: Repository | None) -> None:
@@ -168,7 +169,7 @@ def _add_steps(page: Page, task: Task) -> None:
             _add_step(page, "steps", f"- {_STEP_WORDS[step.status]}: {one_line(step.text, 300)}{reason}", remark)
     first = task.thread[0].number if task.thread else 0
     for step in task.open_steps:
-        if step.unaccounted and step.message >= first:
+        if step.unaccounted and not step.may_be_reworded and step.message >= first:
             page.add("unaccounted", f"- {one_line(step.text, 200)}")
     for plan in {plan.text: plan for plan in task.approved_plans}.values():
         steps = [step for step in task.open_steps if step.source is StepSource.APPROVED and step.plan == plan.text]

@@ -20,7 +20,7 @@ HEADINGS = {
     "said": "The user also said (in order; where they differ, the later stands)",
     "turn": "This turn, the agent",
     "repository": "Repository",
-    "edited": "Edited in this session (latest first)",
+    "edited": "Edited (latest first; not counting the shell or subagents)",
     "edit_failed": "Edit failed",
     "check": "Last check",
     "needed": "Needed",

@@ -68,14 +68,15 @@ def add_statements(page: Page, task: Task, statements: Sequence[Statement], room
     chosen: dict[int, list[Statement]] = {}
     costs: dict[int, int] = {}
     count = 0
-    for statement in sorted(statements, key=precedence(task), reverse=True):
-        group = sorted([*chosen.get(statement.message, ()), statement], key=lambda each: each.place)
+    for _, equals in groupby(sorted(statements, key=precedence(task), reverse=True), precedence(task)):
+        statement, *others = equals  # of one message
+        group = sorted([*chosen.get(statement.message, ()), statement, *others], key=lambda each: each.place)
         cost = size(statements_line(group)) + 2
         room -= cost - costs.get(statement.message, 0)
         if room < 0:
             break  # not `continue`: what outweighs an earlier statement may be what ended it
         chosen[statement.message], costs[statement.message] = group, cost
-        count += 1
+        count += 1 + len(others)
     for number, group in chosen.items():
         page.add("said", statements_line(group), order=number, vital=True)
     page.leave_out("said", len(statements) - count)

@@ -17,6 +17,7 @@ _FILES_CHARACTERS = 240
 _NAMES_CHARACTERS = 160
 _COMMITS = 3
 _LINES = 2
+_UNCHECKED = "some of the commits in the record (unchecked)"
 
 
 def repository_line(repository: Repository) -> str:
@@ -94,11 +95,7 @@ def _uncommitted(repository: Repository) -> str:
 def _commits(repository: Repository) -> str:
     ours, others, parts = repository.commits, repository.other_commits, []
     if ours:
-        label = (
-            "this session committed"
-            if repository.are_commits_checked
-            else "some of the commits in the record (unchecked)"
-        )
+        label = "this session committed" if repository.are_commits_checked else _UNCHECKED
         earlier = "…, " if len(ours) > _COMMITS else ""
         branches = [commit.branch if commit.branch != repository.branch else "" for commit in ours[-_COMMITS:]]
         if len(set(branches)) == 1 and branches[0]:
@@ -117,8 +114,8 @@ def _commit(commit: Commit, branch: str) -> str:
 
 def _remark(check: Check) -> str:
     edits = f", {counted(check.edits_since, 'edit')} ago" if check.edits_since else ""
-    changes = ", before a command changed files" if check.is_outdated else ""
-    return (f" ({local(check.at)})" if check.at else "") + (edits or changes)
+    changes = ", and a command has changed files since" if check.is_outdated else ""
+    return (f" ({local(check.at)})" if check.at else "") + edits + changes
 
 
 def _check_code(check: Check) -> str:

@@ -38,11 +38,14 @@ def on_user(task: Task, event: Event) -> None:
         return
     reply = task.turn.words[-1].text if task.turn.words and task.turn.state is TurnState.ANSWERED else ""
     typed = message.typed[:_PASSAGE_BYTES]
-    items = references.items_named(typed, reply)
+    if items := references.items_named(typed, reply):
+        question = references.closing_question(reply)  # which may recast the items
+        items += f" […] {question}" if question and question not in items else ""
     is_reply = _is_reply(typed) and not any(passage.pasted for passage in passages)
     statements.add_message(task, message, items or (references.closing_question(reply) if is_reply else ""))
     message.follows_on = bool(task.messages) and bool(via or items or _follows_on(task, typed, reply))
     message.is_terse = bool(via or items or is_reply or _points_back(typed) or _content_words(message.text) <= _TERSE)
+    message.stands_alone = not message.is_terse or _content_words(message.text) > 2 * _TERSE
     message.context = items or (
         references.ending(reply) if is_reply or (message.follows_on and message.is_terse) else ""
     )
@@ -64,7 +67,7 @@ def begin(task: Task, message: Message, *, same_turn: bool) -> None:
         passage.text = clip(passage.text, _PASSAGE_BYTES, keep_end=True)
     before = list(task.thread)
     while len(before) > _FOLLOW_UPS_KEPT:
-        before.remove(next((each for each in before[1:-1] if each.is_terse or each.is_aside), before[1]))
+        before.remove(next((each for each in before[1:-1] if not each.stands_alone or each.is_aside), before[1]))
     task.messages = [*before, message]
     task.turn = Turn(TurnState.WORKING, task.turn.words) if same_turn else Turn()
     task.turns_since_progress += 1

@@ -82,7 +82,8 @@ class Message:
     occasion: str = ""  # if it was no ordinary prompt: "refusing a plan"
     context: str = ""  # the agent's words that it refers to, or that came just before it
     follows_on: bool = False  # it seems to be part of the same work as the message before
-    is_terse: bool = False  # it makes no sense without the message before
+    is_terse: bool = False  # it leans on the message before
+    stands_alone: bool = True  # it says enough to be read without that
     is_aside: bool = False  # answered with no work, while other work was open
     calls: int = 0
     edits: int = 0
@@ -157,6 +158,7 @@ class Step:
     plan: str = ""  # the title of the approved plan that it is from
     reason: str = ""
     unaccounted: bool = False  # the host's list dropped it unfinished
+    may_be_reworded: bool = False  # the list that dropped it gained other steps
 
 
 @dataclass

@@ -16,6 +16,7 @@ _TYPED_CHARACTERS = 12_000  # read from each end of a long passage
 _SENTENCE_BYTES = 900
 _EXCERPT_BYTES = 140
 _WHOLE_MESSAGE_BYTES = 200  # a message this short is quoted whole or not at all
+_RUN_BYTES = 400
 _SHORT_BONUS = 0.15  # it is cheap to quote, and surely typed
 _WORTH_TYING = 0.25
 _ANSWER_WEIGHT = 0.5
@@ -34,9 +35,10 @@ def add_message(task: Task, message: Message, context: str = "", least_weight: f
         statement.weight = max(statement.rank + bonus, least_weight)
         if not statement.pasted:
             _tie(task, statement)
-    heaviest = max((statement.weight for statement in said), default=0)
-    for statement in said if is_short else ():
-        statement.weight = statement.weight if statement.pasted else heaviest
+    for run in _runs([statement for statement in said if not statement.pasted], is_short):
+        heaviest = max(statement.weight for statement in run)
+        for statement in run:
+            statement.weight = heaviest
     _keep(task, said)
 
 
@@ -80,6 +82,18 @@ def _statements_of(passage: Passage, message: Message) -> list[Statement]:
         text = f"{text[:_TYPED_CHARACTERS]} […] {text[-_TYPED_CHARACTERS:]}"
     said = [sentence for sentence in sentences(text) if sentence.strip()]
     return [Statement(clip(sentence, _SENTENCE_BYTES), *place, rank=round(rank(sentence), 3)) for sentence in said]
+
+
+def _runs(said: list[Statement], is_short: bool) -> list[list[Statement]]:
+    """Sentences that are quoted together or not at all, since one may take back the one before: most of a paragraph."""
+    runs: list[list[Statement]] = []
+    for before, statement in zip([None, *said], said, strict=False):
+        goes_on = before and before.place + 1 == statement.place and not before.text.rstrip(" ").endswith("\n")
+        if runs and (is_short or (goes_on and sum(size(each.text) for each in runs[-1]) < _RUN_BYTES)):
+            runs[-1].append(statement)
+        else:
+            runs.append([statement])
+    return runs
 
 
 def _tie(task: Task, statement: Statement) -> None:

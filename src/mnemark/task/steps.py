@@ -50,6 +50,7 @@ def on_host_list(task: Task, event: Event) -> None:
         if step.source is not StepSource.HOST:
             others.append(step)
         elif step.status.is_open:
+            step.may_be_reworded |= not step.unaccounted and len(pairs) < len(listed)
             step.unaccounted = True
             dropped.append(step)
         elif pairs or not listed:

@@ -2,7 +2,7 @@
 
 import re
 
-from mnemark.journal.events import COMMAND, EDIT, Event
+from mnemark.journal.events import COMMAND, EDIT, TOOL, Event
 from mnemark.task.model import Message, Ran, Said, Task, TurnState
 from mnemark.text.clipping import clip, one_line, size
 from mnemark.text.sentences import sentences
@@ -53,7 +53,7 @@ def on_call(task: Task, event: Event) -> None:
     _resume(task)
     task.turn.calls_since += 1
     task.turn.edits_since += event.kind == EDIT and event.data["ok"]
-    if event.kind == COMMAND:
+    if event.kind == COMMAND or (event.kind == TOOL and event.data["tool"].startswith("mcp__")):
         task.turn.last_command = _ran(event)
     if task.messages:
         message = task.messages[-1]
@@ -67,10 +67,6 @@ def on_interrupted(task: Task, event: Event) -> None:
         return
     refused = event.data.get("refused")
     task.turn.state = TurnState.INTERRUPTED
-    if task.messages and not task.messages[-1].calls and not task.turn.words:
-        for statement in task.statements:
-            if statement.message == task.messages[-1].number:
-                statement.occasion = "interrupted before any work"
     if refused or event.data.get("error"):
         task.turn.cause = clip(f"the user refused {refused}" if refused else event.text, 160)
 
@@ -81,12 +77,15 @@ def on_prompted(task: Task, event: Event) -> None:
 
 
 def _ran(event: Event) -> Ran:
-    status = None if event.data.get("background") else event.data.get("exit")
-    output = one_line(
-        event.text if len(event.text) < 1000 else f"{event.text[:500]} {event.text[-500:]}", 140, keep_end=True
-    )
-    result = f"exit {status}: {output}" if status else output if status == 0 else "its result is not recorded"
-    return Ran(clip(event.data["command"].strip(), _COMMAND_BYTES), event.at, event.seq, result)
+    """A shell command, or a call to another server's tool. Either may have done what cannot be done twice."""
+    ends = event.text if len(event.text) < 1000 else f"{event.text[:500]} {event.text[-500:]}"
+    result = one_line(ends, 140, keep_end=True)
+    if event.data.get("background"):
+        result = "sent to the background"
+    elif not event.data["ok"]:
+        result = f"failed: {result}"
+    call = event.data["command"].strip() if event.kind == COMMAND else f"{event.data['tool']} {event.data['input']}"
+    return Ran(clip(call, _COMMAND_BYTES, keep_end=True), event.at, event.seq, result)
 
 
 def _findings(words: list[Said]) -> list[Said]:

@@ -16,7 +16,7 @@ _LINES_JUDGED = 300  # from each end: no one types more, so the middle of a long
 _LONGEST_REMARK = 200  # characters in the sentence that someone adds after a paste
 _LONG_DOCUMENT = 1000
 _SHORTEST_JSON = 200
-_LONG_OUTPUT = 20  # lines
+_LONG_OUTPUT = 5  # lines
 _ALIKE = 5  # lines that begin alike, and so make a log
 
 _CASUAL = (
