@@ -94,7 +94,7 @@ def test_items_chosen_by_number_come_with_the_message(said, named):
 def test_an_option_chosen_by_letter_comes_with_the_message():
     options = agent("Two ways:\n\n**A)** Keep a queue in Redis.\n**B)** Poll the outbox table.\n\nWhich one?")
     context = task_of(user("how do we deliver events?"), options, user("go with B")).messages[-1].context
-    assert context == "B) Poll the outbox table."
+    assert context == "B) Poll the outbox table. […] Which one?"
 
 
 @pytest.mark.parametrize(

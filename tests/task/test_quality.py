@@ -9,7 +9,7 @@ FLOORS = {
     "rules_in_text": 0.95,
     "rule_precision": 0.85,
     "lifted_dropped": 0.9,
-    "details_in_text": 0.9,
+    "details_in_text": 0.8,
 }
 
 

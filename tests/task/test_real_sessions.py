@@ -106,7 +106,7 @@ def test_a_turn_that_ended_without_a_hook_can_be_continued(chat, project):
     later = Chat(project)
     assert REQUEST in later.start().context
     chat.edit("late.py")
-    assert "(latest first): late.py" in later.prompt("continue").context
+    assert "or subagents): late.py" in later.prompt("continue").context
 
 
 def test_a_task_taken_over_a_second_time_brings_what_is_new_once(chat, project):

@@ -131,6 +131,8 @@ def _islands(lines: list[_Line], pasted: set[int]) -> Iterator[int]:
         is_last = bool(run) and run[-1] > max(pasted)
         if is_pasted or not run or (is_last and len(run) <= 2) or lines[run[0] - 1].text.startswith(">"):
             continue
+        if len(run) == 1 and run[0] > min(pasted) and is_wordy(lines[run[0]].text):
+            continue  # a remark between two pastes
         if run[0] < min(pasted) and is_list_item(lines[run[0]].text):
             continue  # the person's own list comes before the output
         if not any(re.match(_CASUAL, lines[index].text) and is_wordy(lines[index].text) for index in run):
