@@ -77,7 +77,7 @@ def test_only_words_that_ended_a_turn_are_final(chat, read):
         ("agent", "So the cause", {}),
         ("interrupted", "", {}),
         ("interrupted", "You've hit your limit", {"error": True}),
-        ("agent", "It is the cache.", {"final": True}),
+        ("agent", "It is the cache.", {"final": True, "unsure": True}),
     ]
 
 

@@ -49,7 +49,10 @@ def test_a_note_and_an_unfinished_task_pass_through_every_host(project, model):
             seen = json.dumps([first.get(key) for key in ("system", "messages", "input")], ensure_ascii=False)
             handoff = seen.partition("Handoff from mnemark")[2]
             assert FACT in seen, type(host)
-            assert all(text in handoff for text in (REQUEST, RULE, f"{done} done", STEPS[done])), (type(host), handoff)
+            assert all(text in handoff for text in (REQUEST, RULE, f"{done} marked done", STEPS[done])), (
+                type(host),
+                handoff,
+            )
 
     task = run_json("task", "show", "--session", session)
     assert [step["status"] for step in task["steps"]] == ["done"] * 5 + ["pending"]

@@ -62,7 +62,8 @@ def assert_is_handoff(seen):
     assert seen.count("Handoff from mnemark") == 1
     handoff = seen.partition("Handoff from mnemark")[2]
     assert RULE in handoff.partition("Rules in force")[2]
-    assert all(text in handoff for text in ("webhook idempotent", "refunds.py", STEP, PREFERENCE, "broken"))
+    expected = ("webhook idempotent", "refunds.py", STEP, PREFERENCE)
+    assert [text for text in expected if text not in handoff] == [], handoff
 
 
 def test_gemini_carries_the_task_through_a_compression_and_a_resume(project):
@@ -74,7 +75,7 @@ def test_gemini_carries_the_task_through_a_compression_and_a_resume(project):
             {"tool": "write_file", "input": {"file_path": "INDEX.md", "content": FULL_INDEX}},
             {"tool": "write_file", "input": {"file_path": "refunds.py", "content": "seen = set()\n"}},
             {"tool": "write_file", "input": {"file_path": "legacy/old.py", "content": "pass\n"}},
-            {"tool": "run_shell_command", "input": {"command": "echo broken; exit 3"}},
+            {"tool": "run_shell_command", "input": {"command": "git checkout broken"}},
             {"tool": "invoke_agent", "input": {"agent_name": "generalist", "prompt": "Save a note."}},
             {"tool": "mcp_mnemark_memory_save", "input": {"content": "A subagent wrote this."}},
             {"tool": "complete_task", "input": {"result": {"response": "Could not."}}},
@@ -82,6 +83,8 @@ def test_gemini_carries_the_task_through_a_compression_and_a_resume(project):
         )
         session = gemini.run(f"{RULE} {REQUEST}")
         assert PREFERENCE in json.dumps(model.turns()[0])
+        (failure,) = run_json("task", "show", "--session", session)["commands"]["failures"]
+        assert "'broken' did not match" in failure["error"]
 
         run("save", "Keep functions short.", "--type", "feedback")
         model.script(
