@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from mnemark.demo.transcript import ClaudeTranscript
+from mnemark.apps.demo.transcript import ClaudeTranscript
 
 DATA = Path(__file__).with_name("data")
 _KEPT = ("PATH", "HF_", "SSL_", "REQUESTS_CA", "HTTPS_PROXY", "https_proxy", "MNEMARK_SEARCH_", "TMPDIR", "SYSTEMROOT")

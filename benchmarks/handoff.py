@@ -18,9 +18,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mnemark import Caller, Memory, hosts
-from mnemark.demo.transcript import ClaudeTranscript
-from mnemark.home import Home
-from mnemark.lifecycle.dispatch import handle
+from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.session.dispatch import handle
+from mnemark.store.home import Home
 
 OWN_DATA = Path(__file__).with_name("handoff_data")
 LONGEST_RULE = 300

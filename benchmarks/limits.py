@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mnemark import limits
-from mnemark.demo.transcript import ClaudeTranscript
+from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.core import limits
 
 MEMORY_CAP = 512 << 20
 BIN = Path(sys.executable).parent

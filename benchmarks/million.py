@@ -17,8 +17,8 @@ from common import DATA, evidence_found, repository, rows, throwaway_home
 from mnemark import Memory
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import store_events
-from mnemark.search import tokens
 from mnemark.search.history import update_index
+from mnemark.text import tokens
 
 
 def sessions(chats, messages):
@@ -42,7 +42,7 @@ def build(memory, plain, chats, messages):
             kind, key = "user" if role == "user" else "agent", f"{name}#{number}-{position}"
             events.append(Event(kind, text, key=key, at="2026-01-01T00:00:00Z"))
             events[-1].position = position
-        store_events(memory.workspace, "claude-code", f"session-{number}", events)
+        store_events(memory.workspace.journal, "claude-code", f"session-{number}", events)
         plain.executemany("INSERT INTO plain VALUES (?, ?)", [(tokens.indexable(t), name) for name, _, t in turns])
     plain.commit()
 
@@ -66,7 +66,7 @@ def measure(file, messages, questions, keep):
         if not memory.workspace.journal.sessions(limit=1):
             build(memory, plain, chats, messages)
         started = time.process_time()
-        update_index(memory.workspace)
+        update_index(memory.workspace.journal)
         indexing = round(time.process_time() - started)
 
         def by_plain_query(question):

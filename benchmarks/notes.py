@@ -7,7 +7,7 @@ from pathlib import Path
 from common import DATA, repository, rows, share, throwaway_home
 
 from mnemark import Memory
-from mnemark.lifecycle.preview import preview
+from mnemark.features.reports.preview import preview
 
 
 def score(folder):

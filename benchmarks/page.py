@@ -14,10 +14,10 @@ from pathlib import Path
 from common import throwaway_home
 
 from mnemark import Memory
-from mnemark.demo.transcript import ClaudeTranscript
-from mnemark.home import Home
-from mnemark.web.server import PageServer
-from mnemark.web.site import Site
+from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.apps.web.server import PageServer
+from mnemark.apps.web.site import Site
+from mnemark.store.home import Home
 
 SIZES = (1_000, 10_000)
 ROUNDS = 15

@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from mnemark.files import write_atomically
+from mnemark.core.files import write_atomically
 from mnemark.hosts.plugin.package import FOLDER, marketplace_files
 
 if __name__ == "__main__":

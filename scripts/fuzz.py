@@ -13,22 +13,22 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from mnemark import MnemarkError
-from mnemark.brief.page import escape
 from mnemark.hosts.claude_code.transcript import ClaudeReader
 from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.codex.transcript import CodexReader
+from mnemark.hosts.settings import jsonc
 from mnemark.journal.cleaning import is_own_command, without_own_output
 from mnemark.journal.events import Event
 from mnemark.journal.quotes import as_typed
-from mnemark.mask import mask
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import Layer
 from mnemark.notes.parsing import parse_note
-from mnemark.redact import redact
-from mnemark.search import tokens
+from mnemark.render.block import escape
 from mnemark.task.fold import fold
 from mnemark.task.model import Task
-from mnemark.wiring import jsonc
+from mnemark.text import tokens
+from mnemark.text.personal_details import mask
+from mnemark.text.redact import redact
 
 PIECES = [
     *("a", "A", "1", " ", "\n", "\t", "-", "_", ".", ",", ":", "/", "\\", '"', "'", "`", "@", "=", "#", "界", "。"),

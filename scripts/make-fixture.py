@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mnemark import Memory, hosts
-from mnemark.demo.transcript import ClaudeTranscript
-from mnemark.home import Home
-from mnemark.lifecycle.dispatch import handle
+from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.session.dispatch import handle
+from mnemark.store.home import Home
 
 REMOTE = "https://example.invalid/team/shop.git"
 

@@ -8,18 +8,18 @@ from pathlib import Path
 import click
 
 from mnemark import Caller, Memory
-from mnemark.cli.main import cli
-from mnemark.config import Config
-from mnemark.importers.service import Imports
-from mnemark.mcp import CORE_TOOLS
-from mnemark.mcp.server import as_tool, tool_specs
-from mnemark.notes.details import Details
+from mnemark.api.transfer import Transfer
+from mnemark.apps.cli.main import cli
+from mnemark.apps.mcp.server import as_tool, tool_specs
+from mnemark.apps.web import app
+from mnemark.features.importers.service import Imports
+from mnemark.features.notes.details import Details
+from mnemark.features.tasks.service import Tasks
+from mnemark.features.upkeep import Upkeep
+from mnemark.hosts.tool_names import CORE_TOOLS
 from mnemark.search.results import Filters
-from mnemark.settings import SETTINGS, TYPE_SETTINGS
-from mnemark.task.service import Tasks
-from mnemark.transfer.service import Transfer
-from mnemark.upkeep.service import Upkeep
-from mnemark.web import app
+from mnemark.store.config import Config
+from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
 
 ROOT = Path(__file__).parents[1]
 SURFACE = ROOT / "tests/public_surface.txt"

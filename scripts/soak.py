@@ -20,9 +20,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mnemark import Memory
-from mnemark.demo.transcript import ClaudeTranscript
-from mnemark.home import Home
-from mnemark.journal import store as journal_store
+from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.journal import storage as journal_store
+from mnemark.store.home import Home
 
 KILLS_PER_STORE = 10  # then a new store, so that checking stays quick
 

@@ -1,16 +1,17 @@
 """Long-term memory and task continuity for coding agents."""
 
+from mnemark.core.version import VERSION as __version__
+
 # Hooks import this package on every event, so `typing` and the facade load only when asked for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from mnemark.caller import Caller
-    from mnemark.errors import MnemarkError
-    from mnemark.memory import Memory
+    from mnemark.api.memory import Memory
+    from mnemark.core.caller import Caller
+    from mnemark.core.errors import MnemarkError
 
-__version__ = "0.1.0"
 __all__ = ["Caller", "Memory", "MnemarkError", "__version__"]
 
-_MODULES = {"Caller": "caller", "Memory": "memory", "MnemarkError": "errors"}
+_MODULES = {"Caller": "core.caller", "Memory": "api.memory", "MnemarkError": "core.errors"}
 
 
 def __getattr__(name: str) -> object:

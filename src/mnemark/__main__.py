@@ -1,3 +1,3 @@
-from mnemark.cli.main import main
+from mnemark.apps.cli.main import main
 
 main()

@@ -20,7 +20,7 @@ def test_the_parsers_survive_fuzzing():
 WRITER = """
 import sys
 from mnemark import Memory
-from mnemark.demo.transcript import ClaudeTranscript
+from mnemark.apps.demo.transcript import ClaudeTranscript
 from pathlib import Path
 sys.stdin.read()
 with Memory.open(".") as memory:

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 
-from mnemark import files, paths
+from mnemark.core import files, paths
 from support.sandbox import ROOT
 
 

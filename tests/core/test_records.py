@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from mnemark.records import as_data, dumps, load
+from mnemark.core.records import as_data, dumps, load
 from mnemark.task.model import StepStatus
 
 

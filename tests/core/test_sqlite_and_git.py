@@ -6,9 +6,9 @@ import sqlite3
 
 import pytest
 
-from mnemark.checkout import Checkout
-from mnemark.database import open_cache
-from mnemark.errors import StoreError
+from mnemark.core.database import open_cache
+from mnemark.core.errors import StoreError
+from mnemark.store.checkout import Checkout
 from support.sandbox import ROOT, Chat, commit, git, run, run_json
 
 AFTER_SQLITE_3_26 = (

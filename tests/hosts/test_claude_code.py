@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from mnemark import hosts
-from mnemark.clock import stamp
+from mnemark.core.clock import stamp
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 MID_TURN = {"via": "mid_turn"}
@@ -132,7 +132,7 @@ def test_a_prompt_that_sets_off_a_compaction_is_kept(chat, read, memory):
     chat.exchange("start", "Started.")
     queue(chat, "enqueue", "one changelog entry for each release")
     queue(chat, "dequeue")
-    unstored = hosts.transcripts("claude-code").read_unstored(memory.workspace, str(chat.path), chat.session)
+    unstored = hosts.transcripts("claude-code").read_unstored(memory.workspace.journal, str(chat.path), chat.session)
     assert unstored[-1].text == "one changelog entry for each release"
     chat.compacted()
     assert [text for _, text, _ in read("user")] == ["start", "one changelog entry for each release"]

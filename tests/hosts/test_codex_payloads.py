@@ -1,6 +1,6 @@
 import json
 
-from mnemark.clock import stamp
+from mnemark.core.clock import stamp
 from support.sandbox import hook, run_json
 
 RULE = "Never touch anything under legacy/."

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mnemark.clock import stamp
+from mnemark.core.clock import stamp
 from support.sandbox import call_tool, hook, run_json
 
 RULE = "Never touch anything under legacy/."

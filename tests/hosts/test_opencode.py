@@ -232,7 +232,7 @@ def test_the_users_command_and_a_stopped_turn(opencode, memory):
     aborted = tool("bash", {"command": "pytest"}, "error", error="Tool execution aborted")
     opencode.message("ses_a", "assistant", aborted, error={"name": "MessageAbortedError"})
     opencode.message("ses_a", "assistant", text("Half"), error={"name": "APIError", "data": {"message": "Overloaded"}})
-    unstored = hosts.transcripts("opencode").read_unstored(memory.workspace, str(opencode.path / "ses_a"))
+    unstored = hosts.transcripts("opencode").read_unstored(memory.workspace.journal, str(opencode.path / "ses_a"))
     assert [(event.kind, event.text, event.data) for event in unstored] == events_in(memory, opencode)
     assert events_in(memory, opencode)[1:] == [
         ("command", "a.py", {"command": "ls", "ok": True, "exit": None, "user_ran": True}),

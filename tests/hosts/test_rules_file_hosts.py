@@ -6,7 +6,7 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
-from mnemark.wiring.marked_block import BEGIN, END
+from mnemark.hosts.settings.marked_block import BEGIN, END
 from support.sandbox import new_repository, run, run_json, write
 
 # The servers file, the keys down to our entry, and the rules file.

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 
 from mnemark import Memory, hosts
-from mnemark.clock import stamp
+from mnemark.core.clock import stamp
+from mnemark.features.export.journal_lines import JournalImport, exported_sessions, records_of
 from mnemark.journal.events import Event
 from mnemark.journal.transcript_file import TranscriptFile
-from mnemark.transfer.journal_lines import JournalImport, exported_sessions, records_of
 from support.sandbox import new_repository
 
 CLAUDE = hosts.transcripts("claude-code")
@@ -52,7 +52,7 @@ def test_what_an_earlier_reader_stored_is_corrected_once(memory, chat, as_first_
     journal.record(journal.session(chat.session), Event("checkpoint", "noted the cone table", {"title": ""}))
     chat.append(type="user", message={"content": "[Request interrupted by user]"}, timestamp=stamp(time.time() + 60))
 
-    CLAUDE.ingest(memory.workspace, str(chat.path), deadline=time.monotonic())
+    CLAUDE.ingest(memory.workspace.journal, str(chat.path), deadline=time.monotonic())
     assert stored(memory, chat)[3:] == [
         *(("user", "check the build"), ("checkpoint", "noted the cone table"), ("interrupted", "")),
     ]
@@ -67,7 +67,7 @@ def test_what_an_earlier_reader_stored_is_corrected_once(memory, chat, as_first_
 
 def test_reading_again_brings_back_nothing_purged_skipped_or_dropped(memory, chat, as_first_release):
     chat.exchange("from before the install", "Yes.")
-    CLAUDE.ingest(memory.workspace, str(chat.path), skip_existing=True)
+    CLAUDE.ingest(memory.workspace.journal, str(chat.path), skip_existing=True)
     chat.user("the word is quokka")
     say_mid_turn(chat, "and the other is wombat")
     journal = as_first_release()
@@ -101,14 +101,17 @@ def test_nothing_is_read_twice_while_a_call_waits_or_a_line_is_unfinished(memory
 
 def test_what_is_not_stored_yet_can_be_read_while_the_journal_is_locked(memory, chat):
     chat.exchange("first", "One.")
-    assert [e.text for e in CLAUDE.read_unstored(memory.workspace, str(chat.path), chat.session)] == ["first", "One."]
+    assert [e.text for e in CLAUDE.read_unstored(memory.workspace.journal, str(chat.path), chat.session)] == [
+        "first",
+        "One.",
+    ]
     memory.ingest(chat.path)
     chat.path.write_bytes(chat.path.read_bytes() * 2)
     chat.user("second <private>hush</private>")
     chat.edit("a.py")
     with closing(sqlite3.connect(memory.workspace.journal_path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
-        unstored = CLAUDE.read_unstored(memory.workspace, str(chat.path), chat.session, time.monotonic() + 5)
+        unstored = CLAUDE.read_unstored(memory.workspace.journal, str(chat.path), chat.session, time.monotonic() + 5)
     assert len(stored(memory, chat)) == 2
     memory.ingest(chat.path)
     added = list(memory.workspace.journal.select("1 ORDER BY e.seq"))[2:]

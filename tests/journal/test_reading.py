@@ -122,7 +122,7 @@ def test_out_of_time_the_newest_part_is_read_and_the_rest_later_in_order(memory,
     for number in range(260):
         chat.bash(f"job {number}", "x" * 50_000)
     chat.user("now fix the newest thing")
-    first = hosts.transcripts("claude-code").ingest(memory.workspace, str(chat.path), deadline=time.monotonic())
+    first = hosts.transcripts("claude-code").ingest(memory.workspace.journal, str(chat.path), deadline=time.monotonic())
     texts = [text for _, text in said(memory, chat)]
     assert not first.complete
     assert texts[-1] == "now fix the newest thing"

@@ -16,7 +16,7 @@ def say(memory, session, *messages, host="claude-code", at="2026-01-01T00:00:00Z
     events = [Event(USER, text, key=f"{session}-{n}", at=at) for n, text in enumerate(messages)]
     for position, event in enumerate(events):
         event.position = position
-    store_events(memory.workspace, host, session, events)
+    store_events(memory.workspace.journal, host, session, events)
 
 
 def test_a_hit_names_its_record_and_shows_neighbours_on_request(memory, chat):

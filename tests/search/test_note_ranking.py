@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mnemark import Memory
-from mnemark.errors import Refused
+from mnemark.core.errors import Refused
 from support.sandbox import call_tool, new_repository, run, run_json
 
 

@@ -1,6 +1,6 @@
 """Text that is not English."""
 
-from mnemark.lifecycle.recall import matching_words
+from mnemark.session.recall import matching_words
 
 NOTES = {
     "thai-token": "ระบบต้องตรวจสอบโทเค็นก่อนเข้าสู่ระบบ",

@@ -41,7 +41,7 @@ def on_prompt(chat, prompt):
 
 def test_off_by_default(memory, notes, chat):
     assert semantic.embedder(memory.workspace.config) is None
-    assert semantic.similar_notes(memory.workspace, PARAPHRASE, 3) == []
+    assert semantic.similar_notes(memory.workspace.catalog, PARAPHRASE, 3) == []
     assert on_prompt(chat, PARAPHRASE) == ""
     assert "on_prompt" not in [tool.name for tool in with_client(chat.project, lambda c: c.list_tools()).tools]
 
@@ -83,7 +83,7 @@ def test_notes_and_history_are_found_by_meaning(meaning, chat):
     assert (found.hits[0].name, found.codes) == ("lunch", ["no-words"])
     assert meaning.search("computer loses charge", source="history").hits[0].text.startswith("my laptop")
     assert not any(hit.event.role == "user" for hit in meaning.search("computer loses charge", role="agent").hits)
-    ((note, cosine),) = semantic.similar_notes(meaning.workspace, FACTS["pooler"], 1)
+    ((note, cosine),) = semantic.similar_notes(meaning.workspace.catalog, FACTS["pooler"], 1)
     assert note.name == "pooler" and cosine == pytest.approx(1, abs=0.03)
     meaning.forget("lunch")
     assert "lunch" not in [hit.name for hit in meaning.search("where do we go for dinner").hits]

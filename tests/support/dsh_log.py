@@ -5,9 +5,9 @@ import time
 import uuid
 from pathlib import Path
 
-from mnemark.home import Home
-from mnemark.hosts.dsh.bridge import Bridge
+from mnemark.apps.dsh.bridge import Bridge
 from mnemark.journal.compressed import zstd
+from mnemark.store.home import Home
 
 BROWSER = {"kind": "user", "rpcId": "r", "clientTimeZone": "UTC"}
 

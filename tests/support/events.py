@@ -2,10 +2,10 @@
 
 from hypothesis import strategies as st
 
-from mnemark import clock
-from mnemark.brief.handoff import add_handoff
-from mnemark.brief.page import HEADINGS, Page
+from mnemark.core import clock
 from mnemark.journal.events import Event
+from mnemark.render.block import HEADINGS, Block
+from mnemark.render.handoff import add_handoff
 from mnemark.task.fold import fold
 from mnemark.task.model import Task
 
@@ -57,9 +57,9 @@ def task_of(*events):
 
 
 def handoff_of(memory, *events, limit=9500):
-    page = Page(limit, limit)
-    add_handoff(page, memory.workspace, task_of(*events), None)
-    return page.render()
+    block = Block(limit, limit)
+    add_handoff(block, memory.workspace, task_of(*events), None)
+    return block.render()
 
 
 def section(handoff, name):

@@ -9,8 +9,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from mnemark.config_file import update
-from mnemark.home import Home
+from mnemark.store.config_file import update
+from mnemark.store.home import Home
 from support.model_server import anthropic_events, anthropic_message
 
 KEY = "made-up-" + "key-for-tests"

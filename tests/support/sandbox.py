@@ -10,8 +10,8 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from mnemark.cli.main import cli
-from mnemark.demo.transcript import ClaudeTranscript
+from mnemark.apps.cli.main import cli
+from mnemark.apps.demo.transcript import ClaudeTranscript
 
 ROOT = Path(__file__).parents[2]
 # The environment as it was before any test scrubbed it. Take single variables from it, never the whole.
@@ -152,7 +152,7 @@ def with_client(project, action, **binding):
     """Run `action(client)` against the MCP server, through the SDK's own client."""
     from mcp import Client
 
-    from mnemark.mcp.server import Binding, build_server
+    from mnemark.apps.mcp.server import Binding, build_server
 
     async def session():
         async with Client(build_server(Binding(str(project), **binding))) as client:

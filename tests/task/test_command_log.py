@@ -3,8 +3,8 @@ from dataclasses import asdict
 
 import pytest
 
-from mnemark.brief.work import check_lines, failure_lines, needed_lines, user_command_lines
 from mnemark.journal.events import COMMAND, Event
+from mnemark.render.work import check_lines, failure_lines, needed_lines, user_command_lines
 from mnemark.task.command_log import CommandLog
 
 REFUSED = "Error: connection refused"

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mnemark import records
+from mnemark.core import records
 from mnemark.journal.events import Event
 from mnemark.task.fold import fold
 from mnemark.task.model import Task

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from mnemark import clock
+from mnemark.core import clock
 from mnemark.journal.events import USER, Event
 from mnemark.journal.quotes import last_typed
 from support.dsh_log import DshLog

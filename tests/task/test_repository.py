@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
-from mnemark.brief.work import repository_line
-from mnemark.checkout import Checkout
 from mnemark.journal.events import COMMAND, Event
+from mnemark.render.work import repository_line
+from mnemark.store.checkout import Checkout
 from mnemark.task.command_log import CommandLog
 from mnemark.task.repository import read_repository
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from mnemark import Memory, MnemarkError, state
-from mnemark.journal import store as journal_store
+from mnemark import Memory, MnemarkError
+from mnemark.journal import storage as journal_store
+from mnemark.store import state
 from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes
 
 

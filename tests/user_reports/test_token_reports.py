@@ -5,8 +5,8 @@ import os
 import pytest
 
 from mnemark import hosts
-from mnemark.home import Home
-from mnemark.lifecycle.dispatch import handle
+from mnemark.session.dispatch import handle
+from mnemark.store.home import Home
 from support.optional_model import KEY, TOKENS, OptionalModel
 from support.sandbox import call_tool, run, run_json
 

@@ -26,7 +26,7 @@ def test_an_invented_fact_is_the_agents_claim_with_a_missing_path(project, chat)
 
 def test_a_full_index_never_keeps_the_claim_and_drops_its_correction(memory, project, store):
     """https://github.com/anthropics/claude-code/issues/92998"""
-    with memory._notes.store.writing():
+    with memory._notes.writer.writing():
         for number in range(249):
             if number == 2:
                 memory.save("The ledger listens on port 7001.", "claim", importance=5)

@@ -12,16 +12,12 @@ Each host is a package of up to three modules, imported only when needed:
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
+from typing import Any
 
-from mnemark.errors import NotFound
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from mnemark.hosts.protocols import Hooks, Transcripts
-    from mnemark.wiring.model import Wiring
+from mnemark.core.errors import NotFound
+from mnemark.hosts.protocols import Hooks, Transcripts
+from mnemark.hosts.settings.model import Wiring
 
 PACKAGES = {"claude-code": "claude_code", "codex": "codex", "dsh": "dsh", "gemini": "gemini", "opencode": "opencode"}
 ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot"}

@@ -6,21 +6,21 @@ import json
 import os
 from typing import Any
 
+from mnemark.hosts import hook_event
+from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.authorship import without_program_text
-from mnemark.lifecycle import signals
-from mnemark.lifecycle.signals import Reply, Signal
 
 _KINDS = {
-    "SessionStart": signals.START,
-    "UserPromptSubmit": signals.PROMPT,
-    "PreToolUse": signals.BEFORE_TOOL,
-    "PostToolUse": signals.AFTER_TOOL,
-    "PostToolUseFailure": signals.AFTER_TOOL,
-    "PreCompact": signals.BEFORE_COMPACTION,
-    "PostCompact": signals.AFTER_COMPACTION,
-    "SubagentStart": signals.SUBAGENT_START,
-    "Stop": signals.STOP,
-    "SessionEnd": signals.STOP,
+    "SessionStart": hook_event.START,
+    "UserPromptSubmit": hook_event.PROMPT,
+    "PreToolUse": hook_event.BEFORE_TOOL,
+    "PostToolUse": hook_event.AFTER_TOOL,
+    "PostToolUseFailure": hook_event.AFTER_TOOL,
+    "PreCompact": hook_event.BEFORE_COMPACTION,
+    "PostCompact": hook_event.AFTER_COMPACTION,
+    "SubagentStart": hook_event.SUBAGENT_START,
+    "Stop": hook_event.STOP,
+    "SessionEnd": hook_event.STOP,
 }
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
@@ -28,7 +28,7 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 
 def parse(
     host: str, payload: dict[str, Any], kinds: dict[str, str] = _KINDS, tools: dict[str, str] | None = None
-) -> Signal | None:
+) -> HookEvent | None:
     """`kinds` maps the host's events to signals, and `tools` its names for tools to Claude Code's."""
 
     def text(key: str, source: dict[str, Any] = payload) -> str:
@@ -38,7 +38,7 @@ def parse(
     kind = kinds.get(text("hook_event_name"))
     if kind is None:
         return None
-    signal = Signal(host, kind, text("session_id"), text("cwd"))
+    signal = HookEvent(host, kind, text("session_id"), text("cwd"))
     signal.event = text("hook_event_name")
     signal.transcript = text("transcript_path")
     signal.subagent = bool(payload.get("agent_id"))
@@ -65,16 +65,16 @@ def patched_paths(patch: str) -> list[str]:
     return [line.partition(": ")[2].strip() for line in patch.splitlines() if line.startswith(_PATCH_HEADERS)]
 
 
-def answer(signal: Signal, reply: Reply) -> str:
+def answer(signal: HookEvent, reply: Reply) -> str:
     specific: dict[str, str] = {}
-    if reply.refusal and signal.kind == signals.BEFORE_TOOL:
+    if reply.refusal and signal.kind == hook_event.BEFORE_TOOL:
         specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
     elif reply.context:
         specific = {"additionalContext": reply.context}
     return output(signal, specific, reply.notice)
 
 
-def output(signal: Signal, specific: dict[str, Any], notice: str) -> str:
+def output(signal: HookEvent, specific: dict[str, Any], notice: str) -> str:
     whole: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": signal.event, **specific}} if specific else {}
     if notice:
         whole["systemMessage"] = notice

@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from typing import Any, Protocol
 
+from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
-from mnemark.lifecycle.signals import Reply, Signal
-from mnemark.workspace import Workspace
+from mnemark.journal.storage import Journal
 
 
 class Hooks(Protocol):
-    def parse(self, payload: dict[str, Any]) -> Signal | None:
+    def parse(self, payload: dict[str, Any]) -> HookEvent | None:
         """The host's payload as a signal, or None for an event that is of no interest."""
 
-    def answer(self, signal: Signal, reply: Reply) -> str:
+    def answer(self, signal: HookEvent, reply: Reply) -> str:
         """What to print so that the host does as `reply` says."""
 
 
@@ -26,7 +26,7 @@ class Transcripts(Protocol):
 
     def ingest(
         self,
-        workspace: Workspace,
+        journal: Journal,
         path: str,
         *,
         session: str = "",
@@ -36,7 +36,7 @@ class Transcripts(Protocol):
         """Read what is new in one conversation into the journal."""
 
     def read_unstored(
-        self, workspace: Workspace, path: str, session: str = "", deadline: float | None = None
+        self, journal: Journal, path: str, session: str = "", deadline: float | None = None
     ) -> list[Event]:
         """The events that `ingest` would add, in order and as they would be stored. Takes no write lock."""
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from mnemark.core.limits import NESTING
 from mnemark.journal.events import COMMAND, EDIT, INTERRUPTED, PROMPTED, TOOL, Event
-from mnemark.limits import NESTING
-from mnemark.purged import PurgeMarkers
-from mnemark.redact import redact, storable, without_private
+from mnemark.store.purge_markers import PurgeMarkers
+from mnemark.text.redact import redact, storable, without_private
 
 # Failures come last, so more of the tail is kept.
 _HEAD, _TAIL = 1200, 2000

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mnemark.journal import events as kinds
 from mnemark.journal.cleaning import clean
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import kept_events
-from mnemark.journal.store import EXPLICIT_KEY, Journal, Session
-from mnemark.purged import PURGED
-
-if TYPE_CHECKING:
-    from mnemark.workspace import Workspace
+from mnemark.journal.storage import EXPLICIT_KEY, Journal, Session
+from mnemark.store.purge_markers import PURGED
 
 # Raise this when readers find more in the same records. Every transcript that still exists is then read once more.
 READER_VERSION = 2
@@ -32,9 +29,8 @@ def first_position_read(journal: Journal, session_id: str) -> int | None:
     return row[0] if row else None
 
 
-def correct_events(workspace: Workspace, session_id: str, events: list[Event], positions: list[int]) -> int:
+def correct_events(journal: Journal, session_id: str, events: list[Event], positions: list[int]) -> int:
     """`events` are all that the records at `positions` now give. Returns how many were added."""
-    journal = workspace.journal
     if not positions or (session := journal.session(session_id)) is None:
         return 0
     span = (session.number, min(positions), max(positions))
@@ -48,7 +44,7 @@ def correct_events(workspace: Workspace, session_id: str, events: list[Event], p
     ]
     journal.db.executemany("DELETE FROM events WHERE seq=?", misread)
     added, has_changed = 0, bool(misread)
-    for event in kept_events(workspace, session_id, (event for event in events if event.kind != kinds.USAGE)):
+    for event in kept_events(journal, session_id, (event for event in events if event.kind != kinds.USAGE)):
         if (old := stored.get(event.key)) is None:
             if journal.append(session, [event]):
                 added += 1

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 import time
+from collections.abc import Iterable
+from typing import Any
 
-from mnemark.clock import stamp
-from mnemark.database import Transaction
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from mnemark.journal.store import Journal
+from mnemark.core.clock import stamp
+from mnemark.core.database import Transaction
+from mnemark.store.purge_markers import PurgeMarkers
 
 _CALLS_KEPT = 500
 _NEXT_SESSION = ""
@@ -21,13 +18,13 @@ _RESUME_WITHIN_SECONDS = 3600
 
 
 class Deliveries:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._db = journal.db
+    def __init__(self, db: sqlite3.Connection, purged: PurgeMarkers) -> None:
+        self._db = db
+        self._purged = purged
 
     def add(self, session: str, kind: str, text: str, facts: dict[str, Any] | None = None) -> None:
         """`kind` is brief, handoff, compaction, recall, edit, nudge, reminder, opened or saved."""
-        purged = self._journal.purged
+        purged = self._purged
         if not purged.covers("session", session):
             row = (
                 session,

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnemark.clock import DAY, stamp
+from mnemark.core.clock import DAY, stamp
 from mnemark.journal.cleaning import clean, is_own_command
 from mnemark.journal.events import COMMAND, EDIT, TOOL, USAGE, Event
-
-if TYPE_CHECKING:
-    from mnemark.workspace import Workspace
+from mnemark.journal.storage import Journal
 
 
 class Ingested:
@@ -33,24 +31,23 @@ class Ingested:
         return {field: getattr(self, field) for field in self.__slots__ if field != "is_blank"}
 
 
-def store_events(workspace: Workspace, host: str, session: str, events: Iterable[Event], branch: str = "") -> int:
+def store_events(journal: Journal, host: str, session: str, events: Iterable[Event], branch: str = "") -> int:
     """Store a host's events, which carry their own `key` and `position`, leaving out what must not be kept."""
-    journal = workspace.journal
-    if not (kept := kept_events(workspace, session, events)):
+    if not (kept := kept_events(journal, session, events)):
         return 0
     is_new = journal.session(session) is None
-    stored = journal.ensure_session(session, host, workspace.root_of(session))
+    stored = journal.ensure_session(session, host, journal.store.root_of(session))
     if is_new:
-        workspace.projects.bind_session(session, workspace.project, workspace.root)
+        journal.store.projects.bind_session(session, journal.store.project, journal.store.root)
     journal.describe_session(stored, branch=branch)
     return journal.append(stored, kept)
 
 
-def unstored_events(workspace: Workspace, session: str, events: Iterable[Event]) -> list[Event]:
+def unstored_events(journal: Journal, session: str, events: Iterable[Event]) -> list[Event]:
     """The events that `store_events` would add, as they would be stored and in order. Their `seq` is 0."""
-    journal, found = workspace.journal, dict[str, Event]()
+    found = dict[str, Event]()
     is_stored = "SELECT 1 FROM events WHERE session=(SELECT number FROM sessions WHERE id=?) AND key=?"
-    for event in kept_events(workspace, session, (event for event in events if event.kind != USAGE)):
+    for event in kept_events(journal, session, (event for event in events if event.kind != USAGE)):
         clean(event, journal.purged)
         event.session = session
         if not event.is_empty and not journal.db.execute(is_stored, (session, event.key)).fetchone():
@@ -58,15 +55,15 @@ def unstored_events(workspace: Workspace, session: str, events: Iterable[Event])
     return sorted(found.values(), key=lambda event: event.position)
 
 
-def kept_events(workspace: Workspace, session: str, events: Iterable[Event]) -> list[Event]:
+def kept_events(journal: Journal, session: str, events: Iterable[Event]) -> list[Event]:
     """Those that are not excluded, expired or purged, with the project's spelling of paths."""
-    if workspace.journal.purged.covers("session", session):
+    if journal.purged.covers("session", session):
         return []
-    config = workspace.config
+    config = journal.store.config
     oldest = stamp(time.time() - config["journal.keep_days"] * DAY) if config["journal.keep_days"] else ""
     has_exclusions = bool(config["projects.exclude"])
     excluded_folders = {"": False}
-    root = workspace.root_of(session)
+    root = journal.store.root_of(session)
 
     def is_excluded(event: Event) -> bool:
         if event.cwd not in excluded_folders:
@@ -77,9 +74,9 @@ def kept_events(workspace: Workspace, session: str, events: Iterable[Event]) -> 
     kept = [event for event in events if event.at >= oldest and not (has_exclusions and is_excluded(event))]
     for event in kept:
         if event.kind == EDIT:
-            event.data["path"] = workspace.relative(event.data["path"], event.cwd, root)
+            event.data["path"] = journal.store.relative(event.data["path"], event.cwd, root)
         elif event.kind == COMMAND and is_own_command(event.data["command"]):
             event.text = ""
-        elif event.kind == TOOL and str(event.data.get("path", "")).startswith(workspace.home.path):
+        elif event.kind == TOOL and str(event.data.get("path", "")).startswith(journal.store.home.path):
             event.text = ""  # a note that the agent opened
     return kept

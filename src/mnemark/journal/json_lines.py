@@ -9,17 +9,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnemark.database import Transaction
+from mnemark.core.database import Transaction
 from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
 from mnemark.journal.events import AGENT, USAGE, Event
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.journal.reader import Reader
+from mnemark.journal.storage import Journal
 from mnemark.journal.transcript_file import MALFORMED, TranscriptFile, open_transcript, parsed
-
-if TYPE_CHECKING:
-    from mnemark.workspace import Workspace
 
 ReaderType = Callable[[dict[str, Any]], Reader]
 
@@ -42,7 +40,7 @@ class JsonLines:
 
     def ingest(
         self,
-        workspace: Workspace,
+        journal: Journal,
         path: str,
         *,
         session: str = "",
@@ -51,17 +49,17 @@ class JsonLines:
     ) -> Ingested:
         """Read what is new. With a `deadline` on the monotonic clock, the newest part goes first."""
         with open_transcript(path) as file:
-            reading = _Reading(workspace, path, self._host, self._reader_type, TranscriptFile(file), session)
+            reading = _Reading(journal, path, self._host, self._reader_type, TranscriptFile(file), session)
             return reading.skip() if skip_existing else reading.run(deadline)
 
     def read_unstored(
-        self, workspace: Workspace, path: str, session: str = "", deadline: float | None = None
+        self, journal: Journal, path: str, session: str = "", deadline: float | None = None
     ) -> list[Event]:
         with open_transcript(path) as file:
-            preview = _Preview(workspace, path, self._host, self._reader_type, TranscriptFile(file), session)
+            preview = _Preview(journal, path, self._host, self._reader_type, TranscriptFile(file), session)
             preview.events = []
             session = preview.run(deadline).session
-            return unstored_events(workspace, session, preview.events + preview.unrecorded())
+            return unstored_events(journal, session, preview.events + preview.unrecorded())
 
 
 def _read_facts(file: TranscriptFile, reader_type: ReaderType) -> dict[str, Any]:
@@ -96,13 +94,13 @@ class _Reading:
     """The last of the `unread` stretches has no end. `repeat` is what an earlier version read, to be read again."""
 
     def __init__(
-        self, workspace: Workspace, path: str, host: str, reader_type: ReaderType, file: TranscriptFile, session: str
+        self, journal: Journal, path: str, host: str, reader_type: ReaderType, file: TranscriptFile, session: str
     ) -> None:
-        self.workspace, self.path, self.host, self.file = workspace, os.path.abspath(path), host, file
+        self.journal, self.path, self.host, self.file = journal, os.path.abspath(path), host, file
         self.reader_type = reader_type
         self.result = Ingested()
         self.seen = self.understood = self.uncounted = 0
-        cursor, owner = workspace.journal.cursor(self.path)
+        cursor, owner = journal.cursor(self.path)
         if not cursor or cursor["seam"] != file.seam(cursor["reached"]):
             # New, or rewritten: read it all. Keys keep out repeats; `base` keeps new events after old ones.
             base = cursor["base"] + cursor["reached"] + 1 if cursor else 0
@@ -118,7 +116,7 @@ class _Reading:
         if cursor.get("reader", 0) < READER_VERSION and not self.repeat:
             cursor["facts"].pop("prompts", None)
             is_subagents = cursor["facts"].get("subagent")
-            first = None if is_subagents else first_position_read(workspace.journal, self.result.session)
+            first = None if is_subagents else first_position_read(journal, self.result.session)
             start = cursor["reached"] if first is None else max(0, first - cursor["base"])
             self.repeat = _Stretch(start, cursor["reached"])
 
@@ -209,7 +207,7 @@ class _Reading:
         self._save(batch)
 
     def _save(self, batch: _Batch) -> None:
-        journal, cursor, result = self.workspace.journal, self.cursor, self.result
+        journal, cursor, result = self.journal, self.cursor, self.result
         # Bookkeeping stays readable when a host changes how it records the conversation, so it proves nothing.
         cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != USAGE for event in batch.events)
         if not cursor["recognised"] and self.seen and not batch.is_repeat:
@@ -220,11 +218,11 @@ class _Reading:
         with Transaction(journal.db):
             journal.withdraw_final(result.session, set(batch.not_final) - set(batch.positions))
             if batch.is_repeat:
-                result.added += correct_events(self.workspace, result.session, batch.events, batch.positions)
+                result.added += correct_events(self.journal, result.session, batch.events, batch.positions)
                 journal.amend_cursor(self.path, cursor)
             else:
                 branch = cursor["facts"].get("branch", "")
-                result.added += store_events(self.workspace, self.host, result.session, batch.events, branch)
+                result.added += store_events(self.journal, self.host, result.session, batch.events, branch)
                 unfinished = len(self.unread) > 1 or bool(cursor.get("cut_short"))
                 journal.save_cursor(self.path, self.host, result.session, cursor, self.uncounted, unfinished)
         result.skipped += self.uncounted

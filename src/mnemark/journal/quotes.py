@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 import re
-import time
 
 from mnemark.journal.authorship import typed_text
-from mnemark.journal.events import USER
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mnemark.journal.events import Event
-    from mnemark.journal.store import Journal
-    from mnemark.workspace import Workspace
+from mnemark.journal.events import USER, Event
+from mnemark.journal.storage import Journal
 
 _QUOTATION_MARKS = "\"'“”‘’「」`"
 _PLAIN = str.maketrans("“”‘’", "\"\"''")
 _CLAUSE_END = r"[.,;:!?]\s|[\n，。；：！？]"
 _NEGATION = r"(?i)\b(?:never|no|not|do not|cannot|avoid|stop|without|dont|\w{1,8}n['’]t)\b|不|别|勿|禁止|严禁|避免"
-_PAUSES = (0, 0.1, 0.3)
 _SHORTEST = 6  # bytes: two Chinese characters
 
 
@@ -51,18 +44,6 @@ def _with_negation(quote: str, message: str) -> str:
     clause = re.split(_CLAUSE_END, message[max(0, start - 200) : start])[-1]
     negation = re.search(_NEGATION, clause)
     return clause[negation.start() :] + quote if negation else quote
-
-
-def await_quote(workspace: Workspace, quote: str, session: str) -> Event | None:
-    """`find_quote`, allowing for a host that has yet to write the prompt to its transcript."""
-    from mnemark.journal.capture import catch_up
-
-    for pause in _PAUSES:
-        time.sleep(pause)
-        catch_up(workspace, session)
-        if found := find_quote(workspace.journal, quote, session):
-            return found
-    return None
 
 
 def find_quote(journal: Journal, quote: str, session: str) -> Event | None:

@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from mnemark.errors import Refused
+from mnemark.core.errors import Refused
+from mnemark.core.limits import TRANSCRIPT_LINE_BYTES
 from mnemark.journal.compressed import decompressed
-from mnemark.limits import TRANSCRIPT_LINE_BYTES
 
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError)
 _SEAM_BYTES = 512

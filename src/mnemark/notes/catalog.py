@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import sqlite3
 import zlib
+from collections.abc import Iterator, Sequence
 
-from mnemark.clock import stamp
-from mnemark.errors import NotFound
+from mnemark.core.clock import stamp
+from mnemark.core.errors import NotFound
 from mnemark.notes.model import ARCHIVE, ATTACHED, INDEX_FILE, LAYERS, TEAM, Layer, Note, folded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from mnemark.workspace import Workspace
+from mnemark.store.project_store import ProjectStore
 
 _VERSION = 5
 _SCHEMA = """
@@ -44,17 +41,20 @@ _NOT_NOTES = (INDEX_FILE.lower(), "readme.md")
 
 
 class Catalog:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.db = workspace.cache("notes", _SCHEMA, _VERSION)
+    def __init__(self, store: ProjectStore) -> None:
+        self.store = store
         self._layers: list[Layer] | None = None
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        return self.store.cache("notes", _SCHEMA, _VERSION)  # asked for each time, since caches may be discarded
 
     @property
     def layers(self) -> list[Layer]:
         if self._layers is None:
             from mnemark.notes.layers import layers_of
 
-            self._layers = layers_of(self.workspace)
+            self._layers = layers_of(self.store)
         return self._layers
 
     def layer(self, name: str) -> Layer:
@@ -87,7 +87,7 @@ class Catalog:
                 stale.append((layer, found, now_changed))
         if not stale and not known:
             return []
-        from mnemark.notes.indexing import Indexer
+        from mnemark.notes.catalog_writer import Indexer
 
         indexer = Indexer(self.db)
         for folder in known:

@@ -12,8 +12,8 @@ from typing import Any
 
 import yaml
 
-from mnemark.errors import Refused
-from mnemark.limits import FRONTMATTER_BYTES, NESTING
+from mnemark.core.errors import Refused
+from mnemark.core.limits import FRONTMATTER_BYTES, NESTING
 
 _KEY = re.compile(r"""["']?([^\s:：#"'\-\[{][^:："']{0,80}+)["']?(?::(?!//)|：)[ \t]*+""")
 _BARE = re.compile(r"[^\W_][^\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff:#\[\]{},]*")

@@ -3,39 +3,35 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
-from mnemark.home import MOVE_RECORD
-from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, TEAM, Layer
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.notes.model import Note
-    from mnemark.workspace import Workspace
+from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, TEAM, Layer, Note
+from mnemark.store.claude_folder import HOST, config_folder
+from mnemark.store.home import MOVE_RECORD
+from mnemark.store.project_store import ProjectStore
 
 TEAM_FOLDER = ".mnemark"
 _LONGEST_SLUG = 200  # Claude Code cuts a longer one, and adds a hash of its own
 _SETTINGS_BYTES = 1_000_000
 
 
-def layers_of(workspace: Workspace) -> list[Layer]:
-    layers = [Layer(PROJECT, workspace.notes_folder), Layer(GLOBAL, workspace.home.global_notes)]
-    team = os.path.join(workspace.root, TEAM_FOLDER)
-    if workspace.root and not os.path.islink(team) and not _is_a_store(team, workspace):
+def layers_of(store: ProjectStore) -> list[Layer]:
+    layers = [Layer(PROJECT, store.notes_folder), Layer(GLOBAL, store.home.global_notes)]
+    team = os.path.join(store.root, TEAM_FOLDER)
+    if store.root and not os.path.islink(team) and not _is_a_store(team, store):
         layers.append(Layer(TEAM, team))
     query = "SELECT folder, writable FROM attachments WHERE project=? ORDER BY rowid"
     attached = {
         folder: Layer(ATTACHED, folder, writable=bool(writable))
-        for folder, writable in workspace.state.execute(query, (workspace.project.id,))
+        for folder, writable in store.state.execute(query, (store.project.id,))
     }
-    if (attached or workspace.config["notes.attach_claude_memory"]) and (claude := claude_memory(workspace)):
+    if (attached or store.config["notes.attach_claude_memory"]) and (claude := claude_memory(store)):
         if claude.folder in attached:
             attached[claude.folder].host = claude.host
-        elif workspace.config["notes.attach_claude_memory"]:
+        elif store.config["notes.attach_claude_memory"]:
             attached[claude.folder] = claude
     for layer in attached.values():
-        if not workspace.config.excludes(layer.folder) and not overlapping(layer.folder, layers):
+        if not store.config.excludes(layer.folder) and not overlapping(layer.folder, layers):
             layers.append(layer)
     return layers
 
@@ -49,11 +45,9 @@ def overlapping(folder: str, layers: list[Layer]) -> Layer | None:
     return None
 
 
-def claude_memory(workspace: Workspace) -> Layer | None:
+def claude_memory(store: ProjectStore) -> Layer | None:
     """Claude Code's own memory for the project, if it has any."""
-    from mnemark.hosts.claude_code import HOST, config_folder
-
-    checkout = workspace.checkout
+    checkout = store.checkout
     if not checkout.root:
         return None
     root = checkout.main[: len(checkout.main) - len(checkout.within)]
@@ -63,9 +57,7 @@ def claude_memory(workspace: Workspace) -> Layer | None:
     chosen = settings.get("autoMemoryDirectory")
     if isinstance(chosen, str) and "\0" not in chosen and os.path.isabs(os.path.expanduser(chosen)):
         folder = os.path.expanduser(chosen)
-    elif any(
-        claude_slug(os.path.expanduser(other)) == claude_slug(root) for other in workspace.config["projects.exclude"]
-    ):
+    elif any(claude_slug(os.path.expanduser(other)) == claude_slug(root) for other in store.config["projects.exclude"]):
         return None  # two paths can have one slug, and Claude Code then mixes their memories
     else:
         folder = os.path.join(_project_folder(os.path.join(config_folder(), "projects"), claude_slug(root)), "memory")
@@ -98,9 +90,9 @@ def index_facts(index: Note) -> Note | None:
     return index
 
 
-def _is_a_store(folder: str, workspace: Workspace) -> bool:
+def _is_a_store(folder: str, store: ProjectStore) -> bool:
     marks = (os.path.join("state", "state.db"), MOVE_RECORD)
-    return folder == os.path.realpath(workspace.home.path) or any(
+    return folder == os.path.realpath(store.home.path) or any(
         os.path.exists(os.path.join(folder, mark)) for mark in marks
     )
 
@@ -118,8 +110,8 @@ def _project_folder(projects: str, slug: str) -> str:
 
 
 def _memory_settings(path: str) -> dict[str, Any]:
-    from mnemark.errors import Refused
-    from mnemark.files import read_bytes
+    from mnemark.core.errors import Refused
+    from mnemark.core.files import read_bytes
 
     try:
         data = read_bytes(path, _SETTINGS_BYTES)

@@ -5,13 +5,13 @@ import os
 import re
 from typing import Any
 
-from mnemark import clock, files
-from mnemark.errors import Refused
+from mnemark.core import clock, files
+from mnemark.core.errors import Refused
 from mnemark.notes.catalog import checksum
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.kinds import DEFAULT_TYPE
 from mnemark.notes.model import ARCHIVE, Layer, Note
-from mnemark.redact import storable
+from mnemark.notes.note_types import DEFAULT_TYPE
+from mnemark.text.redact import storable
 
 _DESCRIPTION_CHARACTERS = 120
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})日?(?:[ T](.+))?")

@@ -12,7 +12,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from mnemark.errors import StoreError
+from mnemark.core.errors import StoreError
 
 Vectors = NDArray[np.float32]
 

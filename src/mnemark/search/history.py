@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 import json
+import sqlite3
+from collections.abc import Iterable
 from heapq import nlargest
 from math import log
 
+from mnemark.journal.storage import Journal
 from mnemark.search import matching
 from mnemark.search.history_index import SESSION_SPAN, updated_index
 from mnemark.search.matching import Matches, TextTable
 from mnemark.search.options import is_semantic
-from mnemark.search.query import WORD, parse
-from mnemark.search.results import Found, Hit, tiered
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Iterable
-
-    from mnemark.search.query import Term
-    from mnemark.search.results import Filters
-    from mnemark.workspace import Workspace
+from mnemark.search.query import WORD, Term, parse
+from mnemark.search.results import Filters, Found, Hit, tiered
 
 _SCORED_ROWS = 12_000  # the rarest terms are read in full, up to this many rows in all
 _RELATED_ROWS = 500
@@ -38,27 +32,27 @@ _BY_LENGTH = 0.1  # BM25's b among short messages. FTS5's fixed 0.75 would put "
 _KEY_WORDS = 3  # a longer query is a question, whose every word only a long text has
 
 
-def update_index(workspace: Workspace) -> sqlite3.Connection:
+def update_index(journal: Journal) -> sqlite3.Connection:
     """Index everything now, so that no search has to. Returns the index of what was said."""
-    updated_index(workspace, tools=True)
-    return updated_index(workspace)
+    updated_index(journal, tools=True)
+    return updated_index(journal)
 
 
-def search_history(workspace: Workspace, query: str, filters: Filters, limit: int) -> Found:
+def search_history(journal: Journal, query: str, filters: Filters, limit: int) -> Found:
     terms = parse(query)
     if not terms:
         return Found(0, [])
     sides = [False, True] if filters.tools and not filters.role else [filters.role == "tool"]
-    results = [_Search(workspace, filters, tools).run(query, terms, limit) for tools in sides]
+    results = [_Search(journal, filters, tools).run(query, terms, limit) for tools in sides]
     results.sort(key=lambda found: -found.hits[0].score if found.hits else 0)
     hits = sorted((hit for found in results for hit in found.hits), key=lambda hit: -hit.score)
     return Found(sum(found.total for found in results), hits[:limit], results[0].codes)
 
 
 class _Search:
-    def __init__(self, workspace: Workspace, filters: Filters, tools: bool) -> None:
-        self.workspace, self.filters, self.tools = workspace, filters, tools
-        self.db = updated_index(workspace, tools=tools)
+    def __init__(self, journal: Journal, filters: Filters, tools: bool) -> None:
+        self.journal, self.filters, self.tools = journal, filters, tools
+        self.db = updated_index(journal, tools=tools)
         size, self.all_words = self.db.execute("SELECT entries, words FROM progress").fetchone()
         self.table = TextTable(self.db, "history", size, "1")
         self.condition, self.values = _condition(filters)
@@ -69,10 +63,10 @@ class _Search:
         complete = matching.with_all_words(found) & places if is_key_words else set()
         scores = self._scores(found, places, complete, is_question=not is_key_words and not self.filters.match_all)
         codes: list[str] = []
-        if is_semantic(self.workspace.config) and not self.tools and not self.filters.match_all:
+        if is_semantic(self.journal.store.config) and not self.tools and not self.filters.match_all:
             from mnemark.search.semantic import fuse_history
 
-            scores, codes = fuse_history(self.workspace, query, scores, self._passing)
+            scores, codes = fuse_history(self.journal, query, scores, self._passing)
         total += sum(not any(place in matches.strengths for matches in found) for place in scores)
         entries = self._entries(scores)
         for place, score in scores.items():
@@ -80,7 +74,7 @@ class _Search:
             scores[place] = tiered((place in complete) + is_whole, score * _ROLE_WEIGHTS[entries[place][1]])
         best = nlargest(limit, scores, key=lambda place: (scores[place], entries[place][0]))
         words = matching.words_to_show(found)
-        events = ((place, self.workspace.journal.event(entries[place][0])) for place in best)
+        events = ((place, self.journal.event(entries[place][0])) for place in best)
         hits = [Hit(scores[place], words, event=event) for place, event in events if event]
         return Found(total, hits, codes + (matching.codes_of(best[0], found) if best else []))
 

@@ -5,18 +5,14 @@ What was said and what tools printed are indexed apart, so that a search of the 
 
 from __future__ import annotations
 
+import sqlite3
 from hashlib import blake2b
 
-from mnemark.database import Transaction
+from mnemark.core.database import Transaction
 from mnemark.journal import events as kinds
-from mnemark.search import tokens
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-
-    from mnemark.journal.events import Event
-    from mnemark.workspace import Workspace
+from mnemark.journal.events import Event
+from mnemark.journal.storage import Journal
+from mnemark.text import tokens
 
 _VERSION = 3
 _SCHEMA = """
@@ -37,9 +33,9 @@ _UNSEARCHED = (
 _BATCH = 5000
 
 
-def updated_index(workspace: Workspace, *, tools: bool = False) -> sqlite3.Connection:
+def updated_index(journal: Journal, *, tools: bool = False) -> sqlite3.Connection:
     """The index of what was said, or of `tools`, brought up to date in batches that each survive a kill."""
-    db, journal = workspace.cache("tool-output" if tools else "history", _SCHEMA, _VERSION), workspace.journal
+    db, journal = journal.store.cache("tool-output" if tools else "history", _SCHEMA, _VERSION), journal
     listed = _TOOL_KINDS if tools else _TOOL_KINDS + _UNSEARCHED
     condition = f"e.seq > ? AND e.seq <= ? AND e.kind {'' if tools else 'NOT'} IN ({', '.join('?' * len(listed))})"
     identity = journal.identity()
@@ -54,7 +50,7 @@ def updated_index(workspace: Workspace, *, tools: bool = False) -> sqlite3.Conne
             for event in journal.select(f"{condition} ORDER BY e.seq", (done, end, *listed)):
                 sessions.setdefault(event.session, []).append(event)
             for events in sessions.values():
-                _add(db, workspace, events)
+                _add(db, journal, events)
             db.execute("UPDATE progress SET seq=?", (end,))
     return db
 
@@ -71,9 +67,9 @@ def _clear(db: sqlite3.Connection, identity: str) -> None:
     db.execute("UPDATE progress SET identity=?, entries=0, words=0", (identity,))
 
 
-def _add(db: sqlite3.Connection, workspace: Workspace, events: list[Event]) -> None:
+def _add(db: sqlite3.Connection, journal: Journal, events: list[Event]) -> None:
     """Append one session's events."""
-    session = workspace.journal.session(events[0].session)
+    session = journal.session(events[0].session)
     if session is None:
         return
     db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, 0, 0)", (session.number, session.id, session.host))

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
+import sqlite3
 from math import log
 
-from mnemark.search import tokens, vocabulary
-from mnemark.search.query import WORD, may_be_typo, misspellings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-
-    from mnemark.search.query import Term
+from mnemark.search.query import WORD, Term, may_be_typo, misspellings
+from mnemark.text import tokens, vocabulary
 
 # The codes of a search whose best result is a weaker kind of match.
 SOME_WORDS, WORD_PART, SPELLING, RELATED_WORD = "some-words", "word-part", "spelling", "related-word"

@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-from mnemark.clock import stamp
-from mnemark.notes.catalog import IN_FORCE
-from mnemark.notes.kinds import note_types, type_of
-from mnemark.search import matching, tokens, vocabulary
-from mnemark.search.matching import RELATED_WORD, WORD_PART, TextTable
+from mnemark.core.clock import stamp
+from mnemark.notes.catalog import IN_FORCE, Catalog
+from mnemark.notes.note_types import note_types, type_of
+from mnemark.search import matching
+from mnemark.search.matching import RELATED_WORD, WORD_PART, Matches, TextTable
 from mnemark.search.options import is_semantic
-from mnemark.search.query import parse
+from mnemark.search.query import Term, parse
 from mnemark.search.relevance import HEAD, specificity
-from mnemark.search.results import Found, Hit, tiered
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mnemark.notes.model import Note
-    from mnemark.search.matching import Matches
-    from mnemark.search.query import Term
-    from mnemark.search.results import Filters
-    from mnemark.workspace import Workspace
+from mnemark.search.results import Filters, Found, Hit, tiered
+from mnemark.text import tokens, vocabulary
 
 # A word in the head outweighs any number in the body, and a whole word in the body any part of one.
 _HEAD_STRENGTH, _BODY_STRENGTH, _BY_FREQUENCY = 1.3, 0.6, 0.3
@@ -26,18 +19,8 @@ _LEAST_WEIGHT = 0.1
 _NAMED, _WHOLE_WORDS, _ALL_WORDS = 3, 2, 1
 
 
-def indexed_text(note: Note) -> tuple[str, str, str, str, str]:
-    """The columns of `note_text`: name, description, tags, body, parts."""
-    name = " ".join([note.name, note.text_of("title"), *note.list_of("aliases")])
-    description, tags = f"{note.description} {note.text_of('hook')}", " ".join([*note.tags, note.text_of("topic")])
-    body = "\n".join([note.body, *note.list_of("cites")])
-    parts = tokens.parts(f"{name} {description} {tags} {body}")
-    return (*map(tokens.indexable, (name, description, tags, body)), parts)  # type: ignore[return-value]
-
-
-def search_notes(workspace: Workspace, query: str, filters: Filters, limit: int) -> Found:
-    catalog = workspace.catalog
-    allowed = _allowed(workspace, filters)
+def search_notes(catalog: Catalog, query: str, filters: Filters, limit: int) -> Found:
+    allowed = _allowed(catalog, filters)
     if not allowed:
         return Found(0, [])
     table = TextTable(catalog.db, "note_text", catalog.count("1"), "1, 1, 1, 1")
@@ -49,10 +32,10 @@ def search_notes(workspace: Workspace, query: str, filters: Filters, limit: int)
         for number in matches.strengths.keys() & scores.keys():
             scores[number] += worth * matches.strengths[number]
     codes: list[str] = []
-    if is_semantic(workspace.config) and found and not filters.match_all:
+    if is_semantic(catalog.store.config) and found and not filters.match_all:
         from mnemark.search.semantic import fuse_notes
 
-        scores, codes = fuse_notes(workspace, query, scores, set(allowed))
+        scores, codes = fuse_notes(catalog, query, scores, set(allowed))
     tiers = {number: _ALL_WORDS if matching.codes_of(number, found) else _WHOLE_WORDS for number in complete}
     named = {note.path for note in catalog.matching(query.strip())} if query.strip() else ()
     for number in [number for number, path in allowed.items() if path in named]:
@@ -92,15 +75,15 @@ def _look_up(table: TextTable, terms: list[Term]) -> list[Matches]:
     return found
 
 
-def _allowed(workspace: Workspace, filters: Filters) -> dict[int, str]:
+def _allowed(catalog: Catalog, filters: Filters) -> dict[int, str]:
     """The path of each note that passes the filters, by number."""
     in_force = "1" if filters.retired else f"({IN_FORCE} OR n.status='broken')"
-    rows = workspace.catalog.db.execute(
+    rows = catalog.db.execute(
         f"SELECT number, path, type FROM notes n WHERE {in_force} AND :layer IN ('', layer) "
         "AND updated >= substr(:since, 1, length(updated)) AND (:until='' OR updated <= :until)",
         {"now": stamp(), "layer": filters.layer, "since": filters.since, "until": filters.until},
     )
-    known, wanted = note_types(workspace.config), {word.lower() for word in filters.types}
+    known, wanted = note_types(catalog.store.config), {word.lower() for word in filters.types}
     return {
         number: path
         for number, path, word in rows

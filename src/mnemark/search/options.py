@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mnemark.config import Config
+from mnemark.store.config import Config
 
 PROMPT_TOOL = "on_prompt"  # the server's tool for recall by meaning
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import groupby, pairwise
 
-from mnemark.search import tokens, vocabulary
+from mnemark.text import tokens, vocabulary
 
 # A term is a word; two words side by side in prose, or joined as in a path; or a piece of a longer word.
 WORD, PHRASE, JOINED, PIECE = "word", "phrase", "joined", "piece"

@@ -6,16 +6,11 @@ more in the note's head than in its body, and less the more notes have it.
 
 from __future__ import annotations
 
+import sqlite3
 from math import log
 
-from mnemark.search import tokens, vocabulary
-from mnemark.search.query import JOINED, PHRASE, PIECE, WORD, parse
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-
-    from mnemark.search.query import Term
+from mnemark.search.query import JOINED, PHRASE, PIECE, WORD, Term, parse
+from mnemark.text import tokens, vocabulary
 
 HEAD = "{name description tags}"
 ENOUGH = 0.8

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from mnemark.search.tokens import normalised
+from collections.abc import Sequence
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from mnemark.journal.events import Event
-    from mnemark.notes.model import Note
+from mnemark.journal.events import Event
+from mnemark.notes.model import Note
+from mnemark.text.tokens import normalised
 
 _SNIPPET_CHARACTERS = 240
 _PLACES_OF_A_WORD, _MOST_PLACES = 8, 200

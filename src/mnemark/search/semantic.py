@@ -10,16 +10,16 @@ from heapq import nlargest
 from math import fsum, sqrt
 from typing import TYPE_CHECKING
 
-from mnemark import faults
-from mnemark.clock import stamp
-from mnemark.config import Config
-from mnemark.errors import StoreError
-from mnemark.notes.catalog import IN_FORCE
+from mnemark.core.clock import stamp
+from mnemark.core.errors import StoreError
+from mnemark.journal.storage import Journal
+from mnemark.notes.catalog import IN_FORCE, Catalog
 from mnemark.notes.model import Note
 from mnemark.search.options import is_semantic, model_name
-from mnemark.workspace import Workspace
+from mnemark.store import faults
+from mnemark.store.config import Config
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # loaded only when needed
     from mnemark.search.embedding import Embedder
 
 UNAVAILABLE, INCOMPLETE = "semantic-unavailable", "semantic-incomplete"
@@ -42,8 +42,6 @@ def load(config: Config) -> Embedder:
             if name in _failures and time.monotonic() < _failures[name][0]:
                 raise _failures[name][1]
             try:
-                from mnemark.search.embedding import Embedder
-
                 _models[name] = Embedder(name)
             except ImportError as error:
                 raise StoreError(
@@ -67,45 +65,47 @@ def is_loaded(config: Config) -> bool:
     return model_name(config) in _models
 
 
-def similar_notes(workspace: Workspace, text: str, limit: int) -> list[tuple[Note, float]]:
+def similar_notes(catalog: Catalog, text: str, limit: int) -> list[tuple[Note, float]]:
     """The notes in force that are nearest to `text`, with their cosine; empty when search by meaning is off."""
-    cosines = note_similarities(workspace, text)[0]
-    rows = workspace.catalog.db.execute(f"SELECT number FROM notes n WHERE {IN_FORCE}", {"now": stamp()})
+    cosines = note_similarities(catalog, text)[0]
+    rows = catalog.db.execute(f"SELECT number FROM notes n WHERE {IN_FORCE}", {"now": stamp()})
     nearest = nlargest(limit, (number for (number,) in rows if number in cosines), key=cosines.__getitem__)
-    return [(note, cosines[n]) for n in nearest for note in workspace.catalog.select("n.number=:n", {"n": n})]
+    return [(note, cosines[n]) for n in nearest for note in catalog.select("n.number=:n", {"n": n})]
 
 
 def note_similarities(
-    workspace: Workspace, text: str, *, as_query: bool = False, seconds: float = _SECONDS_FOR_EMBEDDING
+    catalog: Catalog, text: str, *, as_query: bool = False, seconds: float = _SECONDS_FOR_EMBEDDING
 ) -> tuple[dict[int, float], list[str]]:
     """The cosine of `text` and each note by number, and a code if any is lacking.
 
     For a query, 0 is what the model gives unrelated texts, so that one threshold serves any model.
     """
-    return _similarities(workspace, "notes", text, as_query, seconds)
+    return _similarities(catalog, text, as_query, seconds)
 
 
 def fuse_notes(
-    workspace: Workspace, query: str, scores: dict[int, float], allowed: set[int]
+    catalog: Catalog, query: str, scores: dict[int, float], allowed: set[int]
 ) -> tuple[dict[int, float], list[str]]:
-    cosines, codes = note_similarities(workspace, query, as_query=True)
+    cosines, codes = note_similarities(catalog, query, as_query=True)
     return _fused(scores, cosines, allowed.intersection, _NOTES_MEANING), codes
 
 
 def fuse_history(
-    workspace: Workspace, query: str, scores: dict[int, float], passing: Callable[[set[int]], set[int]]
+    journal: Journal, query: str, scores: dict[int, float], passing: Callable[[set[int]], set[int]]
 ) -> tuple[dict[int, float], list[str]]:
-    cosines, codes = _similarities(workspace, "history", query, True, _SECONDS_FOR_EMBEDDING)
+    cosines, codes = _similarities(journal, query, True, _SECONDS_FOR_EMBEDDING)
     return _fused(scores, cosines, passing, _HISTORY_MEANING), codes
 
 
-def embed_everything(workspace: Workspace, progress: Callable[[str, int, int], None]) -> dict[str, int]:
+def embed_everything(catalog: Catalog, journal: Journal, progress: Callable[[str, int, int], None]) -> dict[str, int]:
     """Make every vector that is lacking, and count those of notes and of history. Raises StoreError."""
-    model = load(workspace.config)
+    model = load(catalog.store.config)
     from mnemark.search import vectors
 
-    sources = {"notes": vectors.of_notes, "history": vectors.of_history}
-    return {name: len(of(workspace, model, None, partial(progress, name)).rows) for name, of in sources.items()}
+    return {
+        "notes": len(vectors.of_notes(catalog, model, None, partial(progress, "notes")).rows),
+        "history": len(vectors.of_history(journal, model, None, partial(progress, "history")).rows),
+    }
 
 
 def standard_scores(values: dict[int, float], count: int) -> dict[int, float]:
@@ -116,20 +116,22 @@ def standard_scores(values: dict[int, float], count: int) -> dict[int, float]:
 
 
 def _similarities(
-    workspace: Workspace, source: str, text: str, as_query: bool, seconds: float
+    source: Catalog | Journal, text: str, as_query: bool, seconds: float
 ) -> tuple[dict[int, float], list[str]]:
-    if not is_semantic(workspace.config):
+    if not is_semantic(source.store.config):
         return {}, []
     try:
-        model = load(workspace.config)
+        model = load(source.store.config)
     except StoreError as error:
-        faults.record(workspace.home, "search", error.code, str(error))
+        faults.record(source.store.home, "search", error.code, str(error))
         return {}, [UNAVAILABLE]
     from mnemark.search import vectors
 
-    embedded = (vectors.of_notes if source == "notes" else vectors.of_history)(
-        workspace, model, time.monotonic() + seconds
-    )
+    deadline = time.monotonic() + seconds
+    if isinstance(source, Catalog):
+        embedded = vectors.of_notes(source, model, deadline)
+    else:
+        embedded = vectors.of_history(source, model, deadline)
     cosines = embedded.similarities(model.embed([text], as_query=as_query)[0])
     if as_query:
         cosines = {row: (cosine - model.baseline) / (1 - model.baseline) for row, cosine in cosines.items()}

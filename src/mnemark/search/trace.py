@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from mnemark.errors import NotFound, Refused
+from mnemark.core.errors import NotFound, Refused
+from mnemark.core.limits import QUERY_CHARACTERS
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.store import Journal, Session
-from mnemark.limits import QUERY_CHARACTERS
+from mnemark.journal.storage import Journal, Session
 
 _ALWAYS = (*kinds.SPOKEN, kinds.CHECKPOINT, kinds.DOCUMENT, kinds.APPROVED_PLAN, kinds.COMPACTION)
 _TOOLS = (kinds.COMMAND, kinds.EDIT, kinds.TOOL, kinds.TODOS, kinds.PLAN)

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnemark.database import Transaction
+from mnemark.core.database import Transaction
+from mnemark.journal.storage import Journal
+from mnemark.notes.catalog import Catalog
 from mnemark.search.embedding import Embedder, Vectors
 from mnemark.search.history_index import updated_index
-from mnemark.workspace import Workspace
+from mnemark.store.project_store import ProjectStore
 
 Progress = Callable[[int, int], None]  # called with how many are done, and of how many
 
@@ -38,39 +40,38 @@ class Embedded:
 
 
 def of_notes(
-    workspace: Workspace, model: Embedder, deadline: float | None = None, progress: Progress | None = None
+    catalog: Catalog, model: Embedder, deadline: float | None = None, progress: Progress | None = None
 ) -> Embedded:
     query = "SELECT number, name || ' ' || checksum FROM notes ORDER BY status != 'active', updated DESC"
-    keys = dict(workspace.catalog.db.execute(query))
+    keys = dict(catalog.db.execute(query))
 
     def text_of(number: int) -> str:
-        notes = workspace.catalog.select("n.number=:number", {"number": number})
+        notes = catalog.select("n.number=:number", {"number": number})
         # A description that was made from the body would say its first words twice.
         return "".join(
             note.body if note.body.startswith(note.description.rstrip("…")) else f"{note.description}. {note.body}"
             for note in notes
         )
 
-    return _Source(workspace, model, "notes", "").embedded(keys, text_of, deadline, progress)
+    return _Source(catalog.store, model, "notes", "").embedded(keys, text_of, deadline, progress)
 
 
 def of_history(
-    workspace: Workspace, model: Embedder, deadline: float | None = None, progress: Progress | None = None
+    journal: Journal, model: Embedder, deadline: float | None = None, progress: Progress | None = None
 ) -> Embedded:
-    journal = workspace.journal
     query = "SELECT place, seq FROM entries ORDER BY place DESC LIMIT ?"
-    keys = dict(updated_index(workspace).execute(query, (MOST_MESSAGES,)))
+    keys = dict(updated_index(journal).execute(query, (MOST_MESSAGES,)))
 
     def text_of(place: int) -> str:
         event = journal.event(keys[place])
         return event.readable if event else ""
 
-    return _Source(workspace, model, "history", journal.identity()).embedded(keys, text_of, deadline, progress)
+    return _Source(journal.store, model, "history", journal.identity()).embedded(keys, text_of, deadline, progress)
 
 
 class _Source:
-    def __init__(self, workspace: Workspace, model: Embedder, name: str, identity: str) -> None:
-        self.db: sqlite3.Connection = workspace.cache("vectors", _SCHEMA, _VERSION)
+    def __init__(self, store: ProjectStore, model: Embedder, name: str, identity: str) -> None:
+        self.db: sqlite3.Connection = store.cache("vectors", _SCHEMA, _VERSION)
         self.model, self.name, self.identity = model, name, f"{model.identity} {identity}"
 
     def embedded(

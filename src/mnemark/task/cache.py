@@ -4,11 +4,11 @@ import json
 import sqlite3
 from dataclasses import dataclass, field
 
-from mnemark.records import dumps, load
+from mnemark.core.records import dumps, load
+from mnemark.journal.storage import Journal
 from mnemark.task.model import Rule, Task
-from mnemark.workspace import Workspace
 
-_VERSION = 8  # raise it whenever the fold or the ranker's weights change
+_VERSION = 9  # raise it whenever the fold or the ranker's weights change
 _SCHEMA = """
     CREATE TABLE tasks (
         session TEXT PRIMARY KEY, identity TEXT, checked INTEGER, position INTEGER, seq INTEGER, is_behind INTEGER,
@@ -28,28 +28,28 @@ class Folded:
     is_behind: bool = False
 
 
-def load_task(workspace: Workspace, session: str) -> Folded:
+def load_task(journal: Journal, session: str) -> Folded:
     query = "SELECT state, checked, position, seq, is_behind FROM tasks WHERE session=? AND identity=?"
-    row = _open(workspace).execute(query, (session, workspace.journal.identity())).fetchone()
+    row = _open(journal).execute(query, (session, journal.identity())).fetchone()
     return Folded(load(Task, json.loads(row[0])), *row[1:]) if row else Folded()
 
 
-def save_task(workspace: Workspace, session: str, folded: Folded) -> None:
+def save_task(journal: Journal, session: str, folded: Folded) -> None:
     task = folded.task
     named = [(rule, paths) for rule in (*task.active_rules, *task.possible_rules) if (paths := paths_named(rule.text))]
     place = (folded.checked, folded.position, folded.seq, folded.is_behind)
-    row = (session, workspace.journal.identity(), *place, dumps(named), dumps(task))
-    _open(workspace).execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+    row = (session, journal.identity(), *place, dumps(named), dumps(task))
+    _open(journal).execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
-def path_rules(workspace: Workspace, session: str) -> list[tuple[Rule, list[str]]] | None:
+def path_rules(journal: Journal, session: str) -> list[tuple[Rule, list[str]]] | None:
     """(rule, the paths that it names) as last folded, without loading the task. None if it was never folded."""
-    row = _open(workspace).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
+    row = _open(journal).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
     return [(load(Rule, rule), paths) for rule, paths in json.loads(row[0])] if row else None
 
 
-def _open(workspace: Workspace) -> sqlite3.Connection:
-    return workspace.cache("tasks", _SCHEMA, _VERSION)
+def _open(journal: Journal) -> sqlite3.Connection:
+    return journal.store.cache("tasks", _SCHEMA, _VERSION)
 
 
 def paths_named(text: str) -> list[str]:

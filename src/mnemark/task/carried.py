@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from mnemark.core.records import load
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.records import load
 from mnemark.task import messages, statements
 from mnemark.task.model import (
     ApprovedPlan,

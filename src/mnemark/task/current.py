@@ -7,12 +7,11 @@ from contextlib import suppress
 
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.store import Journal, Session
+from mnemark.journal.storage import Journal, Session
 from mnemark.task.cache import Folded, load_task, save_task
 from mnemark.task.fold import fold
 from mnemark.task.model import Task
 from mnemark.task.rewinding import without_rewound
-from mnemark.workspace import Workspace
 
 _LONGEST_CHAIN = 50
 _NOT_INHERITED = (kinds.COMPACTION, kinds.CLOSED)
@@ -20,20 +19,19 @@ _NEWEST_WHEN_LATE = 300
 _AFTER = "e.session=? AND e.position >= ? AND (e.position > ? OR e.seq > ?) AND e.seq <= ?"
 
 
-def current_task(workspace: Workspace, session: Session, deadline: float | None = None) -> Task:
+def current_task(journal: Journal, session: Session, deadline: float | None = None) -> Task:
     """Past `deadline`, the fold saves its place and jumps to the newest events; the next call goes on from there."""
-    journal = workspace.journal
     newest = (journal.session(session.id) or session).last_seq
     folded = Folded()
     with suppress(sqlite3.OperationalError):  # a cache that is locked or has no room only costs time
-        folded = load_task(workspace, session.id)
+        folded = load_task(journal, session.id)
     if folded.checked == newest and not folded.is_behind:
         return folded.task
     if _has_past_changed(journal, session, folded):
         folded = Folded()
     _extend(journal, session, folded, newest, deadline)
     with suppress(sqlite3.OperationalError):
-        save_task(workspace, session.id, folded)
+        save_task(journal, session.id, folded)
     if folded.is_behind:
         place = (session.number, folded.position, folded.position, folded.seq, newest)
         rest = list(journal.select(f"{_AFTER} ORDER BY e.position DESC, e.seq DESC LIMIT {_NEWEST_WHEN_LATE}", place))
@@ -42,9 +40,8 @@ def current_task(workspace: Workspace, session: Session, deadline: float | None 
     return folded.task
 
 
-def with_unstored(workspace: Workspace, session: Session, task: Task, events: list[Event]) -> Task:
+def with_unstored(journal: Journal, session: Session, task: Task, events: list[Event]) -> Task:
     """The task after `events` too, which follow the stored ones and could not be stored."""
-    journal = workspace.journal
     if any(event.kind == kinds.REWOUND for event in events):
         task, events = (
             Task(),

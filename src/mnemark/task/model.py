@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from mnemark.records import as_data
+from mnemark.core.records import as_data
 from mnemark.task.checks import Outcome
 from mnemark.task.command_log import CommandLog
 

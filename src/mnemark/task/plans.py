@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mnemark.errors import NotFound, Refused
+from mnemark.core.errors import NotFound, Refused
 from mnemark.task.model import Step, StepStatus, Task
 from mnemark.task.steps import is_same, pair_up
 

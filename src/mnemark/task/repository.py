@@ -3,8 +3,8 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from mnemark.checkout import Checkout
-from mnemark.clock import normalised
+from mnemark.core.clock import normalised
+from mnemark.store.checkout import Checkout
 from mnemark.task.command_log import CommandLog
 from mnemark.task.git_record import Commit, PullRequest, Push
 

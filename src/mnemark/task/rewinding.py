@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-from mnemark.journal.store import Journal
+from mnemark.journal.storage import Journal
 
 
 def without_rewound(

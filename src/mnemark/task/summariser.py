@@ -6,10 +6,7 @@ import zlib
 
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mnemark.journal.store import Journal, Session
+from mnemark.journal.storage import Journal, Session
 
 INSTRUCTIONS = """\
 End the summary with the user's standing instructions: those that go on applying to later work, not one-off requests.

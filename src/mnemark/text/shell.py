@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # loaded only when needed
     from tree_sitter import Language, Node
+
 
 _LONGEST_BYTES = 12_000
 _DEEPEST = 12

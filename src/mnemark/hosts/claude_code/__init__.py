@@ -1,9 +1,5 @@
 """Claude Code."""
 
-import os
+from mnemark.store.claude_folder import HOST, config_folder
 
-HOST = "claude-code"
-
-
-def config_folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
+__all__ = ["HOST", "config_folder"]

@@ -6,6 +6,7 @@ import os
 import re
 from typing import Any
 
+from mnemark.core.paths import is_within
 from mnemark.hosts.claude_code import config_folder
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
@@ -23,7 +24,6 @@ from mnemark.journal.reader import (
     tool_event,
     unfinished_command,
 )
-from mnemark.paths import is_within
 
 INTERRUPTION = "[Request interrupted by user"
 _SHELLS = ("Bash", "PowerShell")

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from mnemark.clock import normalised
+from mnemark.core.clock import normalised
 from mnemark.journal.authorship import without_program_text
 from mnemark.journal.events import USER, Event
 from mnemark.journal.reader import Reader, text_of

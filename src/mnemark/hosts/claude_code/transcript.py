@@ -9,7 +9,7 @@ import re
 import zlib
 from typing import Any
 
-from mnemark.clock import normalised
+from mnemark.core.clock import normalised
 from mnemark.hosts.claude_code import HOST, config_folder
 from mnemark.hosts.claude_code.calls import INTERRUPTION, between, is_refusal, result_events
 from mnemark.hosts.claude_code.message_queue import MessageQueue

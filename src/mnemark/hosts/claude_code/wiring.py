@@ -7,11 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from mnemark.brief.protocol import skill
 from mnemark.hosts.claude_code import HOST, config_folder
 from mnemark.hosts.plugin import PLUGIN_ID
-from mnemark.mcp import CORE_TOOLS
-from mnemark.wiring.edits import (
+from mnemark.hosts.settings.edits import (
     JsonEdit,
     Settings,
     owned_markdown,
@@ -20,8 +18,10 @@ from mnemark.wiring.edits import (
     settings_in,
     unless_provided,
 )
-from mnemark.wiring.hook_groups import hook_groups
-from mnemark.wiring.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings.hook_groups import hook_groups
+from mnemark.hosts.settings.model import Edit, Launcher, Wiring
+from mnemark.hosts.tool_names import CORE_TOOLS
+from mnemark.render.protocol import skill
 
 SUBAGENTS = ("plan-refiner", "plan-guardian")
 BEFORE_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|mcp__.*mnemark__.*"

@@ -6,14 +6,13 @@ import json
 import os
 from typing import Any
 
-from mnemark.hosts import hook_format
+from mnemark.core.paths import canonical, is_within
+from mnemark.hosts import hook_event, hook_format
 from mnemark.hosts.codex import HOST, config_folder
-from mnemark.lifecycle import signals
-from mnemark.lifecycle.signals import Reply, Signal
-from mnemark.paths import canonical, is_within
+from mnemark.hosts.hook_event import HookEvent, Reply
 
 
-def parse(payload: dict[str, Any]) -> Signal | None:
+def parse(payload: dict[str, Any]) -> HookEvent | None:
     signal = hook_format.parse(HOST, payload)
     if signal and signal.cwd and not signal.transcript:
         # Codex's own memory writer fires hooks as if it were a session.
@@ -22,7 +21,7 @@ def parse(payload: dict[str, Any]) -> Signal | None:
     return signal
 
 
-def answer(signal: Signal, reply: Reply) -> str:
-    if signal.kind == signals.BEFORE_COMPACTION and reply.refusal:
+def answer(signal: HookEvent, reply: Reply) -> str:
+    if signal.kind == hook_event.BEFORE_COMPACTION and reply.refusal:
         return json.dumps({"continue": False, "stopReason": reply.refusal, "systemMessage": reply.refusal})
     return hook_format.answer(signal, reply)

@@ -9,8 +9,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from mnemark.checkout import normal_remote
-from mnemark.clock import normalised
+from mnemark.core.clock import normalised
+from mnemark.core.paths import is_windows_path
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.hook_format import patched_paths
@@ -35,7 +35,7 @@ from mnemark.journal.reader import (
     user_events,
     users_command,
 )
-from mnemark.paths import is_windows_path
+from mnemark.store.checkout import normal_remote
 
 _USABLE_WINDOW = 258_400  # Codex reports 95% of the window, and compacts at 90% of it
 _BULKY_BOOKKEEPING = (b'"type":"world_state"', b'"type":"turn_context"', b'"type":"token_usage_record"')

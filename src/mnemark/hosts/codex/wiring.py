@@ -8,15 +8,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mnemark import files
-from mnemark.brief.protocol import skill
+from mnemark.core import files
+from mnemark.core.limits import SETTINGS_BYTES
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.plugin import PLUGIN_ID
-from mnemark.limits import SETTINGS_BYTES
-from mnemark.wiring import jsonc
-from mnemark.wiring.edits import SERVER, JsonEdit, TomlEdit, is_our_hook, owned_markdown, set_hooks, unless_provided
-from mnemark.wiring.hook_groups import hook_groups
-from mnemark.wiring.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings import jsonc
+from mnemark.hosts.settings.edits import (
+    SERVER,
+    JsonEdit,
+    TomlEdit,
+    is_our_hook,
+    owned_markdown,
+    set_hooks,
+    unless_provided,
+)
+from mnemark.hosts.settings.hook_groups import hook_groups
+from mnemark.hosts.settings.model import Edit, Launcher, Wiring
+from mnemark.render.protocol import skill
 
 BEFORE_TOOLS = "Edit|Write"
 _GRACE_KEY = "mcp_optional_startup_grace_ms"

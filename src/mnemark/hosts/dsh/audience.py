@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
+from mnemark.core.limits import NESTING, TRANSCRIPT_LINE_BYTES
 from mnemark.hosts.dsh import speakers
 from mnemark.hosts.dsh.logs import session_logs
 from mnemark.journal.transcript_file import open_transcript
-from mnemark.limits import NESTING, TRANSCRIPT_LINE_BYTES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _OUTSIDERS = frozenset((speakers.OTHER, speakers.OWNER_IN_GROUP, speakers.UNVERIFIED))
 _TYPES_WITH_SPEAKERS = (b'"user/message"', b'"agent/inbox/spliced"')

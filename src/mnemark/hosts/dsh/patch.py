@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from mnemark.wiring.edits import unparseable
+from mnemark.hosts.settings.edits import unparseable
 
 _BEGIN = "# mnemark: begin (written by `mnemark setup dsh`; changes will be overwritten)"
 _END = "# mnemark: end"

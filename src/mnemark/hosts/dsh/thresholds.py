@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 _DSH_DEFAULTS = {"thresholdRatio": 0.8, "maxTokens": 256_000, "headroomTokens": 65_536}
 _ROLL_OVER_AT = 0.95

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnemark.clock import stamp
-from mnemark.errors import Excluded, MnemarkError
+from mnemark.core.clock import stamp
+from mnemark.core.errors import Excluded, MnemarkError
 from mnemark.hosts.dsh import HOST, audience, config_folder, speakers, thresholds
 from mnemark.hosts.dsh.logs import session_logs
+from mnemark.hosts.tool_names import CORE_TOOLS, UPKEEP_TOOLS
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
@@ -30,10 +31,7 @@ from mnemark.journal.reader import (
     unfinished_command,
     user_events,
 )
-from mnemark.mcp import CORE_TOOLS, UPKEEP_TOOLS
-
-if TYPE_CHECKING:
-    from mnemark.workspace import Workspace
+from mnemark.journal.storage import Journal
 
 SHELLS = ("bash", "pwsh")
 EDIT_TOOLS = ("write", "edit")
@@ -194,28 +192,28 @@ class NotPrivate(Excluded):
 
 
 def ingest(
-    workspace: Workspace, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
+    journal: Journal, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
 ) -> Ingested:
     """In social mode, a conversation that is not the owner's alone is left out.
 
     That raises NotPrivate, unless `session` shows that the caller is only catching up with one that it knew.
     """
     log_format = _FORMAT
-    if workspace.config["modes.audience"] == "social" and not skip_existing:
+    if journal.store.config["modes.audience"] == "social" and not skip_existing:
         if not audience.is_private(path):
             if session:
                 return Ingested()
             raise NotPrivate(path)
         log_format = JsonLines(HOST, _SocialReader)
-    return log_format.ingest(workspace, path, session=session, deadline=deadline, skip_existing=skip_existing)
+    return log_format.ingest(journal, path, session=session, deadline=deadline, skip_existing=skip_existing)
 
 
-def read_unstored(workspace: Workspace, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
-    if workspace.config["modes.audience"] != "social":
-        return _FORMAT.read_unstored(workspace, path, session, deadline)
+def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
+    if journal.store.config["modes.audience"] != "social":
+        return _FORMAT.read_unstored(journal, path, session, deadline)
     if not audience.is_private(path):
         return []
-    return JsonLines(HOST, _SocialReader).read_unstored(workspace, path, session, deadline)
+    return JsonLines(HOST, _SocialReader).read_unstored(journal, path, session, deadline)
 
 
 def transcripts() -> list[str]:

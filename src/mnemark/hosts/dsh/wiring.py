@@ -6,11 +6,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from mnemark.home import Home
 from mnemark.hosts.dsh import HOST, PRIVATE_PARTS, config_folder
 from mnemark.hosts.dsh.patch import PatchRows
-from mnemark.wiring.edits import OwnedFile
-from mnemark.wiring.model import Edit, Launcher, Offer, Wiring
+from mnemark.hosts.settings.edits import OwnedFile
+from mnemark.hosts.settings.model import Edit, Launcher, Offer, Wiring
+from mnemark.store.home import Home
 
 PLUGIN = "dsh-mnemark"
 _PLUGIN_FILES = ("package.json", "index.js", "bridge.js", "rollover.js", "web.js", "client.js")

@@ -9,27 +9,26 @@ import json
 import os
 from typing import Any
 
-from mnemark.hosts import hook_format
+from mnemark.hosts import hook_event, hook_format
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL
-from mnemark.lifecycle import signals
-from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.hosts.hook_event import HookEvent, Reply
 
 OWN_TOOLS = "mcp_mnemark_"
 _KINDS = {
-    "SessionStart": signals.REOPENED,
-    "BeforeAgent": signals.TURN,
-    "BeforeTool": signals.BEFORE_TOOL,
-    "AfterTool": signals.TOOL_RESULT,
-    "AfterAgent": signals.STOP,
-    "SessionEnd": signals.STOP,
+    "SessionStart": hook_event.REOPENED,
+    "BeforeAgent": hook_event.TURN,
+    "BeforeTool": hook_event.BEFORE_TOOL,
+    "AfterTool": hook_event.TOOL_RESULT,
+    "AfterAgent": hook_event.STOP,
+    "SessionEnd": hook_event.STOP,
 }
 _TOOLS = {**EDIT_TOOLS, SHELL_TOOL: "Bash"}
 _TAIL_BYTES = 200_000
 
 
-def parse(payload: dict[str, Any]) -> Signal | None:
+def parse(payload: dict[str, Any]) -> HookEvent | None:
     signal = hook_format.parse(HOST, payload, _KINDS, _TOOLS)
-    if signal is None or (signal.kind == signals.REOPENED and signal.cause != "resume"):
+    if signal is None or (signal.kind == hook_event.REOPENED and signal.cause != "resume"):
         return None
     if signal.tool:
         signal.subagent = _is_delegated(signal.transcript, payload["tool_name"])
@@ -38,14 +37,14 @@ def parse(payload: dict[str, Any]) -> Signal | None:
     return signal
 
 
-def answer(signal: Signal, reply: Reply) -> str:
+def answer(signal: HookEvent, reply: Reply) -> str:
     specific: dict[str, Any] = {}
-    if signal.kind != signals.BEFORE_TOOL:
+    if signal.kind != hook_event.BEFORE_TOOL:
         specific = {"additionalContext": reply.context} if reply.context else {}
     elif reply.refusal:
         return json.dumps({"decision": "deny", "reason": reply.refusal})
     elif signal.call_id:
-        specific = {"tool_input": {**signal.arguments, signals.CALL_ARGUMENT: signal.call_id}}
+        specific = {"tool_input": {**signal.arguments, hook_event.CALL_ARGUMENT: signal.call_id}}
     return hook_format.output(signal, specific, reply.notice)
 
 

@@ -6,9 +6,9 @@ import glob
 import json
 import os
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnemark.clock import normalised
+from mnemark.core.clock import normalised
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, without_hook_context
 from mnemark.journal import events as kinds
 from mnemark.journal.authorship import without_program_text
@@ -32,9 +32,7 @@ from mnemark.journal.reader import (
     user_events,
     users_command,
 )
-
-if TYPE_CHECKING:
-    from mnemark.workspace import Workspace
+from mnemark.journal.storage import Journal
 
 _WINDOW, _GEMMA_WINDOW = 1_048_576, 256_000
 _COMPRESSES_AT = 0.5
@@ -204,14 +202,14 @@ def facts_of(path: str) -> dict[str, Any]:
 
 
 def ingest(
-    workspace: Workspace, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
+    journal: Journal, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
 ) -> Ingested:
-    reader = _format(_project_of(path) or workspace.root)
-    return reader.ingest(workspace, path, session=session, deadline=deadline, skip_existing=skip_existing)
+    reader = _format(_project_of(path) or journal.store.root)
+    return reader.ingest(journal, path, session=session, deadline=deadline, skip_existing=skip_existing)
 
 
-def read_unstored(workspace: Workspace, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
-    return _format(_project_of(path) or workspace.root).read_unstored(workspace, path, session, deadline)
+def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
+    return _format(_project_of(path) or journal.store.root).read_unstored(journal, path, session, deadline)
 
 
 def transcripts() -> list[str]:

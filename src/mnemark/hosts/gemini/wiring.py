@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, config_folder
 from mnemark.hosts.gemini.hooks import OWN_TOOLS
-from mnemark.wiring.edits import SERVER, JsonEdit, Settings, set_hooks
-from mnemark.wiring.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings.edits import SERVER, JsonEdit, Settings, set_hooks
+from mnemark.hosts.settings.model import Edit, Launcher, Wiring
 
 _TIMEOUT_MILLISECONDS = 10_000
 

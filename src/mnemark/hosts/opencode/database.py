@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from typing import Any
 
-from mnemark.errors import Refused
+from mnemark.core.errors import Refused
 from mnemark.hosts.opencode import data_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _PATIENCE_SECONDS = 1.0
 _DEEPEST_SUBAGENT = 20

@@ -6,11 +6,10 @@ import json
 import os
 from typing import Any
 
-from mnemark.errors import Refused
-from mnemark.hosts import hook_format
+from mnemark.core.errors import Refused
+from mnemark.hosts import hook_event, hook_format
+from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.hosts.opencode import HOST, database, unquoted
-from mnemark.lifecycle import signals
-from mnemark.lifecycle.signals import Reply, Signal
 
 _TOOLS = {"write": "Write", "edit": "Edit", "bash": "Bash"}
 _ARGUMENTS = {
@@ -22,7 +21,7 @@ _ARGUMENTS = {
 }
 
 
-def parse(payload: dict[str, Any]) -> Signal | None:
+def parse(payload: dict[str, Any]) -> HookEvent | None:
     if isinstance(arguments := payload.get("tool_input"), dict):
         payload = {**payload, "tool_input": {_ARGUMENTS.get(key, key): value for key, value in arguments.items()}}
     if isinstance(prompt := payload.get("prompt"), str):
@@ -42,11 +41,11 @@ def parse(payload: dict[str, Any]) -> Signal | None:
     return signal
 
 
-def answer(signal: Signal, reply: Reply) -> str:
+def answer(signal: HookEvent, reply: Reply) -> str:
     fields = {
         "context": reply.context or reply.for_summariser,
         "notice": reply.notice,
         "refusal": reply.refusal,
-        "arguments": signal.call_id and {signals.CALL_ARGUMENT: signal.call_id},
+        "arguments": signal.call_id and {hook_event.CALL_ARGUMENT: signal.call_id},
     }
     return json.dumps({key: value for key, value in fields.items() if value}) if any(fields.values()) else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mnemark.clock import stamp
+from mnemark.core.clock import stamp
 from mnemark.hosts.hook_format import patched_paths
 from mnemark.hosts.opencode import unquoted
 from mnemark.journal import events as kinds

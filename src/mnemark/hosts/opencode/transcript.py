@@ -8,22 +8,20 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mnemark import files
-from mnemark.database import Transaction
-from mnemark.errors import Refused
+from mnemark.core import files
+from mnemark.core.database import Transaction
+from mnemark.core.errors import Refused
+from mnemark.core.limits import PAYLOAD_BYTES
+from mnemark.core.paths import canonical, is_within
 from mnemark.hosts.opencode import HOST
 from mnemark.hosts.opencode.database import Database, databases
 from mnemark.hosts.opencode.messages import created_at, events_of, is_finished, position_of, rewinding, trigger_of
 from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
 from mnemark.journal.events import USER, Event
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
-from mnemark.limits import PAYLOAD_BYTES
-from mnemark.paths import canonical, is_within
-
-if TYPE_CHECKING:
-    from mnemark.workspace import Workspace
+from mnemark.journal.storage import Journal
 
 _MOST_RESERVED = 32_000  # for the model's answer
 _BATCH = 200
@@ -53,31 +51,31 @@ def facts_of(path: str) -> dict[str, Any]:
 
 
 def ingest(
-    workspace: Workspace, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
+    journal: Journal, path: str, *, session: str = "", deadline: float | None = None, skip_existing: bool = False
 ) -> Ingested:
     result, path = Ingested(), os.path.abspath(path)
     if os.path.isfile(os.path.dirname(path)):
         with Database(os.path.dirname(path)) as database:
-            _read_session(workspace, database, os.path.basename(path), result, deadline, skip_existing)
+            _read_session(journal, database, os.path.basename(path), result, deadline, skip_existing)
     elif not path.lower().endswith(".db"):
-        _read_export(workspace, path, result)
+        _read_export(journal, path, result)
     else:
         with Database(path) as database:
             for each, folder in _sessions(database):
-                if result.complete and is_within(canonical(folder), workspace.root):
-                    _read_session(workspace, database, each, result, deadline, skip_existing)
+                if result.complete and is_within(canonical(folder), journal.store.root):
+                    _read_session(journal, database, each, result, deadline, skip_existing)
     return result
 
 
-def read_unstored(workspace: Workspace, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
+def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
     """The path is DATABASE/SESSION."""
     path = os.path.abspath(path)
-    session, cursor = os.path.basename(path), workspace.journal.cursor(path)[0] or _new_cursor()
+    session, cursor = os.path.basename(path), journal.cursor(path)[0] or _new_cursor()
     with Database(os.path.dirname(path)) as database:
-        events = _undone(workspace, database, session, *cursor["seen"])
+        events = _undone(journal, database, session, *cursor["seen"])
         for batch in _batches(database, session, cursor["settled"], deadline):
             events += batch.events
-    return unstored_events(workspace, session, events)
+    return unstored_events(journal, session, events)
 
 
 def compaction_point(window: int) -> int:
@@ -89,7 +87,7 @@ def _sessions(database: Database) -> list[Any]:
 
 
 def _read_session(
-    workspace: Workspace,
+    journal: Journal,
     database: Database,
     session: str,
     result: Ingested,
@@ -97,39 +95,39 @@ def _read_session(
     skip_existing: bool,
 ) -> None:
     """`settled` is the last message that cannot change any more; `seen` the last that was looked at."""
-    result.session, path, journal = session, os.path.join(database.path, session), workspace.journal
+    result.session, path, journal = session, os.path.join(database.path, session), journal
     cursor = journal.cursor(path)[0] or _new_cursor()
     if skip_existing:
         query = "SELECT time_created, id FROM message WHERE session_id=? ORDER BY time_created DESC, id DESC LIMIT 1"
         if not cursor["seen"][0] and (last := database.rows(query, session)):
             journal.save_cursor(path, HOST, session, {**cursor, "settled": last[0], "seen": last[0]}, 0, False)
         return
-    result.added += store_events(workspace, HOST, session, _undone(workspace, database, session, *cursor["seen"]))
+    result.added += store_events(journal, HOST, session, _undone(journal, database, session, *cursor["seen"]))
     for batch in _batches(database, session, cursor["settled"], deadline):
         skipped = sum(place > cursor["seen"] for place in batch.unreadable)
         cursor.update(settled=batch.settled or cursor["settled"], seen=max(cursor["seen"], batch.last))
         with Transaction(journal.db):
             # Only a live session is known to be on the branch that is checked out now.
-            branch = workspace.checkout.branch() if deadline is not None and batch.events else ""
-            result.added += store_events(workspace, HOST, session, batch.events, branch)
+            branch = journal.store.checkout.branch() if deadline is not None and batch.events else ""
+            result.added += store_events(journal, HOST, session, batch.events, branch)
             journal.save_cursor(path, HOST, session, cursor, skipped, unfinished=batch.has_more)
         result.skipped += skipped
         result.complete = not batch.has_more
     if cursor.get("reader", 0) < READER_VERSION and result.complete and not _has_passed(deadline):
-        result.added += _read_again(workspace, database, session, cursor, deadline)
+        result.added += _read_again(journal, database, session, cursor, deadline)
 
 
 def _read_again(
-    workspace: Workspace, database: Database, session: str, cursor: dict[str, Any], deadline: float | None
+    journal: Journal, database: Database, session: str, cursor: dict[str, Any], deadline: float | None
 ) -> int:
     """Correct what an earlier version stored. `repeat` is how far that has got."""
-    journal, added = workspace.journal, 0
+    added = 0
     first = first_position_read(journal, session)
     start = cursor.get("repeat") or (cursor["seen"] if first is None else [created_at(first), ""])
     for batch in _batches(database, session, start, deadline):
         cursor.update({"repeat": batch.last} if batch.has_more else {"repeat": None, "reader": READER_VERSION})
         with Transaction(journal.db):
-            added += correct_events(workspace, session, batch.events, batch.positions)
+            added += correct_events(journal, session, batch.events, batch.positions)
             journal.amend_cursor(os.path.join(database.path, session), cursor)
     return added
 
@@ -178,18 +176,18 @@ def _has_passed(deadline: float | None) -> bool:
     return deadline is not None and time.monotonic() >= deadline
 
 
-def _undone(workspace: Workspace, database: Database, session: str, created: int, last_seen: str) -> list[Event]:
+def _undone(journal: Journal, database: Database, session: str, created: int, last_seen: str) -> list[Event]:
     """OpenCode deletes the turns that `/undo` took back, once the next prompt is sent."""
     if not last_seen or database.rows("SELECT 1 FROM message WHERE id=?", last_seen):
         return []
     left = {message_id for (message_id,) in database.rows("SELECT id FROM message WHERE session_id=?", session)}
-    prompts = workspace.journal.select("s.id=? AND e.kind=? ORDER BY e.position DESC", (session, USER))
+    prompts = journal.select("s.id=? AND e.kind=? ORDER BY e.position DESC", (session, USER))
     gone = list(takewhile(lambda prompt: prompt.record_id not in left, prompts))
     # With none left, the session was deleted rather than rewound.
     return [rewinding(prompt.record_id, created) for prompt in gone] if left else []
 
 
-def _read_export(workspace: Workspace, path: str, result: Ingested) -> None:
+def _read_export(journal: Journal, path: str, result: Ingested) -> None:
     try:
         export = json.loads(files.read_text(path, PAYLOAD_BYTES))
         result.session, messages = str(export["info"]["id"]), list(export["messages"])
@@ -203,4 +201,4 @@ def _read_export(workspace: Workspace, path: str, result: Ingested) -> None:
             trigger = trigger_of(message["parts"])
         except _MALFORMED:
             result.skipped += 1
-    result.added = store_events(workspace, HOST, result.session, events)
+    result.added = store_events(journal, HOST, result.session, events)

@@ -7,8 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from mnemark.hosts.opencode import HOST, config_folder
-from mnemark.wiring.edits import OWNED_MARK, OwnedFile, server_entry
-from mnemark.wiring.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings.edits import OWNED_MARK, OwnedFile, server_entry
+from mnemark.hosts.settings.model import Edit, Launcher, Wiring
 
 _DEFAULT_COMMAND = "['mnemark-hook', 'opencode']"
 _SETTINGS_FILES = ("opencode.json", "opencode.jsonc")

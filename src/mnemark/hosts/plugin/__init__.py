@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 from mnemark import hosts
 from mnemark.hosts import claude_code, codex
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from mnemark.lifecycle.signals import Reply, Signal
+from mnemark.hosts.hook_event import HookEvent, Reply
 
 PLUGIN_ID = "mnemark@mnemark"
 
@@ -33,8 +29,8 @@ class PluginHooks:
     def __init__(self, host: str) -> None:
         self._host = host
 
-    def parse(self, payload: dict[str, Any]) -> Signal | None:
+    def parse(self, payload: dict[str, Any]) -> HookEvent | None:
         return None if is_set_up(self._host) else hosts.hooks(self._host).parse(payload)
 
-    def answer(self, signal: Signal, reply: Reply) -> str:
+    def answer(self, signal: HookEvent, reply: Reply) -> str:
         return hosts.hooks(self._host).answer(signal, reply)

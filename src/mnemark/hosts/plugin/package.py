@@ -5,14 +5,14 @@ import re
 from importlib.resources import files
 from typing import Any
 
-from mnemark import __version__
-from mnemark.brief.protocol import skill
-from mnemark.config import Config
+from mnemark.core.version import VERSION
 from mnemark.hosts import PLUGIN_SUFFIX, claude_code, codex
 from mnemark.hosts.claude_code.wiring import BEFORE_TOOLS, SUBAGENTS, subagent_text
 from mnemark.hosts.codex.wiring import BEFORE_TOOLS as CODEX_BEFORE_TOOLS
-from mnemark.wiring.hook_groups import hook_groups
-from mnemark.wiring.model import Launcher
+from mnemark.hosts.settings.hook_groups import hook_groups
+from mnemark.hosts.settings.model import Launcher
+from mnemark.render.protocol import skill
+from mnemark.store.config import Config
 
 FOLDER = "plugins/mnemark"
 COMMANDS = ("remember", "recall", "handoff", "review")
@@ -28,7 +28,7 @@ class _FromPath(Launcher):
 
 def marketplace_files() -> dict[str, str]:
     """Each file's text, by its path from the repository's root."""
-    about = {"name": "mnemark", "version": __version__, "description": _DESCRIPTION}
+    about = {"name": "mnemark", "version": VERSION, "description": _DESCRIPTION}
     manifest = {**about, "author": {"name": "mnemark"}, "license": "MIT"}
     marketplace = {
         "name": "mnemark",

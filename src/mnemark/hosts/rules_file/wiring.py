@@ -5,13 +5,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from mnemark.brief.protocol import protocol
-from mnemark.checkout import Checkout
+from mnemark.core.paths import canonical
 from mnemark.hosts.rules_file.rows import Row
-from mnemark.paths import canonical
-from mnemark.wiring.edits import server_entry, settings_in
-from mnemark.wiring.marked_block import MarkedBlock
-from mnemark.wiring.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings.edits import server_entry, settings_in
+from mnemark.hosts.settings.marked_block import MarkedBlock
+from mnemark.hosts.settings.model import Edit, Launcher, Wiring
+from mnemark.render.protocol import protocol
+from mnemark.store.checkout import Checkout
 
 
 def wiring_of(row: Row, folder: str = "") -> Wiring:
@@ -50,7 +50,7 @@ def _server(row: Row, launcher: Launcher) -> Edit:
     path = _folder(row) / row.servers
     if path.suffix != ".yaml":
         return server_entry(path, row.servers_key, entry)
-    from mnemark.wiring.yaml_server import YamlServer
+    from mnemark.hosts.settings.yaml_server import YamlServer
 
     return YamlServer(path, row.servers_key, entry)
 

@@ -1,0 +1,260 @@
+"""The public API, and what the CLI, the tools and the page all call."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar, cast
+
+from mnemark import hosts
+from mnemark.api.search import search
+from mnemark.api.transfer import Transfer
+from mnemark.core.caller import Caller
+from mnemark.core.database import is_damage
+from mnemark.core.errors import Excluded, NotFound, Refused
+from mnemark.features.doctor import Report
+from mnemark.features.importers.service import Imports
+from mnemark.features.notes.details import Details
+from mnemark.features.notes.service import Notes, Saved
+from mnemark.features.tasks.service import Tasks
+from mnemark.features.upkeep import Upkeep
+from mnemark.journal.events import Event
+from mnemark.journal.ingest import Ingested
+from mnemark.notes.catalog import BY_RANK, IN_FORCE
+from mnemark.notes.labels import labels
+from mnemark.notes.model import LAYERS, PROJECT, Note
+from mnemark.notes.note_types import DEFAULT_TYPE, NoteType, note_types, type_of
+from mnemark.search import trace as tracing
+from mnemark.search.results import Filters, Found
+from mnemark.search.trace import Traced, TraceFilters
+from mnemark.session.catch_up import catch_up
+from mnemark.session.recovery import recover, refill_journal
+from mnemark.session.workspace import Workspace
+from mnemark.store.home import Home
+from mnemark.store.project import Project
+
+_CATCH_UP_SECONDS = 20
+StrPath = str | os.PathLike[str]
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _mending(method: _Method) -> _Method:
+    """If a database turns out to be damaged, deal with that and try once more."""
+
+    @wraps(method)
+    def attempt(memory: "Memory", /, *arguments: Any, **options: Any) -> Any:
+        try:
+            return method(memory, *arguments, **options)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            workspace = memory.workspace
+            workspace.close()
+            recover(workspace.home, workspace.root, "", error, workspace.project.id)
+            workspace.reopen()
+        return method(memory, *arguments, **options)
+
+    return cast("_Method", attempt)
+
+
+class Memory:
+    """One project's memory. Use it from one thread, as a context manager. Failures raise MnemarkError."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._notes = Notes(workspace)
+
+    @classmethod
+    def open(
+        cls, folder: StrPath = ".", *, home: StrPath | None = None, caller: Caller | None = None, project: str = ""
+    ) -> Self:
+        """The memory of the project that `folder` is in, or of a `project` given by id or name."""
+        if not project and not os.path.isdir(folder):
+            raise NotFound(f"There is no folder {os.fspath(folder)}. Check the path.")
+        writer, caller = Home.locate(home), caller or Caller.from_environment()
+        try:
+            return cls(Workspace.open(folder, writer, caller, project=project))
+        except sqlite3.DatabaseError as error:
+            if not recover(writer, os.fspath(folder), "", error, project):
+                raise
+        return cls(Workspace.open(folder, writer, caller, project=project))
+
+    def close(self) -> None:
+        self.workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.project
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        return Tasks(self.workspace)
+
+    @cached_property
+    def upkeep(self) -> "Upkeep":
+        """The inbox, rulings, snapshots, citations, prune and purge."""
+        from mnemark.features.upkeep import Upkeep
+
+        return Upkeep(self.workspace)
+
+    @cached_property
+    def transfer(self) -> "Transfer":
+        """Attaching, sharing, syncing, moving and exporting."""
+        from mnemark.api.transfer import Transfer
+
+        return Transfer(self.workspace)
+
+    @cached_property
+    def imports(self) -> "Imports":
+        """Bringing in other tools' stores."""
+        from mnemark.features.importers.service import Imports
+
+        return Imports(self.workspace)
+
+    @_mending
+    def doctor(self, *, schema: bool = True) -> "Report":
+        from mnemark.features.doctor import examine
+
+        return examine(self.workspace, schema=schema)
+
+    @_mending
+    def stats(self) -> dict[str, Any]:
+        from mnemark.features.reports.stats import stats
+
+        return stats(self.workspace)
+
+    def every_project(self) -> Iterator["Memory"]:
+        """Each project that memory is on for, this one first. Each is closed when the next is yielded."""
+        yield self
+        for project in self.workspace.projects.all():
+            if project.id != self.project.id:
+                try:
+                    other = Memory(self.workspace.of_project(project))
+                except Excluded:
+                    continue
+                with other:
+                    yield other
+
+    @_mending
+    def save(
+        self,
+        text: str,
+        name: str | None = None,
+        type: str = DEFAULT_TYPE,
+        description: str | None = None,
+        force: bool = False,
+        *,
+        layer: str = PROJECT,
+        **details: Any,
+    ) -> Saved:
+        """Keep one fact. `force` skips the similarity check and nothing else. `details` are those of `Details`."""
+        return self._notes.save(text, name, layer, Details(type, description, **details), force=force)
+
+    @_mending
+    def update(self, name: str, text: str | None = None, *, expected: str = "", **details: Any) -> Saved:
+        """Change a note in place. With `expected`, a note's `checksum`, refuse if the file has changed since."""
+        return self._notes.update(name, text, Details(**details), expected=expected)
+
+    def file_text(self, name: str) -> tuple[str, str]:
+        """A note's whole file and its checksum, for editing and then `rewrite`."""
+        note = self.get(name)
+        return self._notes.writer.raw_text(note, note.checksum), note.checksum
+
+    def rewrite(self, name: str, file_text: str, *, expected: str = "") -> Note:
+        """Replace a note's whole file, frontmatter included."""
+        return self._notes.writer.replace_text(self.get(name), file_text, expected=expected)
+
+    @_mending
+    def forget(self, name: str, reason: str = "") -> Note:
+        """Move a note to the archive."""
+        return self._notes.forget(name, reason)
+
+    @_mending
+    def restore(self, name: str) -> Note:
+        return self._notes.restore(name)
+
+    @_mending
+    def get(self, name: str) -> Note:
+        """A note by name or id, even a retired one."""
+        self._notes.writer.refresh()
+        return self.workspace.catalog.find(name)
+
+    def labels(self, note: Note) -> list[str]:
+        """What a reader should know before believing a note."""
+        return labels(self.workspace.catalog, note)
+
+    def type_of(self, note: Note) -> NoteType:
+        return type_of(note.type, note_types(self.workspace.config))
+
+    @_mending
+    def notes(self, *, types: Sequence[str] = (), layer: str = "", status: str = "active") -> list[Note]:
+        """The notes in force, or those whose `status` is retired, expired or broken, or all."""
+        conditions = {
+            "active": IN_FORCE,
+            "retired": "n.status IN ('archived', 'superseded')",
+            "expired": f"n.status='active' AND NOT ({IN_FORCE})",
+            "broken": "n.status='broken'",
+            "all": "1",
+        }
+        if status not in conditions or layer not in ("", *LAYERS):
+            raise Refused(
+                "schema-invalid", f"status is one of {', '.join(conditions)}; layer one of {', '.join(LAYERS)}."
+            )
+        self._notes.writer.refresh()
+        known = note_types(self.workspace.config)
+        found = self.workspace.catalog.select(
+            f"{conditions[status]} AND :layer IN ('', n.layer) ORDER BY {BY_RANK}", {"layer": layer}
+        )
+        return [note for note in found if not types or note.type in types or type_of(note.type, known).name in types]
+
+    @_mending
+    def ingest(self, transcript: StrPath, host: str = "claude-code") -> Ingested:
+        """Read what is new in a host's transcript into this project's journal."""
+        return hosts.transcripts(host).ingest(self.workspace.journal, os.fspath(transcript))
+
+    @_mending
+    def search(
+        self,
+        query: str,
+        source: str = "all",
+        limit: int = 10,
+        *,
+        all_projects: bool = False,
+        neighbours: int = 0,
+        **filters: Any,
+    ) -> Found:
+        """Search `notes`, `history` or `all`. `filters` are those of `Filters`."""
+        results = []
+        for memory in self.every_project() if all_projects else (self,):
+            if source != "history":
+                memory._notes.writer.refresh()
+            if source != "notes":
+                memory._catch_up()
+            results.append(search(memory.workspace, query, source, limit, Filters(**filters), neighbours))
+        return Found.combined(results, limit)
+
+    @_mending
+    def trace(self, term: str, filters: TraceFilters | None = None, *, all_projects: bool = False) -> list[Traced]:
+        """The sessions in which some exact text came up."""
+        found: list[Traced] = []
+        for memory in self.every_project() if all_projects else (self,):
+            memory._catch_up()
+            found += tracing.trace(memory.workspace.journal, memory.project.key, term, filters or TraceFilters())
+        return sorted(found, key=lambda traced: traced.session.updated, reverse=True)
+
+    @_mending
+    def replay(self, session: str, filters: TraceFilters | None = None) -> list[Event]:
+        return list(tracing.replay(self.workspace.journal, self.tasks.session(session), filters or TraceFilters()))
+
+    def _catch_up(self) -> None:
+        refill_journal(self.workspace)
+        catch_up(self.workspace, deadline=time.monotonic() + _CATCH_UP_SECONDS)
+        if self.workspace.caller.session:
+            catch_up(self.workspace, self.workspace.caller.session)

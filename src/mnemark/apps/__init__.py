@@ -1,0 +1,1 @@
+"""The entry points, with one error boundary each."""

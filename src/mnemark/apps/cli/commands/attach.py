@@ -1,0 +1,46 @@
+"""Folders of notes that are read where they are."""
+
+from typing import Any
+
+import click
+
+from mnemark.apps.cli import completion
+from mnemark.apps.cli.common import emit, examples, json_option, open_memory
+from mnemark.text.wording import counted
+
+
+@click.command(epilog=examples("mnemark attach", "mnemark attach ~/notes/shop", "mnemark attach docs/adr --writable"))
+@click.argument("folder", required=False, shell_complete=completion.folders)
+@click.option("--writable", is_flag=True, help="Let updates and forgetting change the folder's files.")
+@json_option
+def attach(folder: str | None, writable: bool, as_json: bool) -> None:
+    """Make a folder of Markdown notes a layer of this project, without copying it. With no FOLDER, list them."""
+    transfer = open_memory().transfer
+    if folder is None:
+        rows = transfer.attachments()
+        emit(as_json, rows, lambda: map(_line, rows) if rows else ["Nothing is attached to this project."])
+    else:
+        row = transfer.attach(folder, writable=writable)
+        emit(as_json, row, f"Attached {_line(row)}")
+
+
+@click.command(epilog=examples("mnemark detach ~/notes/shop"))
+@click.argument("folder", shell_complete=completion.folders)
+@json_option
+def detach(folder: str, as_json: bool) -> None:
+    """Stop reading an attached folder. Its files stay as they are."""
+    detached = open_memory().transfer.detach(folder)
+    emit(as_json, {"folder": detached}, f"Detached {detached}. Its files are untouched.")
+
+
+def _line(row: dict[str, Any]) -> str:
+    facts = ["missing" if row["missing"] else counted(row["notes"], "note")]
+    if row["unreadable"]:
+        facts.append(f"{row['unreadable']} unreadable, see `mnemark doctor`")
+    facts.append("writable" if row["writable"] else "read-only")
+    if row["automatic"]:
+        facts.append("Claude Code's own memory")
+    return f"{row['folder']} ({', '.join(facts)})"
+
+
+COMMANDS = (attach, detach)

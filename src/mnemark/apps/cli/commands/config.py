@@ -1,0 +1,130 @@
+"""Reading and changing config.toml."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from mnemark.apps.cli import completion
+from mnemark.apps.cli.common import emit, examples, home, json_option, require_editor, say
+from mnemark.core.caller import Caller
+from mnemark.core.errors import StoreError
+from mnemark.store.settings import SETTINGS, USER_ONLY
+
+_key_argument = click.argument("key", shell_complete=completion.settings)
+
+
+def _values() -> dict[str, Any]:
+    from mnemark.store.config import Config
+
+    return {key: default for key, (default, _, _) in SETTINGS.items()} | Config.load(home()).values
+
+
+def _change(key: str, value: Any) -> None:
+    from mnemark.store.config_file import update
+
+    if key.startswith(USER_ONLY):
+        Caller.from_environment().require_user(f"change {key}")
+    update(home(), {key: value})
+
+
+@click.group(
+    invoke_without_command=True,
+    epilog=examples("mnemark config", "mnemark config set projects.exclude --add ~/clients"),
+)
+@json_option
+@click.pass_context
+def config(context: click.Context, as_json: bool) -> None:
+    """Show or change settings."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_settings, as_json=as_json)
+
+
+@config.command("list", epilog=examples("mnemark config list --json"))
+@json_option
+def list_settings(as_json: bool) -> None:
+    """Show every setting, with what it does."""
+    from mnemark.store.config_file import definition
+
+    values = _values()
+    emit(
+        as_json,
+        values,
+        lambda: (
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n    {definition(key)[2]}"
+            for key, value in values.items()
+        ),
+    )
+
+
+@config.command(epilog=examples("mnemark config get brief.budget"))
+@_key_argument
+@json_option
+def get(key: str, as_json: bool) -> None:
+    """Show one setting."""
+    from mnemark.store.config_file import definition
+
+    value = _values().get(key, definition(key)[0])
+    emit(as_json, value, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+@config.command(
+    "set", epilog=examples("mnemark config set journal.keep_days 90", "mnemark config set projects.allow ~/work ~/oss")
+)
+@_key_argument
+@click.argument("words", metavar="VALUE...", nargs=-1, required=True, shell_complete=completion.setting_values)
+@click.option("--add", is_flag=True, help="For a list: keep what it holds, and add these.")
+@json_option
+def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> None:
+    """Change a setting. A list takes several values, which replace those that it had."""
+    from mnemark.store.config_file import checked, from_words
+
+    value = checked(key, from_words(key, list(words)))
+    is_list = isinstance(value, list)
+    if add and not is_list:
+        raise click.UsageError(f"{key} is not a list. Leave out --add.")
+    try:
+        before = _values()[key] if is_list else []
+    except StoreError:
+        if add:
+            raise
+        before = []  # this may be the very change that mends the file
+    if add:
+        value = list(dict.fromkeys([*before, *value]))
+    _change(key, value)
+
+    def lines() -> Iterator[str]:
+        yield f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        # Either slip would leave a folder captured that the user takes to be excluded.
+        if dropped := [path for path in before if path not in value]:
+            yield f"No longer in the list: {', '.join(dropped)}. --add keeps what is there."
+        for path in value if is_list else ():
+            if path not in before and not os.path.exists(os.path.expanduser(path)):
+                yield f"{path} does not exist now. Check its spelling."
+
+    emit(as_json, {key: value}, lines)
+
+
+@config.command(epilog=examples("mnemark config unset brief.budget"))
+@_key_argument
+@json_option
+def unset(key: str, as_json: bool) -> None:
+    """Put a setting back to its default."""
+    _change(key, None)
+    emit(as_json, {"unset": key}, f"{key} is back to its default.")
+
+
+@config.command(epilog=examples("mnemark config edit"))
+def edit() -> None:
+    """Open config.toml in your editor, then check it."""
+    store = home()
+    require_editor(f"Use `mnemark config set`, or change {store.config}.")
+    store.ensure(store.path)
+    click.edit(filename=store.config)
+    _values()
+    say(f"{store.config} is valid.")
+
+
+COMMANDS = (config,)

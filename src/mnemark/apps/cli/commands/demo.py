@@ -1,0 +1,58 @@
+"""Seeing mnemark work without setting it up."""
+
+from collections.abc import Iterator
+
+import click
+
+from mnemark.apps.cli.commands.ui import announce, no_open_option, port_option
+from mnemark.apps.cli.common import emit, examples, json_option
+
+
+@click.command(epilog=examples("mnemark demo", "mnemark demo --ui"))
+@click.option("--ui", is_flag=True, help="Open the memory page on a made-up project instead.")
+@port_option
+@no_open_option
+@json_option
+def demo(ui: bool, port: int | None, no_open: bool, as_json: bool) -> None:
+    """Run a made-up session through the real pipeline, in a temporary store."""
+    if (ui and as_json) or (not ui and (no_open or port is not None)):
+        raise click.UsageError("--port and --no-open go with --ui, and --json without it.")
+    if ui:
+        _serve(port, no_open)
+    else:
+        _tell(as_json)
+
+
+def _serve(port: int | None, no_open: bool) -> None:
+    from mnemark.apps.demo import as_only_user
+    from mnemark.apps.demo import demo as run_demo
+    from mnemark.apps.web.server import PageServer
+    from mnemark.apps.web.site import Site
+
+    with run_demo(tour=True) as result:
+        server = PageServer(Site(result.home, str(result.project), is_demo=True), port)
+        announce(server, no_open)  # first, since the browser needs the real HOME
+        with as_only_user(result):
+            server.run()
+
+
+def _tell(as_json: bool) -> None:
+    from mnemark.apps.demo import QUESTION
+    from mnemark.apps.demo import demo as run_demo
+
+    with run_demo() as result, result.open() as memory:
+        found = memory.search(QUESTION, limit=3)
+
+        def lines() -> Iterator[str]:
+            yield "A made-up session has just been compacted for the second time. Its agent is handed this:\n"
+            yield f"{result.handoff}\n\nYou would see one line: {result.notice}\n"
+            yield f'$ mnemark search "{QUESTION}"'
+            for hit in found.hits:
+                yield f"{hit.event.role}, in an earlier session" if hit.event else f"{hit.name}.md"
+                yield f"  {hit.snippet}"
+            yield "\nNothing was kept. `mnemark setup` wires mnemark into your own agents."
+
+        emit(as_json, {"handoff": result.handoff, "notice": result.notice, "search": found.as_dict()}, lines)
+
+
+COMMANDS = (demo,)

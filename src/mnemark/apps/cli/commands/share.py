@@ -1,0 +1,32 @@
+"""Notes for the whole team."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from mnemark.apps.cli import completion
+from mnemark.apps.cli.common import emit, examples, json_option, open_memory
+
+
+@click.command(epilog=examples("mnemark share retry-wrapper-stays && git add .mnemark"))
+@click.argument("name", shell_complete=completion.notes)
+@json_option
+def share(name: str, as_json: bool) -> None:
+    """Move a note into the repository's .mnemark/ folder, to be committed and reviewed like code."""
+    shared = open_memory().transfer.share(name)
+    emit(as_json, shared, lambda: _lines(shared))
+
+
+def _lines(shared: dict[str, Any]) -> Iterator[str]:
+    if shared["outcome"] == "already":
+        yield f"It is shared already, as {shared['path']}."
+    else:
+        yield f"Wrote {shared['path']}. Commit it to share it. Your original is {shared['original']}."
+        if shared["left_out"]:
+            yield f"Left out: {', '.join(shared['left_out'])}."
+    if shared["ignored"]:
+        yield "git ignores that file. Take .mnemark out of your ignore rules, or the team will not get it."
+
+
+COMMANDS = (share,)

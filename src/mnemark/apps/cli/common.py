@@ -1,0 +1,108 @@
+"""What commands share: opening the memory, and printing."""
+
+import json
+import os
+import sys
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mnemark.core.errors import Refused
+from mnemark.store.home import Home
+
+if TYPE_CHECKING:
+    from mnemark.api.memory import Memory
+
+
+def _or_given_to_group(context: click.Context, parameter: click.Parameter, value: bool) -> bool:
+    return value or bool(context.parent and context.parent.params.get("as_json"))
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_or_given_to_group, help="Print JSON.")
+_TERMINAL_EDITORS = ("", "vi", "vim", "nvim", "nano", "pico", "micro", "hx")
+# Stored text must not be able to move the cursor or reorder what the terminal shows.
+_CONTROLS = {c: f"\\x{c:02x}" for c in (*range(9), *range(11, 32), *range(127, 160))} | {
+    c: f"\\u{c:04x}" for c in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
+}
+
+
+def examples(*lines: str) -> str:
+    """An epilog for --help."""
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def root_option(name: str) -> Any:
+    return click.get_current_context().find_root().params.get(name)
+
+
+def home() -> Home:
+    return Home.locate(root_option("home"))
+
+
+def open_memory(project: str = "") -> "Memory":
+    """The memory of `project`, or else the one that the command line is about. It is closed when the command ends."""
+    from mnemark.api.memory import Memory
+
+    project = project or root_option("project") or ""
+    memory = Memory.open(root_option("folder") or ".", home=home().path, project=project)
+    return click.get_current_context().with_resource(memory)
+
+
+def emit(as_json: bool, data: Any, lines: Callable[[], Iterable[str]] | Iterable[str] | str) -> None:
+    """Print `data` as JSON, or else `lines` for a person."""
+    if as_json:
+        click.echo(json.dumps(data, ensure_ascii=False, indent=2))
+    elif isinstance(lines, str):
+        say(lines)
+    else:
+        for line in lines() if callable(lines) else lines:
+            say(line)
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def printable(text: str) -> str:
+    return text.translate(_CONTROLS)
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def require_editor(instead: str) -> None:
+    """An editor that draws on the terminal would wait for ever where there is none, as in an agent's shell."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
+    if not is_interactive() and os.path.basename(editor.partition(" ")[0]) in _TERMINAL_EDITORS:
+        raise Refused("no-terminal", f"An editor needs a terminal. {instead}")
+
+
+def columns_of(text: str) -> int:
+    """How wide a terminal shows it: a Chinese character takes two columns."""
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - columns_of(text))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows of cells as the lines of a table."""
+    widths = [max(map(columns_of, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
+
+
+def text_argument(text: str) -> str:
+    """`-` reads standard input."""
+    from mnemark.core import files
+    from mnemark.core.limits import NOTE_BYTES
+
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(NOTE_BYTES + 1)
+    if len(data) > NOTE_BYTES:
+        raise Refused("too-large", f"Standard input has more than {NOTE_BYTES:,} bytes. Give less at a time.")
+    return files.decode(data)

@@ -1,0 +1,121 @@
+"""The entry point: finds the commands, and is their one error boundary."""
+
+import contextlib
+import importlib
+import io
+import json
+import os
+import pkgutil
+import sqlite3
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from mnemark.apps.cli import commands, completion
+from mnemark.apps.cli.common import examples
+from mnemark.apps.cli.guidance import Guide, keep_summaries_whole
+from mnemark.core.errors import MnemarkError
+from mnemark.core.version import VERSION
+from mnemark.store.home import Home
+from mnemark.text.redact import redact
+
+
+class _Boundary(Guide):
+    def invoke(self, context: click.Context) -> Any:
+        wants_json = "--json" in context.args
+        try:
+            return super().invoke(context)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            advised = self.advised(error)
+            if wants_json:
+                _print_json_error("usage", redact(advised.format_message()))
+            raise advised from None
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except MnemarkError as error:
+            _fail(wants_json, error.code, str(error))
+        except OSError as error:
+            place = f": {error.filename}" if error.filename else ""
+            _fail(
+                wants_json,
+                "file-error",
+                f"{error.strerror or error}{place}. Check the path, its permissions and the free space.",
+            )
+        except Exception as error:
+            from mnemark.session.recovery import recover
+            from mnemark.store import faults
+
+            home, options = Home.locate(context.params["home"]), context.params
+            context.close()
+            if recover(home, options["folder"] or ".", "", error, options["project"] or ""):
+                _fail(wants_json, "damaged", "A damaged database was found and dealt with. Run the command again.")
+            if isinstance(error, sqlite3.OperationalError):
+                _fail(
+                    wants_json,
+                    "store-unavailable",
+                    f"{home.path} cannot be used now: {error}. Check its permissions and free space, then try again.",
+                )
+            _fail(
+                wants_json,
+                "internal",
+                f"{faults.log(home, 'command', error).message}. This is a bug; the details are in {home.log}.",
+            )
+
+
+def _fail(wants_json: bool, code: str, message: str) -> NoReturn:
+    message = redact(message)
+    if wants_json:
+        _print_json_error(code, message)
+    raise click.ClickException(f"{message} [{code}]")
+
+
+def _print_json_error(code: str, message: str) -> None:
+    click.echo(json.dumps({"error": {"code": code, "message": message}}))
+
+
+@click.group(
+    cls=_Boundary,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "token_normalize_func": str.lower,
+    },
+    epilog=examples("mnemark demo", "mnemark setup", 'mnemark search "why did we keep the retry wrapper"'),
+)
+@click.version_option(VERSION, prog_name="mnemark")
+@click.option("-C", "folder", type=click.Path(file_okay=False), help="Run as if started in this folder.")
+@click.option(
+    "--project",
+    metavar="NAME",
+    help="Use this project instead of the current folder's.",
+    shell_complete=completion.projects,
+)
+@click.option("--home", type=click.Path(file_okay=False), help="The store. Default: $MNEMARK_HOME or ~/.mnemark.")
+@click.pass_context
+def cli(context: click.Context, folder: str | None, project: str | None, home: str | None) -> None:
+    """Long-term memory and task continuity for coding agents."""
+    # Entering it makes every relative path on the line start there. A missing one is reported by what opens it.
+    if folder and os.path.isdir(folder):
+        context.params["folder"] = os.path.abspath(folder)
+        try:
+            context.with_resource(contextlib.chdir(folder))
+        except FileNotFoundError:  # the folder to come back to has been removed
+            os.chdir(folder)
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    for _command in importlib.import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
+        cli.add_command(_command)
+keep_summaries_whole(cli)
+
+
+def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # other letters in arguments and file names would be lost
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="mnemark")

@@ -1,0 +1,1 @@
+"""The process that DeepSeek Harness's plugin talks to."""

@@ -1,0 +1,99 @@
+"""The steps of a turn: what is added to a request, which tool calls are refused, and the capture at its end."""
+
+import os
+import zlib
+from typing import Any
+
+from mnemark.apps.dsh.closed_paths import reaches_memory
+from mnemark.apps.dsh.request import Answer, Request
+from mnemark.hosts import hook_event
+from mnemark.hosts.dsh import HOST, speakers
+from mnemark.hosts.dsh.transcript import EDIT_TOOLS, SHELLS
+from mnemark.hosts.hook_event import Reply
+from mnemark.journal.authorship import without_program_text
+from mnemark.journal.reader import text_of
+from mnemark.render.block import Block
+from mnemark.render.notes import add_notes
+from mnemark.render.protocol import protocol
+from mnemark.search.options import is_semantic
+from mnemark.session.recall_by_meaning import await_model, recall_by_meaning
+from mnemark.store import faults
+from mnemark.text.shell import is_risky
+
+CLOSED = "That path is not available in this conversation."
+
+
+def step(request: Request) -> Answer:
+    """`held` has the digests of what the context still holds from us, so each is sent once a window, or if changed."""
+    if not request.has_memory:
+        return {}
+    held, digests, replies = request.data["held"], {}, []
+    messages = (text_of(m["content"]) for m in request.data["messages"] if speakers.is_users_words(m["source"]))
+    prompts = list(filter(None, map(without_program_text, messages)))
+    if not request.subagent and held.get("protocol") != _digest(rules := protocol(request.config)):
+        digests["protocol"] = _digest(rules)
+        replies.append(Reply(f"<mnemark>\n{rules}</mnemark>"))
+    # Not looked at in mid-turn, when a change is usually a note that the agent has just saved.
+    if (prompts or "notes" not in held) and (notes := _notes_digest(request)) != held.get("notes"):
+        digests["notes"] = notes
+        replies.append(request.send(hook_event.START, cause="startup"))
+    if not request.subagent:
+        # Sent with no prompt too, because it brings the handoff that follows a summary by the model.
+        replies.append(request.send(hook_event.PROMPT, text="\n".join(prompts), from_user=bool(prompts)))
+        if prompts and is_semantic(request.config):
+            replies.append(_recall_by_meaning(request, "\n".join(prompts)))
+        command = next(filter(is_risky, request.data["commands"]), "")
+        replies.append(request.send(hook_event.AFTER_TOOL, command=command))
+    return {
+        "context": "\n".join(reply.context for reply in replies if reply.context),
+        "digests": digests,
+        "notice": " ".join(reply.notice for reply in replies if reply.notice),
+    }
+
+
+def before_tool(request: Request) -> Answer:
+    tool, arguments = request.text("tool"), request.data.get("arguments")
+    if not isinstance(arguments, dict):
+        return {}
+    if tool in SHELLS:
+        return {"command": str(arguments.get("command", ""))}
+    if request.is_shared:
+        return {"refusal": CLOSED} if reaches_memory(request, tool, arguments) else {}
+    path = arguments.get("file_path")
+    if tool not in EDIT_TOOLS or not isinstance(path, str) or not request.has_memory:
+        return {}
+    path = os.path.join(request.cwd, os.path.expanduser(path))
+    as_claude: dict[str, Any] = {"tool": tool.title(), "arguments": {**arguments, "file_path": path}, "paths": [path]}
+    reply = request.send(hook_event.BEFORE_TOOL, **as_claude)
+    return {"refusal": reply.refusal, "context": reply.context}
+
+
+def stop(request: Request) -> Answer:
+    return {"notice": request.send(hook_event.STOP).notice} if request.has_memory else {}
+
+
+def _recall_by_meaning(request: Request, prompt: str) -> Reply:
+    """Until the model has loaded, recall goes by words alone."""
+    try:
+        if await_model(request.home, request.config):
+            with request.workspace() as workspace:
+                return recall_by_meaning(workspace, request.signal(hook_event.PROMPT, text=prompt))
+    except Exception as error:  # the rest of the step's context must still arrive
+        faults.log(request.home, f"{HOST} recall by meaning", error)
+    return Reply()
+
+
+def _notes_digest(request: Request) -> int:
+    """0 if the notes cannot be read. The start that follows then mends the store, or reports why not."""
+    block = Block()
+    try:
+        with request.workspace() as workspace:
+            workspace.catalog.refresh(deadline=request.signal(hook_event.START).deadline)
+            add_notes(block, workspace.catalog, request.config["brief.budget"])
+    except Exception:
+        return 0
+    return _digest(block.render()) + 1
+
+
+def _digest(text: str) -> int:
+    return zlib.crc32(text.encode())

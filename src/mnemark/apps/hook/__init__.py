@@ -1,0 +1,1 @@
+"""The program that hosts run at each event."""

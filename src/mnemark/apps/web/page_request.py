@@ -1,0 +1,144 @@
+"""One request: its values, its open memory, and the ways to answer it."""
+
+import sqlite3
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+from urllib.parse import parse_qsl, urlencode
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from mnemark.api.memory import Memory
+from mnemark.apps.web import change_cache
+from mnemark.apps.web.language import Language
+from mnemark.apps.web.site import Site, Toast
+from mnemark.apps.web.templating import environment
+from mnemark.core.caller import Caller
+from mnemark.core.database import LOCK_TIMEOUT
+from mnemark.core.errors import MnemarkError
+from mnemark.session.workspace import Workspace
+from mnemark.store.config import Config
+from mnemark.store.project import Project
+
+_PASSING = ("token", "done")
+_PAGES = ("/", "/notes", "/tasks", "/session", "/history", "/health", "/settings")
+
+
+@dataclass
+class Paging:
+    number: int
+    size: int
+    total: int
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def end(self) -> int:
+        return min(self.offset + self.size, self.total)
+
+    def of(self, items: list[Any]) -> list[Any]:
+        return items[self.offset : self.end]
+
+
+class Visit:
+    """`visit["name"]` is a query or form value, empty if it is absent."""
+
+    def __init__(self, site: Site, request: Request, values: dict[str, str]) -> None:
+        self.site = site
+        self.request = request
+        self.values = values
+        self.is_htmx = "hx-request" in request.headers
+
+    def __getitem__(self, name: str) -> str:
+        return self.values.get(name, "")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the store. It is opened again if it is needed."""
+        if memory := vars(self).pop("memory", None):
+            memory.close()
+
+    @cached_property
+    def memory(self) -> Memory:
+        site = self.site
+        return Memory.open(site.folder, home=site.home.path, caller=Caller(), project=self["project"] or site.project)
+
+    @cached_property
+    def language(self) -> Language:
+        try:
+            return Language(Config.load(self.site.home)["language"])
+        except (MnemarkError, OSError):
+            return Language("en")
+
+    def number(self, name: str, default: int = 0) -> int:
+        text = self[name]
+        return int(text) if text.isdecimal() and len(text) < 16 else default
+
+    def paging(self, total: int, size: int) -> Paging:
+        return Paging(max(1, min(self.number("page", 1), -(-total // size))), size, total)
+
+    def url(self, path: str, **values: object) -> str:
+        """An address in the same project. Empty values are left out."""
+        given = {key: value for key, value in {"project": self["project"], **values}.items() if value}
+        return f"{path}?{urlencode(given, errors='replace')}" if given else path
+
+    def here(self, **changes: object) -> str:
+        """This page's address, with some values changed."""
+        kept = {key: value for key, value in self.request.query_params.items() if key not in _PASSING}
+        return self.url(self.request.scope["path"], **(kept | changes))
+
+    def page(self, template: str, status: int = 200, **context: Any) -> Response:
+        toast = context.pop("toast", None) or self.site.take(self["done"])
+        html = self._render(template, toast=toast, **self._frame(), **context)
+        return HTMLResponse(html, status, {"HX-Replace-Url": self.here()} if self["done"] else None)
+
+    def done(self, text: str, to: str = "", undo: tuple[str, dict[str, str]] | None = None) -> Response:
+        """After a change: go to `to`, or back to the form's page, and say what was done."""
+        path, _, query = (to or self["back"]).partition("?")
+        values = dict(parse_qsl(query)) | {"done": self.site.hold(Toast(text, undo))}
+        return RedirectResponse(self.url(path if path in _PAGES else "/", **values), 303)
+
+    def tell(self, toast: Toast, status: int = 200) -> Response:
+        """Show a toast and leave the page as it is, with whatever has been typed."""
+        headers = {"HX-Retarget": "#toasts", "HX-Reselect": ".toast", "HX-Reswap": "innerHTML", "HX-Push-Url": "false"}
+        return HTMLResponse(self._render("toast.html", toast=toast), status, headers)
+
+    def failure(self, message: str, status: int) -> Response:
+        if self.is_htmx:
+            return self.tell(Toast(message, is_error=True), status)
+        return self.page("failure.html", status, message=message)
+
+    def _render(self, template: str, **context: Any) -> str:
+        say = self.language
+        helpers = {"visit": self, "url": self.url, "here": self.here, "say": say, "_": say}
+        return environment().get_template(template).render(**helpers, **context)
+
+    def _frame(self) -> dict[str, Any]:
+        """What surrounds every page. Settings and errors are shown even where no project opens."""
+        theme = self.request.cookies.get("mnemark-theme")
+        frame: dict[str, Any] = {
+            "theme": theme if theme in ("light", "dark") else "",
+            "project": None,
+            "projects": [],
+            "waiting": 0,
+        }
+        with suppress(MnemarkError, OSError, sqlite3.Error):
+            frame["projects"] = self._served_projects()
+            frame["project"] = self.memory.project
+            frame["waiting"] = change_cache.waiting(self.site, self.memory)
+        return frame
+
+    def _served_projects(self) -> list[Project]:
+        with Workspace(self.site.home, Caller(), LOCK_TIMEOUT) as store:
+            folders = {project: list(filter(None, store.projects.folders(project))) for project in store.projects.all()}
+            serves_homeless = not store.config["projects.allow"]
+            return [p for p, own in folders.items() if (any(map(store.config.serves, own)) if own else serves_homeless)]

@@ -1,0 +1,64 @@
+"""A session's dealings with memory: what it was given and why, and what its agent saved."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from mnemark.apps.web import change_cache
+from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.pages.tasks import sessions
+from mnemark.core.limits import CONTEXT_BYTES
+
+_SHOWN = 25
+KINDS = {
+    "brief": "At the start",
+    "handoff": "Handoff",
+    "recall": "Recalled for a prompt",
+    "edit": "Before an edit",
+    "nudge": "Reminder of the plan",
+    "reminder": "Reminder to checkpoint",
+    "opened": "Opened by the agent",
+}
+REASONS = {"full": "its type is always given in full", "line": "one line in the index", "name": "named in the index"}
+
+
+def show(visit: Visit) -> Response:
+    memory = visit.memory
+    change_cache.catch_up(memory)
+    listed, paging = sessions(visit)
+    chosen = visit["session"] or (listed[0][0].id if listed else "")
+    opened = _opened(visit, chosen) if chosen else {"session": None}
+    live = change_cache.notes_version(memory) + change_cache.journal_version(memory)
+    return visit.page("session.html", listed=listed, paging=paging, live=live, **opened)
+
+
+def _opened(visit: Visit, session_id: str) -> dict[str, Any]:
+    workspace = visit.memory.workspace
+    session = visit.memory.tasks.session(session_id)
+    deliveries, config = workspace.journal.deliveries, workspace.config
+    given = deliveries.of(session.id, *KINDS)[::-1]
+    for delivery in given:
+        delivery["bytes"] = len(delivery["text"].encode())
+    saved_ids = {entry["id"]: None for d in reversed(deliveries.of(session.id, "saved")) for entry in d["notes"]}
+    start = min(visit.number("from"), max(len(given), len(saved_ids)))
+    end = start + _SHOWN
+
+    handoff_budget = min(CONTEXT_BYTES, config["handoff.budget"] + config["brief.budget"])
+    return {
+        "session": session,
+        "task": visit.memory.tasks.get(session.id),
+        "given": given[start:end],
+        "saved": [note for note_id in list(saved_ids)[start:end] for note in workspace.catalog.matching(note_id)[:1]],
+        "older": end * (end < max(len(given), len(saved_ids))),
+        "totals": {
+            "bytes": sum(delivery["bytes"] for delivery in given),
+            "notes": len({entry["id"] for delivery in given for entry in delivery.get("notes", ())}),
+            "saved": len(saved_ids),
+        },
+        "budgets": dict.fromkeys(KINDS, config["brief.budget"]) | {"handoff": handoff_budget},
+        "kinds": KINDS,
+        "reasons": REASONS,
+    }
+
+
+ROUTES = (("GET", "/session", show),)

@@ -1,0 +1,135 @@
+"""Settings. Each is one key of config.toml, written with its comments kept and read again on every use."""
+
+import os
+import re
+from importlib.metadata import distribution
+
+from starlette.responses import Response
+
+from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.site import Toast
+from mnemark.core.errors import Refused
+from mnemark.notes.note_types import note_types
+from mnemark.store import config_file
+from mnemark.store.config import Config
+from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
+
+# A key goes in the first section with a prefix that fits it, so a new setting needs no change here.
+SECTIONS = {
+    "Budget": ("brief.", "handoff.", "recall."),
+    "Modes": ("language", "modes.", "notes."),
+    "Tasks": ("task.", "dsh."),
+    "Exclusions": ("projects.", "journal."),
+    "Optional model": ("llm.",),
+    "Search": ("search.",),
+    "Upkeep": ("",),
+}
+TITLES = {
+    "language": "Language",
+    "projects.exclude": "Excluded folders",
+    "projects.allow": "Only these folders",
+    "journal.keep_days": "Keep history for",
+    "brief.budget": "Notes at the start",
+    "brief.overflow": "When notes overflow",
+    "brief.notices": "Notices",
+    "recall.limit": "Recall for a prompt",
+    "recall.on_edit": "Recall before an edit",
+    "handoff.budget": "Handoff size",
+    "task.ask_summariser": "Ask the summariser",
+    "task.gate_manual_compaction": "Hold a manual compaction",
+    "task.nudges": "Reminders",
+    "task.compaction_tokens": "Compaction point",
+    "task.mask_companies": "Mask company names",
+    "search.semantic": "Search by meaning",
+    "search.model": "Embedding model",
+    "notes.preset": "Preset",
+    "notes.attach_claude_memory": "Claude Code's memory",
+    "upkeep.tools": "Upkeep tools",
+    "upkeep.guard": "Index guard",
+    "upkeep.guard_paths": "Guarded files",
+    "llm.provider": "Provider",
+    "llm.model": "Model",
+    "llm.base_url": "Endpoint",
+    "llm.key_variable": "Key variable",
+    "llm.daily_tokens": "Daily limit",
+    "llm.deadline_seconds": "Deadline",
+    "modes.companion": "Companion mode",
+    "modes.audience": "Audience",
+    "dsh.rollover": "Rollover",
+    "sync.tasks": "Sync tasks",
+}
+_REDRAWING = ("language", "modes.companion", "notes.preset")
+_UPGRADES = {"uv": "uv tool upgrade mnemark", "pipx": "pipx upgrade mnemark"}
+
+
+def show(visit: Visit) -> Response:
+    config = Config.load(visit.site.home)
+    sections: dict[str, list[str]] = {title: [] for title in SECTIONS}
+    for key in SETTINGS:
+        sections[next(title for title, prefixes in SECTIONS.items() if key.startswith(prefixes))].append(key)
+    return visit.page(
+        "settings.html",
+        config=config,
+        sections=sections,
+        settings=SETTINGS,
+        titles=TITLES,
+        types=note_types(config),
+        type_settings=TYPE_SETTINGS,
+        upgrade=_upgrade_command(),
+    )
+
+
+def change(visit: Visit) -> Response:
+    key, typed = visit["key"], visit["value"]
+    default = config_file.definition(key)[0]
+    value: object
+    if isinstance(default, list):
+        value = [line.strip() for line in typed.splitlines() if line.strip()]
+    elif isinstance(default, bool):
+        value = typed == "true"
+    else:
+        value = config_file.from_words(key, [typed]) if typed.strip() else None
+    if key == "llm.key_variable" and not re.fullmatch(r"(?:[A-Z_][A-Z0-9_]{0,63})?", typed.strip()):
+        raise Refused("invalid-setting", "Give the name of the variable, such as MY_API_KEY, never the key itself.")
+    config_file.update(visit.site.home, {key: value})
+    if key in _REDRAWING or value is None or not visit.is_htmx:
+        return visit.done(visit.language("Saved."), visit.url("/settings"))
+    return visit.tell(Toast(visit.language("Saved.")))
+
+
+def add_type(visit: Visit) -> Response:
+    name = visit["name"].strip().lower()
+    if not re.fullmatch(r"\w{1,40}", name) or name == "forgotten":
+        raise Refused("invalid-setting", "A type's name is one word, of letters, digits and _.")
+    changes = {f"types.{name}.inject": "line", f"types.{name}.description": visit["description"].strip()}
+    if name in note_types(Config.load(visit.site.home)):
+        raise Refused("invalid-setting", f"There is already a type {name}.")
+    config_file.update(visit.site.home, changes)
+    return visit.done(visit.language("Saved."), visit.url("/settings"))
+
+
+def move(visit: Visit) -> Response:
+    folder = os.path.expanduser(visit["folder"].strip())
+    if visit.site.is_demo:
+        raise Refused("demo", "The demo's store is thrown away, so it is not moved.")
+    if not os.path.isabs(folder):
+        raise Refused("schema-invalid", "Give the new folder's full path, or one that starts with ~/.")
+    moved = visit.memory.transfer.move(folder)
+    visit.site.surveys.clear()
+    return visit.done(visit.language("The store is now in {path}.", path=moved["to"]), visit.url("/settings"))
+
+
+def _upgrade_command() -> str:
+    package = distribution("mnemark")
+    if '"dir_info"' in (package.read_text("direct_url.json") or ""):
+        return "git pull && uv tool install --reinstall ."
+    folders = str(package.locate_file("")).split(os.sep)
+    return next((line for tool, line in _UPGRADES.items() if tool in folders), "pip install --upgrade mnemark")
+
+
+ROUTES = (
+    ("GET", "/settings", show),
+    ("POST", "/settings/change", change),
+    ("POST", "/settings/type", add_type),
+    ("POST", "/settings/move", move),
+)

@@ -1,1 +1,0 @@
-"""Budgeting and rendering what a model is told."""

@@ -1,0 +1,1 @@
+"""Errors, limits, the clock, paths, files, SQLite, and who is calling."""

@@ -1,0 +1,144 @@
+"""Reading files that people save, and writing files that must never be torn."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+
+from mnemark.core.errors import Refused, StoreError
+
+StrPath = str | os.PathLike[str]
+
+_LOCK_SECONDS = 30
+_PAUSES_FOR_WINDOWS = (0.01, 0.05, 0.2, 0.5, 1.0)
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """A regular file's bytes. A pipe, a device or a file past `limit` is refused before it is opened."""
+    facts = os.stat(path)
+    if not stat.S_ISREG(facts.st_mode):
+        raise Refused("not-a-file", f"{os.fspath(path)} is not a regular file.")
+    if facts.st_size > limit:
+        raise Refused("too-large", f"{os.fspath(path)} has {facts.st_size:,} bytes; the limit is {limit:,}.")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def encoding_of(data: bytes) -> str:
+    """What to read a file in, and to write it back in: so for ASCII, UTF-8."""
+    import chardet
+
+    # With DOS and old Mac code pages in the running, one accent in a short note is often taken for one of theirs.
+    # HZ and UTF-7 are spelled in ASCII, so code in a note could pass for either.
+    era, excluded = chardet.EncodingEra.MODERN_WEB, ("hz", "utf-7")
+    guess = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, exclude_encodings=excluded)
+    return "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
+
+
+def code_page_of(data: bytes) -> str:
+    """Empty for Unicode. A file does not name its code page, so this is a guess, which a person should hear of."""
+    if data.isascii():  # the doctor asks this of every note, and a guess takes a third of a millisecond
+        return ""
+    encoding = encoding_of(data)
+    return "" if encoding.lower().startswith("utf") else encoding
+
+
+def decode(data: bytes) -> str:
+    """The text of a file that a person saved, with LF line ends."""
+    text = data.decode(encoding_of(data), "replace")
+    # Among LF lines a lone CR is content, such as a pasted progress bar.
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def read_text(path: StrPath, limit: int) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = True) -> None:
+    """Replace a file in one step, through any symlink and keeping its mode."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".mnemark-{os.urandom(6).hex()}.tmp")
+    try:
+        mode = stat.S_IMODE(os.stat(target).st_mode)
+    except FileNotFoundError:
+        mode = None
+    try:
+        with open(temporary, "xb") as file:
+            if mode is not None:
+                os.chmod(temporary, mode)
+            file.write(content.encode() if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        _replace(temporary, target)
+    except BaseException:
+        remove(temporary)
+        raise
+    if durable:
+        sync_folder(folder)
+
+
+def _replace(source: str, target: str) -> None:
+    """Windows refuses for as long as a reader, an indexer or a virus scanner has either file open."""
+    for pause in _PAUSES_FOR_WINDOWS:
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if not hasattr(error, "winerror"):
+                raise
+            time.sleep(pause)
+    os.replace(source, target)
+
+
+def sync_folder(folder: str) -> None:
+    """Make a rename in `folder` survive a power cut. Windows has no such call, nor have some shared folders."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            import errno
+
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+                raise
+        finally:
+            os.close(descriptor)
+
+
+def remove(path: StrPath) -> None:
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        pass
+
+
+def raise_unless_gone(error: OSError) -> None:
+    """For `os.walk`, to which a folder that cannot be listed would otherwise pass for an empty one."""
+    if not isinstance(error, FileNotFoundError):
+        raise error
+
+
+def locked(path: str) -> AbstractContextManager[None]:
+    """Hold a lock across processes. It is re-entrant, and freed if its holder is killed."""
+    from contextlib import contextmanager
+
+    from filelock import FileLock, Timeout
+
+    @contextmanager
+    def holding() -> Iterator[None]:
+        lock = FileLock(path, timeout=_LOCK_SECONDS, is_singleton=True)
+        try:
+            lock.acquire(poll_interval=0.01)
+        except Timeout:
+            raise StoreError("locked", f"Another mnemark process holds {path}. Try again.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    return holding()

@@ -1,0 +1,155 @@
+"""A project's journal as JSON Lines, and back."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from mnemark.core import clock
+from mnemark.core.database import Transaction
+from mnemark.journal import events as kinds
+from mnemark.journal.cleaning import clean_value
+from mnemark.journal.events import Event
+from mnemark.journal.storage import Session
+from mnemark.session.workspace import Workspace
+from mnemark.task.fold import fold
+from mnemark.task.model import Task
+
+JOURNAL_FILE = "journal.jsonl"
+Record = dict[str, Any]
+
+_SHAPES: dict[str, dict[str, type]] = {
+    "session": {"session": str, "host": str, "root": str, "branch": str, "head": str, "window": int},
+    "event": {"session": str, "position": int, "key": str, "kind": str, "at": str, "text": str, "data": dict},
+    "usage": {"session": str, "position": int, "at": str, "tokens": int},
+    "delivery": {"session": str, "kind": str, "at": str, "text": str, "facts": dict},
+    "transcript": {"session": str, "host": str, "path": str, "cursor": dict, "read_at": str},
+}
+_BATCH = 2000
+
+
+def exported_sessions(workspace: Workspace) -> list[Session]:
+    """Oldest first, without those of a folder that has since been excluded."""
+    sessions = sorted(workspace.journal.sessions(), key=lambda session: session.number)
+    return [session for session in sessions if not (session.root and workspace.config.excludes(session.root))]
+
+
+def records_of(workspace: Workspace, sessions: list[Session]) -> Iterator[Record]:
+    journal, wanted = workspace.journal, {session.id for session in sessions}
+
+    def record(shape: str, *values: object) -> Record:
+        return {"record": shape, **dict(zip(_SHAPES[shape], values, strict=True))}
+
+    for s in sessions:
+        yield record("session", s.id, s.host, s.root, s.branch, s.head, s.window)
+    for e in journal.select("1 ORDER BY e.seq"):
+        if e.session in wanted:
+            yield record("event", e.session, e.position, e.key, e.kind, e.at, e.text, e.data)
+    for session in sessions:
+        yield from (record("usage", session.id, *row) for row in journal.usage(session))
+    for *row, facts in journal.db.execute("SELECT session, kind, at, text, facts FROM deliveries ORDER BY number"):
+        if row[0] in wanted:
+            yield record("delivery", *row, json.loads(facts))
+    for *row, cursor, read_at in journal.db.execute("SELECT session, host, path, cursor, read_at FROM transcripts"):
+        if row[0] in wanted:
+            yield record("transcript", *row, json.loads(cursor), read_at)
+
+
+class JournalImport:
+    """Adds the records that a journal lacks. With no `workspace` the journal is taken to be empty."""
+
+    def __init__(self, workspace: Workspace | None, dry_run: bool, skip: Callable[[int, str], None]) -> None:
+        self.counts: Counter[tuple[str, bool]] = Counter()  # by shape, and whether it was new
+        self._workspace, self._dry_run, self._skip = workspace, dry_run, skip
+        self._described: dict[str, Record] = {}
+        self._deliveries_seen: Counter[tuple[str, str, str]] = Counter()
+
+    def read(self, lines: Iterable[bytes]) -> None:
+        numbered = enumerate(lines, 1)
+        while batch := list(islice(numbered, _BATCH)):
+            if self._workspace and not self._dry_run:
+                with Transaction(self._workspace.journal.db):
+                    self._take(batch)
+            else:
+                self._take(batch)
+
+    def _take(self, batch: list[tuple[int, bytes]]) -> None:
+        for number, line in batch:
+            if not line.strip():
+                continue
+            try:
+                record = self._checked(line)
+                if why := self._why_not(record):
+                    self._skip(number, why)
+                    continue
+                is_new = not (self._workspace and self._is_there(self._workspace, record))
+                if is_new and self._workspace and not self._dry_run:
+                    self._store(self._workspace, record)
+            except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+                self._skip(number, "it is not a record of the documented form")
+                continue
+            self.counts[record["record"], is_new] += 1
+
+    def _checked(self, line: bytes) -> Record:
+        record: Record = json.loads(line)
+        if not all(type(record[key]) is expected for key, expected in _SHAPES[record["record"]].items()):
+            raise TypeError
+        clock.seconds_of(record.get("at", clock.stamp()))
+        if record["record"] == "session":
+            self._described[record["session"]] = record
+        elif record["record"] == "event" and record["kind"] not in kinds.SPOKEN:
+            # Once stored, an event that cannot be folded or shown would spoil its whole session.
+            event = Event(record["kind"], record["text"], record["data"], record["key"], record["at"])
+            fold(Task(), [event]).as_dict()
+            _ = event.readable
+        return record
+
+    def _why_not(self, record: Record) -> str:
+        root = self._described[record["session"]]["root"]
+        if self._workspace and self._workspace.journal.purged.covers("session", record["session"]):
+            return "its session was purged"
+        return (
+            "memory is off for its folder" if self._workspace and root and self._workspace.config.excludes(root) else ""
+        )
+
+    def _is_there(self, workspace: Workspace, record: Record) -> bool:
+        of_session = "session=(SELECT number FROM sessions WHERE id=:session)"
+        query = {
+            "session": "sessions WHERE id=:session",
+            "event": f"events WHERE {of_session} AND key=:key",
+            "usage": f"usage WHERE {of_session} AND position=:position",
+            "delivery": "deliveries WHERE session=:session AND kind=:kind AND at=:at",
+            "transcript": "transcripts WHERE path=:path",
+        }[record["record"]]
+        count: int = workspace.journal.db.execute(f"SELECT count(*) FROM {query}", record).fetchone()[0]
+        if record["record"] != "delivery":
+            return count > 0
+        moment = (record["session"], record["kind"], record["at"])  # deliveries have no key, and can share a second
+        self._deliveries_seen[moment] += 1
+        return count >= self._deliveries_seen[moment]
+
+    def _store(self, workspace: Workspace, record: Record) -> None:
+        journal, described = workspace.journal, self._described[record["session"]]
+        session = journal.ensure_session(record["session"], described["host"], described["root"])
+        db = journal.db
+        if record["record"] == "session":
+            journal.describe_session(session, **{key: record[key] for key in ("branch", "head", "window")})
+            if record["root"]:
+                workspace.projects.bind_session(session.id, workspace.project, record["root"])
+        elif record["record"] == "delivery":
+            text, facts = clean_value([record["text"], record["facts"]], journal.purged)
+            row = (session.id, record["kind"], record["at"], text, json.dumps(facts, ensure_ascii=False))
+            db.execute("INSERT INTO deliveries (session, kind, at, text, facts) VALUES (?, ?, ?, ?, ?)", row)
+        elif record["record"] == "transcript":
+            db.execute(
+                "INSERT INTO transcripts (path, host, session, cursor, read_at, skipped, unfinished) "
+                "VALUES (:path, :host, :session, :cursor, :read_at, 0, 0)",
+                {**record, "cursor": json.dumps(record["cursor"])},
+            )
+        else:
+            event = Event(kinds.USAGE, "", {"tokens": record.get("tokens")}, at=record["at"])
+            if record["record"] == "event":
+                event = Event(record["kind"], record["text"], record["data"], record["key"], record["at"])
+            event.position = record["position"]
+            journal.append(session, [event])

@@ -1,0 +1,85 @@
+"""Finding other tools' stores and importing them, for the CLI and the facade."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from mnemark.core import files
+from mnemark.core.errors import NotFound, Refused
+from mnemark.core.paths import canonical, is_within
+from mnemark.features.importers.formats import FORMATS
+from mnemark.features.importers.reading import code_page_advice
+from mnemark.features.importers.report import Report
+from mnemark.features.importers.runner import run
+from mnemark.session.workspace import Workspace
+from mnemark.store.checkout import Checkout
+
+
+@dataclass(frozen=True)
+class FoundStore:
+    format: str
+    path: str
+
+    @property
+    def command(self) -> str:
+        return shlex.join(("mnemark", "import", self.format, self.path))
+
+    def as_dict(self) -> dict[str, str]:
+        return {"format": self.format, "path": self.path, "command": self.command}
+
+
+def discover(folder: str | os.PathLike[str]) -> list[FoundStore]:
+    """The stores of the project that `folder` is in, and those kept for the whole machine. It opens none of them."""
+    start = canonical(folder)
+    checkout = Checkout.containing(start)
+    found = []
+    for module in FORMATS.values():
+        for root in dict.fromkeys((checkout.main, checkout.root, start)):
+            try:
+                found += [FoundStore(module.NAME, str(path)) for path in module.discover(Path(root))]
+            except (OSError, ValueError, RuntimeError):
+                continue  # a folder that cannot be entered, or a setting that names no folder
+    return list(dict.fromkeys(found))
+
+
+def format_named(word: str) -> str:
+    """A key of FORMATS, however its case and hyphens were typed."""
+    by_letters = {name.replace("-", ""): name for name in FORMATS}
+    if name := by_letters.get("".join(filter(str.isalnum, word.lower()))):
+        return name
+    lead = "Give the FORMAT before the PATH" if os.path.exists(word) else f"There is no format {word[:100]!r}"
+    raise Refused("unknown-format", f"{lead}. Use {', '.join(FORMATS)} or mnemark.")
+
+
+class Imports:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def discover(self) -> list[FoundStore]:
+        """What `discover` finds for this project, and in the checkouts of every other that memory is on for."""
+        workspace = self._workspace
+        folders = [folder for project in workspace.projects.all() for folder in workspace.projects.folders(project)]
+        served = [
+            f for f in dict.fromkeys((workspace.root, *folders)) if os.path.isdir(f) and workspace.config.serves(f)
+        ]
+        return list(dict.fromkeys(store for folder in served or ["."] for store in discover(folder)))
+
+    def run(self, source_format: str, path: str | os.PathLike[str], *, dry_run: bool = False) -> Report:
+        """Import what is new in a store, which is only read. Raises Refused if it is not of that format."""
+        workspace, source = self._workspace, Path(canonical(path))
+        module = FORMATS[format_named(source_format)]
+        if not source.exists():
+            raise NotFound(f"There is no {source}. `mnemark import` shows the stores on this machine.")
+        if is_within(str(source), canonical(workspace.home.path)):
+            raise Refused("own-store", f"{source} is inside mnemark's own store. Give another tool's.")
+        if not dry_run:
+            workspace.caller.require_write()
+        reading, report = module.read(source), Report(module.NAME, str(source), dry_run)
+        reading.advice += code_page_advice(reading.records)
+        if dry_run:
+            run(workspace, reading, report)
+        else:
+            with files.locked(os.path.join(workspace.home.state, "imports.lock")):
+                run(workspace, reading, report)
+        return report

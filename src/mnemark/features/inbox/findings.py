@@ -1,0 +1,131 @@
+"""The inbox items that follow from the files themselves, and so go away when the files are mended."""
+
+from collections.abc import Iterator
+
+from mnemark.core.limits import INDEX_LINES
+from mnemark.features.inbox import items as kinds
+from mnemark.features.inbox.instruction_files import instruction_lines
+from mnemark.features.inbox.items import Item, Side, new_item
+from mnemark.features.tasks.service import Tasks
+from mnemark.notes import citation_check
+from mnemark.notes.catalog import IN_FORCE, LISTED
+from mnemark.notes.hidden_secrets import SECRET_FOUND
+from mnemark.notes.model import PROJECT, Note
+from mnemark.notes.note_types import note_types, type_of
+from mnemark.search import similarity
+from mnemark.session.workspace import Workspace
+from mnemark.text.clipping import one_line, size
+
+_SHOWN_IN_FULL_BYTES = 1500
+
+
+def conflict_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
+    if newer.text_of("sync_conflict") and not reason:
+        reason = f"{older.name} was changed on two machines; the other version is {newer.name}"
+    summary = reason or f"{newer.name} clashes with the older {older.name}"
+    return new_item(workspace, kinds.CONFLICT, summary, Side.of(older), Side.of(newer))
+
+
+def duplicate_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
+    summary = reason or f"{newer.name} says the same as {older.name}"
+    return new_item(workspace, kinds.DUPLICATE, summary, Side.of(older), Side.of(newer))
+
+
+def conflicts(workspace: Workspace) -> Iterator[Item]:
+    for newer in _with_key(workspace, "conflicts_with"):
+        for target in newer.list_of("conflicts_with"):
+            for older in workspace.catalog.select("n.id=:id AND +n.status='active'", {"id": target}):
+                if older.path != newer.path:
+                    yield conflict_item(workspace, older, newer)
+
+
+def edited_after_retiring(workspace: Workspace) -> Iterator[Item]:
+    """Sync keeps the edit when one machine changed a note that another retired."""
+    for note in _with_key(workspace, "sync_conflict"):
+        others = [
+            other for target in note.list_of("conflicts_with") for other in workspace.catalog.matching(target)[:1]
+        ]
+        if note.text_of("sync_conflict") == "retired" and others and all(other.status != "active" for other in others):
+            summary = f"{note.name} was edited on one machine and retired on another"
+            retired = Side("the retired version", others[-1].body)
+            yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), retired, version="sync")
+
+
+def against_instructions(workspace: Workspace) -> Iterator[Item]:
+    for label, line in instruction_lines(workspace):
+        for note in similarity.compare(workspace.catalog, line, by_meaning=False).clashes:
+            summary = f"{note.name} clashes with {label}"
+            yield new_item(workspace, kinds.INSTRUCTIONS, summary, Side.of(note), Side(label, line))
+
+
+def flagged_notes(workspace: Workspace) -> Iterator[Item]:
+    for note in workspace.catalog.select(f"instr(n.meta, '\"{SECRET_FOUND}\"')"):
+        if note.is_set(SECRET_FOUND):
+            summary = f"{note.path} holds a secret. Agents see it masked, but it is on disk"
+            yield new_item(workspace, kinds.SECRET, summary, Side.of(note))
+    for note in workspace.catalog.problems():
+        summary = f"{note.path} cannot be read ({note.problem}). Mend it in an editor"
+        yield new_item(workspace, kinds.BROKEN, summary, Side.of(note), version=note.checksum)
+    for note in _with_key(workspace, "global_candidate"):
+        if note.is_set("global_candidate") and note.layer == PROJECT and not note.is_unapproved:
+            yield new_item(
+                workspace, kinds.GLOBAL_CANDIDATE, f"{note.name} is proposed for every project", Side.of(note)
+            )
+    for note in [*_with_key(workspace, "unapproved"), *_with_key(workspace, "delegation")]:
+        if note.is_unapproved:
+            yield new_item(workspace, kinds.UNAPPROVED, f"{note.name} is held back until it is accepted", Side.of(note))
+
+
+def changed_code(workspace: Workspace) -> Iterator[Item]:
+    for note in _with_key(workspace, "cites"):
+        cited = citation_check.check(workspace, note)
+        if wrong := [
+            f"{c.cite} is {c.state}" for c in cited if c.state in (citation_check.CHANGED, citation_check.MISSING)
+        ]:
+            evidence = Side("the code", "; ".join(wrong))
+            version = f"{evidence.text} {note.list_of('fingerprints')}"
+            summary = f"{note.name} may be out of date: {evidence.text}"
+            yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), evidence, version=version)
+
+
+def repeated_rules(workspace: Workspace) -> Iterator[Item]:
+    written = [line for _, line in instruction_lines(workspace)]
+    for rule in Tasks(workspace).repeated_rules():
+        text, sessions = rule["text"], rule["sessions"]
+        known = [*written, *(note.body for note in similarity.candidates(workspace.catalog, text))]
+        if not any(similarity.already_says(other, text) for other in known):
+            summary = f'You gave this rule in {len(sessions)} sessions: "{one_line(text, 200)}"'
+            yield new_item(workspace, kinds.REPEATED_RULE, summary, Side("your words", text), sessions=sessions)
+
+
+def overflow(workspace: Workspace) -> Iterator[Item]:
+    types, budget = note_types(workspace.config), workspace.config["brief.budget"]
+    catalog = workspace.catalog
+    words = [word for word in catalog.types() if type_of(word, types).inject == "full"]
+    in_full = [note for word in words for note in catalog.select(f"{LISTED} AND n.type=:type", {"type": word})]
+    needed = sum(min(size(note.body), _SHOWN_IN_FULL_BYTES) + size(note.file_name) + 6 for note in in_full)
+    listed = catalog.count(LISTED)
+    for used, room, problem, advice in (
+        (needed, budget, f"Notes shown in full need {needed:,} bytes; the brief has {budget:,}", "raise brief.budget"),
+        (listed, INDEX_LINES, f"There are {listed:,} notes; an index holds {INDEX_LINES} lines", "rely on search"),
+    ):
+        if used > room:
+            summary = f"{problem}. Merge or forget some, or {advice}"
+            version = f"{room} {(used // room).bit_length()}"
+            yield new_item(workspace, kinds.OVERFLOW, summary, Side("advice", advice), version=version)
+
+
+def _with_key(workspace: Workspace, key: str) -> list[Note]:
+    condition = "n.status='active'" if key == "conflicts_with" else IN_FORCE
+    return workspace.catalog.select(f"{condition} AND instr(n.meta, :key) ORDER BY n.modified", {"key": f'"{key}"'})
+
+
+FINDERS = (
+    conflicts,
+    edited_after_retiring,
+    against_instructions,
+    flagged_notes,
+    changed_code,
+    repeated_rules,
+    overflow,
+)

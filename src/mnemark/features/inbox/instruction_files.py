@@ -1,0 +1,94 @@
+"""The project's AGENTS.md and CLAUDE.md: reading their statements, and adding a promoted note to AGENTS.md."""
+
+import os
+import re
+import textwrap
+
+from mnemark.core import files
+from mnemark.core.errors import Refused
+from mnemark.core.limits import NOTE_BYTES
+from mnemark.core.paths import canonical, is_within
+from mnemark.store.project_store import ProjectStore
+from mnemark.text.redact import redact
+
+AGENTS_FILE = "AGENTS.md"
+_FILES = (AGENTS_FILE, "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "GEMINI.md")
+_HEADING = "## Project memory"
+_MOST_LINES = 1000
+_BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
+
+
+def instruction_lines(store: ProjectStore) -> list[tuple[str, str]]:
+    """(`AGENTS.md:12`, text) for each bullet and paragraph outside code blocks, with secrets masked."""
+    found: list[tuple[str, str]] = []
+    paths = {canonical(os.path.join(store.root, name)): name for name in reversed(_FILES) if store.root}
+    for path, name in reversed(paths.items()):
+        try:
+            text = files.read_text(path, NOTE_BYTES) if is_within(path, store.root) else ""
+        except (OSError, Refused):
+            continue
+        fenced = continues = False
+        for number, raw in enumerate(redact(text).split("\n"), 1):
+            line = raw.partition("<!--")[0].strip()
+            fenced ^= line.startswith(("```", "~~~"))
+            if fenced or not line or line.startswith(("#", "```", "~~~", "|", "@")):
+                continues = False
+            elif continues and not _BULLET.match(line) and not found[-1][1].endswith((".", "。", ":", "：")):
+                found[-1] = (found[-1][0], f"{found[-1][1]} {line}"[:2000])
+            else:
+                found.append((f"{name}:{number}", _BULLET.sub("", line, count=1) if _BULLET.match(line) else line))
+                continues = True
+    return found[:_MOST_LINES]
+
+
+class AgentsFile:
+    """AGENTS.md, written back in the encoding and with the line ends that it came in."""
+
+    def __init__(self, store: ProjectStore) -> None:
+        if not store.root or not os.path.isdir(store.root):
+            raise Refused("no-workspace", "This project has no checkout here, so it has no AGENTS.md.")
+        self.path = canonical(os.path.join(store.root, AGENTS_FILE))
+        if not is_within(self.path, store.root):
+            raise Refused("link", f"{AGENTS_FILE} links to {self.path}, outside the project. Edit it by hand.")
+        data = files.read_bytes(self.path, NOTE_BYTES) if os.path.exists(self.path) else b""
+        self._encoding = files.encoding_of(data)
+        self._text = data.decode(self._encoding, "replace")
+        if self._text.encode(self._encoding, "replace") != data:
+            raise Refused("not-text", f"{self.path} cannot be rewritten without loss. Save it as UTF-8.")
+        self._newline = "\r\n" if "\r\n" in self._text else "\n"
+
+    def addition(self, body: str) -> str:
+        """What adding a note would append; empty if the file already says it."""
+        if " ".join(body.split()) in " ".join(self._text.split()):
+            return ""
+        headings = [line.strip() for line in self._text.splitlines() if line.startswith("#")]
+        lead = self._newline * (not self._text.endswith("\n") and bool(self._text))
+        if headings[-1:] != [_HEADING]:
+            lead += self._newline * bool(self._text) + _HEADING + self._newline * 2
+        return lead + f"- {textwrap.indent(body, '  ').lstrip()}\n".replace("\n", self._newline)
+
+    def append(self, addition: str) -> None:
+        self._write(self._text + addition)
+
+    def remove(self, addition: str) -> bool:
+        """Take out what `append` added, and leave the heading if later notes stand under it."""
+        entry = addition[addition.index("- ") :]
+        if self._text.endswith(addition):
+            self._write(self._text.removesuffix(addition))
+        elif entry in self._text:
+            self._write("".join(self._text.rsplit(entry, 1)))
+        else:
+            return False
+        return True
+
+    def _write(self, text: str) -> None:
+        try:
+            data = text.encode(self._encoding)
+        except UnicodeEncodeError:
+            problem = f"{self.path} is in {self._encoding}, which cannot hold this note"
+            raise Refused("not-text", f"{problem}. Save it as UTF-8.") from None
+        if text:
+            files.write_atomically(self.path, data)
+        else:
+            files.remove(self.path)
+        self._text = text

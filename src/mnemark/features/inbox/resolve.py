@@ -1,0 +1,90 @@
+"""Carrying out a ruling. The caller holds the lock, and the store takes the snapshot."""
+
+from typing import Any
+
+from mnemark.core import clock
+from mnemark.core.errors import Refused
+from mnemark.features.inbox import items as kinds
+from mnemark.features.inbox.items import ACCEPT, KEEP_LEFT, KEEP_RIGHT, Item
+from mnemark.features.inbox.promote import promote
+from mnemark.features.notes.conflict_marks import unlink
+from mnemark.features.notes.service import Notes, name_for
+from mnemark.journal.quotes import find_quote
+from mnemark.notes.citation_capture import cited_fields
+from mnemark.notes.model import GLOBAL, PROJECT, Note
+from mnemark.notes.parsing import summary_of
+
+
+def carry_out(notes: Notes, item: Item, verdict: str) -> None:
+    left, right = item.left.note, item.right.note if item.right else None
+    if left and right:
+        _settle_pair(notes, left, right, verdict)
+    elif left and item.right:
+        _settle_against_text(notes, item, left, verdict)
+    elif left:
+        _settle_note(notes, item.kind, left, verdict)
+    elif verdict == ACCEPT and item.kind == kinds.REPEATED_RULE:
+        said = find_quote(notes.workspace.journal, item.left.text, item.details["sessions"][0])
+        source = {"said_by": "user", **({"session": said.session, "record": said.record_id} if said else {})}
+        _create(notes, item.left.text, {"type": "feedback", "source": source})
+    elif verdict == ACCEPT:
+        _accept_proposal(notes, item)
+
+
+def _settle_pair(notes: Notes, left: Note, right: Note, verdict: str) -> None:
+    unlink(notes.writer, left, right)
+    if verdict not in (KEEP_LEFT, KEEP_RIGHT):
+        return
+    catalog = notes.workspace.catalog
+    kept, lost = (catalog.find(note.path) for note in ((left, right) if verdict == KEEP_LEFT else (right, left)))
+    if kept.layer in (PROJECT, GLOBAL):
+        changes = {"supersedes": [*kept.list_of("supersedes"), lost.id], "confirmed": clock.today()}
+        notes.writer.update(kept, changes)
+    # A project's own note overrides a global one here; the other projects keep it.
+    if not (lost.layer == GLOBAL and kept.layer == PROJECT):
+        notes.writer.retire(lost, "superseded", {"superseded_by": kept.id})
+
+
+def _settle_against_text(notes: Notes, item: Item, note: Note, verdict: str) -> None:
+    if verdict == KEEP_RIGHT:
+        notes.writer.retire(note, "forgotten", {"retired_reason": item.summary[:200]})
+    elif verdict == KEEP_LEFT and item.kind == kinds.OUTDATED and notes.workspace.catalog.layer_of(note).writable:
+        note = notes.confirm(note.path)
+        if item.details.get("version") == "sync":
+            notes.writer.update(note, {"sync_conflict": None, "conflicts_with": None})
+
+
+def _settle_note(notes: Notes, kind: str, note: Note, verdict: str) -> None:
+    writer = notes.writer
+    if kind == kinds.GLOBAL_CANDIDATE:
+        if verdict == ACCEPT:
+            promote(writer, note, GLOBAL)
+        else:
+            writer.update(note, {"global_candidate": None})
+    elif kind == kinds.UNAPPROVED and notes.workspace.catalog.layer_of(note).writable:
+        if verdict == ACCEPT:
+            notes.approve(note.path)
+        else:
+            writer.retire(note, "forgotten", {"retired_reason": "not approved"})
+    elif kind == kinds.SECRET and verdict == ACCEPT:
+        layer = notes.workspace.catalog.layer_of(note)
+        writer.put_back(layer, note.path[len(layer.folder) + 1 :], writer.masked_text(note), note)
+
+
+def _accept_proposal(notes: Notes, item: Item) -> None:
+    details, catalog = item.details, notes.workspace.catalog
+    old = [note for other in details.get("supersedes", ()) for note in catalog.matching(other)[:1]]
+    if [note.body for note in old if note.status == "active"] != details.get("superseded_texts", []):
+        raise Refused("changed-meanwhile", "A note that this would replace has changed since. Dismiss it.")
+    fields = {key: details.get(key) or None for key in ("type", "description", "source", "tags", "topic")}
+    note = _create(
+        notes, item.left.text, {**fields, "supersedes": [n.id for n in old] or None}, details.get("name", "")
+    )
+    notes.archive_superseded(old, note, [])
+
+
+def _create(notes: Notes, text: str, fields: dict[str, Any], name: str = "") -> Note:
+    fields = {**fields, **cited_fields(notes.workspace, text, ())}
+    fields["description"] = fields.get("description") or summary_of(text)
+    name = name or name_for(fields["description"])
+    return notes.writer.create(notes.workspace.catalog.layer(PROJECT), name, fields, text)

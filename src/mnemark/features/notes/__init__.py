@@ -1,0 +1,1 @@
+"""Saving, changing, retiring, restoring and sharing notes."""

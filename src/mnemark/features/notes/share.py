@@ -1,0 +1,90 @@
+"""Putting a note in the repository, for the team."""
+
+import os
+from typing import Any
+
+from mnemark.core.errors import Refused
+from mnemark.core.paths import is_windows_path
+from mnemark.features.export.note_files import why_private
+from mnemark.notes.citation_check import Citation
+from mnemark.notes.layers import TEAM_FOLDER
+from mnemark.notes.model import PROJECT, TEAM, Layer, Note
+from mnemark.notes.writer import NoteWriter
+from mnemark.session.workspace import Workspace
+
+# Only these are shared: a key that mnemark does not know may say anything about its author.
+_SHARED_KEYS = ("title", "tags", "topic", "importance", "validFrom", "valid_from", "validTo", "valid_to")
+_REWRITTEN_KEYS = ("id", "name", "description", "type", "created", "updated", "digest", "cites", "fingerprints")
+
+
+def share(workspace: Workspace, reference: str) -> dict[str, Any]:
+    """A project's note moves, and its original goes to the archive. A global or attached one is copied."""
+    workspace.caller.require_user("share a note with the team")
+    writer = NoteWriter(workspace.catalog)
+    with writer.writing(operation="pre-share"):
+        note, team = workspace.catalog.find(reference), _team_layer(workspace)
+        if note.layer == TEAM:
+            return _result(workspace, "already", note, note, [])
+        _require_shareable(writer, note)
+        twins = workspace.catalog.select(
+            "n.id=:id AND n.folder=:folder AND +n.status='active'", {"id": note.id, "folder": team.folder}
+        )
+        if twins and twins[0].body != note.body:
+            raise Refused("already-shared", f"{twins[0].path} is another version of this note. Edit that file instead.")
+        shared = twins[0] if twins else writer.create(team, note.name, _fields(note), note.body)
+        if note.layer == PROJECT:
+            # A `git clean` or a change of branch can take the shared file away, so the original stays restorable.
+            note = writer.retire(note, "forgotten", {"retired_reason": f"shared as {TEAM_FOLDER}/{shared.file_name}"})
+        kept = (*_SHARED_KEYS, *_REWRITTEN_KEYS, "retired", "retired_at", "retired_reason")
+        left_out = [key for key in note.meta if key not in kept]
+        left_out += [f"cites: {cite}" for cite in note.list_of("cites") if not _is_in_repository(cite)]
+        return _result(workspace, "already" if twins else "shared", shared, note, left_out)
+
+
+def _team_layer(workspace: Workspace) -> Layer:
+    if not os.path.isdir(workspace.root):
+        raise Refused("no-checkout", f"{workspace.project.key} has no checkout here. Run this inside the repository.")
+    team = next((layer for layer in workspace.catalog.layers if layer.name == TEAM), None)
+    if team is None or (os.path.exists(team.folder) and not os.path.isdir(team.folder)):
+        folder = os.path.join(workspace.root, TEAM_FOLDER)
+        raise Refused("no-team-folder", f"{folder} is a link, a file or a store. Team notes need a plain folder there.")
+    return team
+
+
+def _require_shareable(writer: NoteWriter, note: Note) -> None:
+    if note.status != "active" or note.is_unapproved:
+        state = "not yet approved" if note.status == "active" else note.status
+        raise Refused(
+            "target-missing", f"{note.file_name} is {state}, so it cannot be shared. Restore, mend or approve it first."
+        )
+    if why := why_private(note, writer.raw_text(note)):
+        raise Refused("not-shareable", f"{note.file_name} was not shared, because {why}. Change {note.path} first.")
+
+
+def _fields(note: Note) -> dict[str, Any]:
+    fields: dict[str, Any] = {"id": note.id, "description": note.description, "type": note.type}
+    fields |= {"created": note.created, "updated": note.updated}
+    fields |= {key: note.meta[key] for key in _SHARED_KEYS if key in note.meta}
+    if "importance" in fields:
+        fields["importance"] = note.importance
+    prints = [entry for entry in note.list_of("fingerprints") if _is_in_repository(entry.partition(" ")[2])]
+    return fields | {
+        "cites": list(filter(_is_in_repository, note.list_of("cites"))) or None,
+        "fingerprints": prints or None,
+    }
+
+
+def _is_in_repository(cite: str) -> bool:
+    path = Citation(cite).path
+    return not (path.startswith(("/", "~", "../")) or is_windows_path(path))
+
+
+def _result(workspace: Workspace, outcome: str, shared: Note, original: Note, left_out: list[str]) -> dict[str, Any]:
+    return {
+        "outcome": outcome,
+        "name": shared.name,
+        "path": shared.path,
+        "original": original.path,
+        "left_out": left_out,
+        "ignored": workspace.checkout.git("check-ignore", "--quiet", "--", shared.path) is not None,
+    }

@@ -1,0 +1,175 @@
+"""Listing, making and restoring snapshots. The store takes the automatic ones."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from mnemark.core.errors import NotFound, Refused
+from mnemark.features.inbox.instruction_files import AGENTS_FILE, AgentsFile
+from mnemark.notes.catalog import checksum
+from mnemark.notes.frontmatter import Document
+from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Layer, Note
+from mnemark.notes.versions import OF_PROJECT, Records, Version
+from mnemark.notes.writer import NoteWriter
+
+_VERSIONS = (
+    "SELECT v.snapshot, v.note_id, v.name, v.layer, v.folder, v.file, v.text, v.outcome, s.at, s.operation, s.role "
+    "FROM versions v JOIN snapshots s ON s.id=v.snapshot"
+)
+
+
+@dataclass
+class Snapshot:
+    """`operation` is manual, or `pre-` and one of update, supersede, forget, resolve, promote, move, restore."""
+
+    id: str
+    project: str
+    at: str
+    operation: str
+    description: str
+    role: str
+    versions: list[Version] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass
+class Restored:
+    """Names of notes. `skipped` have changed since and were left; `snapshot` undoes the restore."""
+
+    restored: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    snapshot: str = ""
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Snapshots:
+    def __init__(self, writer: NoteWriter) -> None:
+        self.writer = writer
+        self.catalog = writer.catalog
+
+    def create(self, references: Sequence[str] = (), description: str = "") -> Snapshot:
+        """Of the notes named, or else of every live note of this project and the global layer."""
+        with self.writer.writing(operation="manual", description=description):
+            catalog = self.catalog
+            own = f"n.status IN ('active', 'broken') AND n.layer IN ('{PROJECT}', '{GLOBAL}')"
+            notes = [catalog.find(reference) for reference in references] or catalog.select(own)
+            if not notes:
+                raise Refused("target-missing", "There are no notes to take a snapshot of.")
+            with self.writer.recording.batch():
+                for note in notes:
+                    self.writer.snapshot(note)
+        return self.get(self.writer.recording.id)
+
+    def recent(self, limit: int = 20) -> list[Snapshot]:
+        """This project's, the newest first."""
+        with Records(self.catalog.store) as records:
+            query = f"SELECT * FROM snapshots WHERE {OF_PROJECT} ORDER BY rowid DESC LIMIT :limit"
+            return [_filled(records, row) for row in records.execute(query, limit=limit).fetchall()]
+
+    def get(self, snapshot_id: str) -> Snapshot:
+        """Raises Refused (cross-workspace) for another project's, unless it holds only global notes."""
+        with Records(self.catalog.store) as records:
+            row = records.execute("SELECT * FROM snapshots WHERE id=:id", id=snapshot_id).fetchone()
+            if row is None:
+                raise NotFound(f"There is no snapshot {snapshot_id[:40]!r}. `mnemark snapshot list` shows them.")
+            snapshot = _filled(records, row)
+        owner = self.catalog.store.projects.get(snapshot.project)
+        if owner.id != self.catalog.store.project.id and any(version.layer != GLOBAL for version in snapshot.versions):
+            raise Refused("cross-workspace", f"{snapshot_id} is another project's. Use --project {owner.key}.")
+        return snapshot
+
+    def versions(self, note: Note) -> list[Version]:
+        """What a note held before each change, the newest first."""
+        with Records(self.catalog.store) as records:
+            query = (
+                f"{_VERSIONS} WHERE v.note_id=:id AND v.text IS NOT NULL AND (v.layer='{GLOBAL}' OR {OF_PROJECT}) "
+                "ORDER BY s.rowid DESC"
+            )
+            return [Version(*row) for row in records.execute(query, id=note.id)]
+
+    def restore(
+        self, snapshot_id: str, references: Sequence[str] = (), *, overwrite_changed: bool = False, whole: bool = False
+    ) -> Restored:
+        """Put notes back as a snapshot has them, and archive those that its operation created.
+
+        A note that has changed again since is skipped unless `overwrite_changed`; with `whole`, it refuses the lot.
+        """
+        result = Restored()
+        with self.writer.writing(operation="pre-restore", description=f"restoring {snapshot_id}"):
+            versions = self.get(snapshot_id).versions
+            if unknown := set(references) - {key for v in versions for key in (v.note_id, v.name, v.file)}:
+                raise NotFound(
+                    f"{snapshot_id} does not hold {', '.join(sorted(unknown))}. Show it to see what it holds."
+                )
+            versions = [v for v in versions if not references or {v.note_id, v.name, v.file} & set(references)]
+            due = []
+            for version in versions:
+                current = self._current(version)
+                if self._is_as_recorded(version, current):
+                    result.unchanged.append(version.name)
+                elif not overwrite_changed and _has_moved_on(version, current):
+                    result.skipped.append(version.name)
+                else:
+                    due.append((version, current))
+            if whole and result.skipped:
+                advice = f"`mnemark snapshot restore {snapshot_id} --overwrite-changed` discards that change."
+                raise Refused("changed-meanwhile", f"{', '.join(result.skipped)} changed since. {advice}")
+            if any(GLOBAL in (version.layer, current and current.layer) for version, current in due):
+                self.catalog.store.caller.require_user("change global memory")
+            for version, current in due:
+                (result.restored if self._put_back(version, current) else result.skipped).append(version.name)
+        result.snapshot = self.writer.recording.id
+        return result
+
+    def _current(self, version: Version) -> Note | None:
+        return next(iter(self.catalog.matching(version.note_id)), None)
+
+    def _is_as_recorded(self, version: Version, current: Note | None) -> bool:
+        if version.text is None:
+            return current is None or current.status == "archived"
+        if current is None or current.layer != version.layer:
+            return False
+        is_in_place = current.path == os.path.join(current.folder, version.file)
+        return is_in_place and (
+            current.checksum == checksum(version.text.encode()) or self.writer.masked_text(current) == version.text
+        )
+
+    def _put_back(self, version: Version, current: Note | None) -> bool:
+        if version.layer == AGENTS_FILE:
+            return AgentsFile(self.catalog.store).remove(version.text or "")
+        if version.text is None:
+            assert current
+            self.writer.retire(self.catalog.find(current.path), "undone", {"supersedes": None})
+        else:
+            self.writer.put_back(self._layer(version), version.file, version.text, current)
+        return True
+
+    def _layer(self, version: Version) -> Layer:
+        for layer in self.catalog.layers:
+            if layer.name == version.layer and (layer.name != ATTACHED or layer.folder == version.folder):
+                return layer
+        raise NotFound(f"{version.name} was in {version.folder}, which this project no longer has.", "unknown-layer")
+
+
+def body_of(version: Version) -> str:
+    """A version's text without its frontmatter."""
+    try:
+        return Document(version.text or "").body.strip()
+    except Refused:
+        return version.text or ""
+
+
+def _has_moved_on(version: Version, current: Note | None) -> bool:
+    """Whether restoring would overwrite a live note that is not as the snapshot's own operation left it."""
+    return bool(current and current.status in ("active", "broken") and current.checksum != version.outcome)
+
+
+def _filled(records: Records, row: Sequence[Any]) -> Snapshot:
+    versions = records.execute(f"{_VERSIONS} WHERE v.snapshot=:id ORDER BY v.rowid", id=row[0])
+    return Snapshot(row[0], row[1], row[2], row[3], row[4], row[5], [Version(*version) for version in versions])

@@ -1,0 +1,1 @@
+"""Linking and merging projects, and reaching into another."""

@@ -1,0 +1,27 @@
+"""Overruling which project a folder belongs to."""
+
+import os
+
+from mnemark.core.errors import Refused
+from mnemark.core.files import write_atomically
+from mnemark.session.workspace import Workspace
+from mnemark.store.checkout import PIN_FILE
+from mnemark.store.project import Project
+
+
+def pin(folder: str) -> str:
+    """Make `folder` a project of its own. Returns the path of the file that says so."""
+    if os.path.exists(os.path.join(folder, ".git")):
+        raise Refused("own-project", "A repository is a project of its own already. Run this in a folder inside it.")
+    path = os.path.abspath(os.path.join(folder, PIN_FILE))
+    write_atomically(path, "This folder is a project of its own for mnemark. Delete this file to undo that.\n")
+    return path
+
+
+def link(workspace: Workspace, name: str | None) -> Project:
+    """Give this checkout to the project called `name`, or with None to a new one."""
+    workspace.caller.require_user("relink a project")
+    projects = workspace.projects
+    target = projects.find(name) if name else projects.mint(os.path.basename(workspace.checkout.main))
+    projects.link(workspace.checkout, target)
+    return target

@@ -1,0 +1,61 @@
+"""Making two projects one."""
+
+import os
+
+from mnemark.core import files
+from mnemark.core.database import discard
+from mnemark.core.errors import Refused
+from mnemark.journal.events import USAGE, Event
+from mnemark.notes.model import INDEX_FILE, PROJECT
+from mnemark.notes.parsing import is_archived
+from mnemark.notes.writer import NoteWriter
+from mnemark.session.workspace import Workspace
+
+
+def merge(source: Workspace, target: Workspace) -> dict[str, int]:
+    """Move `source`'s notes and sessions into `target`, and its checkouts with them. Safe to repeat if cut short."""
+    target.caller.require_user("merge projects")
+    if source.project.id == target.project.id:
+        raise Refused("same-project", "Those are already one project. `mnemark project list` shows the others.")
+    sessions = source.journal.sessions()
+    for session in sessions:
+        copy = target.journal.ensure_session(session.id, session.host, session.root)
+        target.journal.describe_session(copy, branch=session.branch, head=session.head, window=session.window)
+        usage = []
+        for position, at, tokens in source.journal.usage(session):
+            usage.append(Event(USAGE, "", {"tokens": tokens}, at=at))
+            usage[-1].position = position
+        target.journal.append(copy, [*source.journal.events(session), *usage])
+    writer = NoteWriter(target.catalog)
+    with writer.writing():
+        source.catalog.refresh()
+        notes = source.catalog.select("n.layer=:layer", {"layer": PROJECT})
+        for note in notes:
+            origin = source.catalog.layer_of(note)
+            writer.move(note, target.catalog.layer(PROJECT), {}, archived=is_archived(origin, note.path), origin=origin)
+    _copy_bookkeeping(source, target)
+    target.projects.mark_merged(source.project, target.project)
+    source.discard_caches()
+    source.close()
+    # Everything is in the target now. A second copy would outlive a purge.
+    discard(source.journal_path)
+    files.remove(os.path.join(source.notes_folder, INDEX_FILE))
+    for folder, _, _ in os.walk(source.notes_folder, topdown=False):
+        if not os.listdir(folder):
+            os.rmdir(folder)
+    return {"notes": len(notes), "sessions": len(sessions)}
+
+
+def _copy_bookkeeping(source: Workspace, target: Workspace) -> None:
+    """Cursors, so that nothing skipped is read after all, and the receipts."""
+    db = target.journal.db
+    db.execute("ATTACH ? AS source", (source.journal_path,))
+    try:
+        db.execute("INSERT OR IGNORE INTO transcripts SELECT * FROM source.transcripts")
+        columns = "session, kind, at, text, facts"
+        db.execute(
+            f"INSERT INTO deliveries ({columns}) SELECT {columns} FROM source.deliveries "
+            "WHERE session NOT IN (SELECT session FROM main.deliveries) ORDER BY number"
+        )
+    finally:
+        db.execute("DETACH source")

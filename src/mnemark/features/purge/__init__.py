@@ -1,0 +1,1 @@
+"""Destroying what is stored. Nothing else does."""

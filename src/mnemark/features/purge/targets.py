@@ -1,0 +1,226 @@
+"""Destroying a note, a session, a string or a whole project everywhere in the store.
+
+Every step is safe to repeat. Markers come first, so that a hook running meanwhile does not store the thing again.
+"""
+
+import json
+import os
+import shutil
+import sqlite3
+from collections.abc import Sequence
+from functools import partial
+
+from mnemark.core import files
+from mnemark.core.caller import Caller
+from mnemark.core.errors import Excluded, NotFound, Refused
+from mnemark.core.limits import NOTE_BYTES, QUERY_CHARACTERS
+from mnemark.core.paths import slug
+from mnemark.features.notes.service import name_for
+from mnemark.features.purge.erase import SHORTEST_BYTES, Needles, files_under, has_table, rewrite_database
+from mnemark.features.purge.store_files import Purged, documents_holding, finish, scrubbed, sweep
+from mnemark.notes.frontmatter import Document
+from mnemark.notes.model import ATTACHED, INDEX_FILE, PROJECT, TEAM, Layer, Note
+from mnemark.notes.parsing import parse_note
+from mnemark.notes.versions import Records, database_path, stored_folder
+from mnemark.notes.writer import NoteWriter, new_id
+from mnemark.search.trace import session_named
+from mnemark.session.workspace import Workspace
+from mnemark.store.home import Home
+from mnemark.store.purge_markers import PURGED
+
+_TELLING_CHARACTERS = 20  # a shorter name or description may be an everyday phrase, which must stay in the history
+# The versions of one note. An id derived from a file's name is the same in every project.
+_OF_NOTE = "note_id IN (:id, 'AGENTS.md#' || :id) AND (folder IN (:folder, '') OR note_id NOT LIKE 'h%')"
+
+
+def purge_text(workspace: Workspace, text: str) -> Purged:
+    writer, result = NoteWriter(workspace.catalog), Purged()
+    workspace.caller.require_user("purge")
+    text = text.strip()
+    if len(text.encode(errors="replace")) < SHORTEST_BYTES or len(text) > QUERY_CHARACTERS or text in PURGED:
+        limits = f"at least {SHORTEST_BYTES} bytes and at most {QUERY_CHARACTERS:,} characters"
+        raise Refused("schema-invalid", f"Give a string of {limits}; a shorter one would match by chance.")
+    with writer.writing():
+        workspace.journal.purged.add("string", text)
+        needles, old_names = Needles([text]), []
+        layers = _outside_layers(workspace)
+        for folder in (workspace.home.notes, *(layer.folder for layer in layers if layer.writable)):
+            for path in [path for path in files_under(folder) if path.lower().endswith(".md")]:
+                if os.path.islink(path) and folder != workspace.home.notes:
+                    continue  # a cloned repository's link could lead anywhere
+                is_named_after = _is_named_after(path, needles)
+                if scrubbed(path, needles, result) and is_named_after:
+                    old_names.append(os.path.basename(path)[:-3])
+                    result.changed[-1] = _renamed(path)
+        needles = Needles([text, *old_names])
+        for path in files_under(workspace.home.notes) if old_names else ():
+            if os.path.basename(path) == INDEX_FILE:
+                scrubbed(path, needles, result)
+        sweep(workspace, needles, lambda db: None, result)
+    finish(writer, needles.spellings, [workspace.home.path, *(layer.folder for layer in layers)], result)
+    return result
+
+
+def purge_note(workspace: Workspace, reference: str) -> Purged:
+    writer, result = NoteWriter(workspace.catalog), Purged()
+    workspace.caller.require_user("purge")
+    with writer.writing():
+        note = workspace.catalog.find(reference)
+        layer = workspace.catalog.layer_of(note)
+        if not layer.writable:
+            raise Refused("read-only", f"{layer.folder} is attached read-only. Delete {note.path} yourself.")
+        needles = Needles(_texts_of(writer, note, layer))
+        workspace.journal.purged.add("string", *needles.texts)
+        workspace.journal.purged.add("note", note.id)
+
+        def forget_rows(db: sqlite3.Connection) -> None:
+            if has_table(db, "versions"):
+                values = {"id": note.id, "folder": stored_folder(workspace, note.folder)}
+                snapshots = f"SELECT snapshot FROM versions WHERE {_OF_NOTE}"
+                db.execute(f"UPDATE snapshots SET description='' WHERE id IN ({snapshots})", values)
+                db.execute(f"DELETE FROM versions WHERE {_OF_NOTE}", values)
+                db.execute("DELETE FROM items WHERE instr(data, ?)", (json.dumps(note.id),))
+                db.execute("DELETE FROM rulings WHERE instr(note_ids, ?)", (note.id,))
+            if has_table(db, "deliveries"):
+                _strike_from_deliveries(db, note)
+
+        # The file goes last: until then, a purge that was cut short can be run again.
+        sweep(workspace, needles, forget_rows, result)
+        for copy in workspace.catalog.select("n.id=:id AND n.folder=:folder", {"id": note.id, "folder": note.folder}):
+            writer.destroy(copy)
+            result.deleted.append(copy.path)
+    finish(writer, needles.spellings, [workspace.home.path, layer.folder], result)
+    return result
+
+
+def purge_session(workspace: Workspace, reference: str) -> Purged:
+    writer, result = NoteWriter(workspace.catalog), Purged()
+    workspace.caller.require_user("purge")
+    with writer.writing():
+        try:
+            session = session_named(workspace.journal, reference).id
+        except NotFound:
+            if not workspace.projects.of_session(reference):
+                raise
+            session = reference  # another project's, or only in a backup
+        workspace.journal.purged.add("session", session)
+
+        def forget_rows(db: sqlite3.Connection) -> None:
+            if has_table(db, "events"):
+                for table in ("events", "usage"):
+                    db.execute(
+                        f"DELETE FROM {table} WHERE session IN (SELECT number FROM sessions WHERE id=?)", (session,)
+                    )
+                for table, column in (("marks", "session"), ("calls", "session"), ("sessions", "id")):
+                    db.execute(f"DELETE FROM {table} WHERE {column}=?", (session,))
+                # What other sessions were told of this one's task quotes it.
+                db.execute("UPDATE deliveries SET text=? WHERE instr(text, ?)", (PURGED, session[:8]))
+                db.execute(
+                    "UPDATE deliveries SET text=?1 WHERE session IN (SELECT s.id FROM sessions s JOIN events e "
+                    "ON e.session=s.number WHERE e.kind='adopted' AND instr(e.data, ?2))",
+                    (PURGED, session),
+                )
+                db.execute("DELETE FROM deliveries WHERE session=?", (session,))
+            if has_table(db, "items"):
+                theirs = "SELECT id FROM items WHERE instr(data, ?1)"
+                db.execute(f"UPDATE rulings SET summary=?2 WHERE item IN ({theirs})", (session, PURGED))
+                db.execute(f"DELETE FROM items WHERE id IN ({theirs})", (session,))
+
+        sweep(workspace, Needles([]), forget_rows, result, traces=[session])
+        from_it = workspace.catalog.select("instr(n.meta, :session)", {"session": json.dumps(session)})
+        result.remaining += [note.path for note in from_it] + documents_holding(workspace, [session])
+    finish(writer, [], [], result)
+    return result
+
+
+def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
+    """It takes no open workspace, because the project to be rid of is often one that has just been excluded."""
+    caller.require_user("purge")
+    with Workspace.even_if_excluded(reference, home, caller) as workspace:
+        writer, result = NoteWriter(workspace.catalog), Purged()
+        with writer.writing():
+            sessions = workspace.projects.sessions(workspace.project)
+            notes = workspace.catalog.select("n.layer=:layer", {"layer": PROJECT})
+            workspace.journal.purged.add("session", *{*sessions, *(known.id for known in workspace.journal.sessions())})
+            # An id derived from a file's name would also bar a note of that name in another project.
+            workspace.journal.purged.add("note", *(note.id for note in notes if not note.id.startswith("h")))
+            owners = list(workspace.projects.identity(workspace.project).ids)
+            if rewrite_database(database_path(workspace), partial(_forget_records, owners), workspace.lock_timeout):
+                result.changed.append(database_path(workspace))
+            result.deleted += files_under(workspace.notes_folder)
+            shutil.rmtree(workspace.notes_folder, ignore_errors=True)
+        workspace.close()
+        result.deleted += [path for path in files_under(home.journals) if path.startswith(workspace.journal_path)]
+        for path in result.deleted:
+            files.remove(path)
+        workspace.reopen()
+        finish(writer, [], [], result)
+    return result
+
+
+def _forget_records(projects: Sequence[str], db: sqlite3.Connection) -> None:
+    for project in projects if has_table(db, "snapshots") else ():
+        db.execute("DELETE FROM versions WHERE snapshot IN (SELECT id FROM snapshots WHERE project=?)", (project,))
+        for table in ("snapshots", "items", "rulings"):
+            db.execute(f"DELETE FROM {table} WHERE project=?", (project,))
+
+
+def _texts_of(writer: NoteWriter, note: Note, layer: Layer) -> list[str]:
+    """The body and description of every version of a note."""
+    with Records(writer.catalog.store) as records:
+        query = f"SELECT text FROM versions WHERE {_OF_NOTE} AND note_id=:id AND text IS NOT NULL"
+        folder = stored_folder(writer.catalog.store, note.folder)
+        texts = [text for (text,) in records.execute(query, id=note.id, folder=folder)]
+    versions = [note, *(parse_note(layer, note.path, text.encode(), 0) for text in texts)]
+    descriptions = {version.description.rstrip("…") for version in versions}
+    said = {version.body for version in versions} | {text for text in descriptions if len(text) >= _TELLING_CHARACTERS}
+    # What another note also says is that note's too, and stays.
+    elsewhere = "n.id != :id AND (instr(n.body, :text) OR instr(n.description, :text))"
+    return [text for text in said if not writer.catalog.count(elsewhere, {"id": note.id, "text": text})]
+
+
+def _strike_from_deliveries(db: sqlite3.Connection, note: Note) -> None:
+    query = "SELECT number, facts FROM deliveries WHERE instr(facts, ?) OR instr(text, ?)"
+    for number, stored in db.execute(query, (json.dumps(note.id), f"- {note.file_name}")).fetchall():
+        facts = json.loads(stored)
+        facts["notes"] = [shown for shown in facts.get("notes", ()) if shown.get("id") != note.id]
+        row = (PURGED, json.dumps(facts, ensure_ascii=False), number)
+        db.execute("UPDATE deliveries SET text=CASE text WHEN '' THEN '' ELSE ? END, facts=? WHERE number=?", row)
+
+
+def _outside_layers(workspace: Workspace) -> list[Layer]:
+    """Every project's team and attached folders."""
+    layers = list(workspace.catalog.layers)
+    for project in workspace.projects.all():
+        try:
+            with workspace.of_project(project) as other:
+                layers += other.catalog.layers
+        except Excluded:
+            continue
+    return list({layer.folder: layer for layer in layers if layer.name in (TEAM, ATTACHED)}.values())
+
+
+def _is_named_after(path: str, needles: Needles) -> bool:
+    """A name made from a note's first words can hold the string, or its start. One that only resembles it does not."""
+    name, slugged = os.path.basename(path)[:-3].lower(), slug(needles.texts[0])
+    if os.path.basename(path) == INDEX_FILE or not slugged:
+        return False
+    try:
+        description = str(Document(files.read_text(path, NOTE_BYTES)).fields().get("description", ""))
+    except (OSError, Refused):
+        description = ""
+    made = name_for(description)
+    is_made = made in (name, name.rstrip("0123456789").removesuffix("-"))
+    return slugged[:_TELLING_CHARACTERS] in name or (is_made and made != name_for(needles.scrub(description)))
+
+
+def _renamed(path: str) -> str:
+    renamed = os.path.join(os.path.dirname(path), f"note-{new_id()}.md")
+    os.rename(path, renamed)
+    try:
+        document = Document(files.read_text(renamed, NOTE_BYTES))
+        document.update({"name": os.path.basename(renamed)[:-3]})
+    except Refused:
+        return renamed
+    files.write_atomically(renamed, str(document))
+    return renamed

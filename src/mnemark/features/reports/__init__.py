@@ -1,0 +1,1 @@
+"""What the memory holds, and what sessions were given."""

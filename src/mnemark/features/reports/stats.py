@@ -1,0 +1,83 @@
+"""What a project's memory holds, in numbers, and its notes by topic."""
+
+import os
+from collections import Counter
+from typing import Any
+
+from mnemark.journal.events import COMPACTION
+from mnemark.notes.catalog import BY_RANK, IN_FORCE
+from mnemark.notes.model import Note, folded
+from mnemark.notes.note_types import note_types, type_of
+from mnemark.notes.writer import NoteWriter
+from mnemark.session.workspace import Workspace
+
+_MOST_LISTED = 10
+_RECALLED = """
+    SELECT json_extract(note.value, '$.id'), count(*) FROM deliveries, json_each(facts, '$.notes') note
+    WHERE kind IN ('recall', 'edit', 'opened') AND json_valid(facts) GROUP BY 1 ORDER BY 2 DESC, 1
+"""
+
+
+def topics(workspace: Workspace) -> dict[str, list[Note]]:
+    """The notes in force that have a `topic`, the largest topic first. Spellings of one topic count as one."""
+    NoteWriter(workspace.catalog).refresh()
+    grouped: dict[str, list[Note]] = {}
+    for note in workspace.catalog.select(f"{IN_FORCE} AND instr(n.meta, '\"topic\"') ORDER BY {BY_RANK}"):
+        if topic := note.text_of("topic"):
+            grouped.setdefault(folded(topic), []).append(note)
+    return {notes[0].text_of("topic"): notes for _, notes in sorted(grouped.items(), key=lambda g: (-len(g[1]), g[0]))}
+
+
+def stats(workspace: Workspace) -> dict[str, Any]:
+    """Counts of `notes`, the `journal`, the `use` made of them, and `bytes` on disk."""
+    by_topic = topics(workspace)
+    catalog, journal, types = workspace.catalog, workspace.journal, note_types(workspace.config)
+    notes = catalog.select(IN_FORCE)
+    names = {note.id: note.name for note in notes}
+    recalled = [(names[note_id], count) for note_id, count in journal.db.execute(_RECALLED) if note_id in names]
+    sessions = journal.sessions()
+    events = dict(journal.db.execute("SELECT kind, count(*) FROM events GROUP BY 1 ORDER BY 2 DESC"))
+    deliveries = "SELECT kind, count(*), sum(length(CAST(text AS BLOB))) FROM deliveries WHERE text != '' GROUP BY 1"
+    return {
+        "project": workspace.project.key,
+        "notes": {
+            "active": len(notes),
+            "retired": catalog.count("n.status IN ('archived', 'superseded')"),
+            "out_of_force": catalog.count(f"n.status='active' AND NOT ({IN_FORCE})"),
+            "broken": catalog.count("n.status='broken'"),
+            "by_type": _tally([type_of(note.type, types).name for note in notes]),
+            "by_layer": _tally([note.layer for note in notes]),
+            "by_importance": dict(sorted(_tally([str(note.importance) for note in notes]).items(), reverse=True)),
+            "by_author": _tally([note.said_by or "not recorded" for note in notes]),
+            "by_topic": {topic: len(members) for topic, members in by_topic.items()},
+            "top_tags": _tally([tag.lower() for note in notes for tag in note.tags], _MOST_LISTED),
+        },
+        "journal": {
+            "sessions": len(sessions),
+            "by_host": _tally([session.host for session in sessions]),
+            "events": sum(events.values()),
+            "by_kind": events,
+            "compactions": events.get(COMPACTION, 0),
+            "first": min((session.started for session in sessions), default=None),
+            "last": max((session.updated for session in sessions), default=None),
+        },
+        "use": {
+            "given": {kind: {"times": times, "bytes": size} for kind, times, size in journal.db.execute(deliveries)},
+            "most_recalled": dict(recalled[:_MOST_LISTED]),
+            "never_recalled": len(names) - len(recalled),
+        },
+        "bytes": {
+            "notes": _size(
+                [os.path.join(at, name) for at, _, found in os.walk(workspace.notes_folder) for name in found]
+            ),
+            "journal": _size([workspace.journal_path, workspace.journal_path + "-wal"]),
+        },
+    }
+
+
+def _tally(words: list[str], most: int | None = None) -> dict[str, int]:
+    return dict(Counter(sorted(words)).most_common(most))
+
+
+def _size(paths: list[str]) -> int:
+    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path))

@@ -1,0 +1,1 @@
+"""Wiring hosts, unwiring them, and checking that they work."""

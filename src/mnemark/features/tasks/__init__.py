@@ -1,0 +1,1 @@
+"""Showing, steering and exporting tasks."""

@@ -1,0 +1,25 @@
+"""What happened at each compaction."""
+
+from typing import Any
+
+from mnemark.journal import events as kinds
+from mnemark.journal.storage import Journal, Session
+
+
+def receipts(journal: Journal, session: Session) -> list[dict[str, Any]]:
+    """A compaction is known from the transcript, from a hook, or both; `number` joins them."""
+    found: dict[int, dict[str, Any]] = {}
+
+    def receipt(number: int, at: str) -> dict[str, Any]:
+        blank = {"trigger": "", "freshness": "", "delivered": False, "bytes": 0, "handoff": "", "position": None}
+        return found.setdefault(number, {"number": number, "at": at, **blank})
+
+    for number, event in enumerate(journal.events(session, (kinds.COMPACTION,)), 1):
+        receipt(number, event.at).update(trigger=event.data.get("trigger", ""), position=event.position)
+    for delivery in journal.deliveries.of(session.id, "compaction", "handoff"):
+        if delivery.get("compaction"):
+            entry = receipt(delivery["compaction"], delivery["at"])
+            entry.update(freshness=delivery["freshness"], trigger=entry["trigger"] or delivery.get("trigger", ""))
+            if delivery["kind"] == "handoff":
+                entry.update(delivered=True, handoff=delivery["text"], bytes=len(delivery["text"].encode()))
+    return [found[number] for number in sorted(found)]

@@ -1,0 +1,1 @@
+"""The kinds of change that wiring makes to a host's settings. Each can be undone."""

@@ -1,0 +1,25 @@
+"""The hooks that Claude Code and Codex share. Codex withdraws its trust when one changes, so add rather than alter."""
+
+from typing import Any
+
+from mnemark.hosts.settings.edits import SERVER
+from mnemark.hosts.settings.model import Launcher
+from mnemark.search.options import PROMPT_TOOL
+
+_TIMEOUT_SECONDS = 10
+
+
+def hook_groups(launcher: Launcher, host: str, before_tools: str) -> dict[str, list[dict[str, Any]]]:
+    """`before_tools` matches the tools that are worth holding up; all others only get an asynchronous hook."""
+    hook = {"type": "command", "command": launcher.hook_line(host), "timeout": _TIMEOUT_SECONDS}
+    plain = ("SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "SubagentStart", "Stop")
+    groups: dict[str, list[dict[str, Any]]] = {event: [{"hooks": [hook]}] for event in plain}
+    groups["PreToolUse"] = [{"matcher": before_tools, "hooks": [hook]}]
+    groups["PostToolUse"] = [{"hooks": [{**hook, "async": True}]}]
+    groups["SessionEnd"] = [{"hooks": [{**hook, "timeout": 3}]}]
+    if launcher.config["search.semantic"]:
+        # A hook never loads the model: the running server holds it.
+        fields = {"host": host, **{name: f"${{{name}}}" for name in ("prompt", "session_id", "cwd")}}
+        call = {"type": "mcp_tool", "server": SERVER, "tool": PROMPT_TOOL, "input": fields}
+        groups["UserPromptSubmit"].append({"hooks": [{**call, "timeout": _TIMEOUT_SECONDS}]})
+    return groups

@@ -1,0 +1,103 @@
+"""What a host says about how it is wired."""
+
+import os
+import shlex
+import sys
+import sysconfig
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from mnemark.store.config import Config
+from mnemark.store.home import Home
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """How a host starts mnemark. Hosts may scrub the environment, so everything goes in the arguments."""
+
+    config: Config
+    home: str = ""  # empty for the default
+    read_only: bool = False
+    options: dict[str, Any] = field(default_factory=dict)  # answers to a host's own questions
+    edited: tuple[Path, ...] = ()  # the files that earlier setups of this host changed
+
+    @classmethod
+    def here(cls, config: Config, home: str, *, read_only: bool = False, **options: Any) -> "Launcher":
+        return cls(config, "" if home == Home.default_path() else home, read_only, options)
+
+    def hook(self, host: str) -> list[str]:
+        return [_script("mnemark-hook"), host, *self._home_option(), *self._read_only_flag()]
+
+    def hook_line(self, host: str) -> str:
+        words = self.hook(host)
+        if os.name == "nt":  # read by cmd.exe or by Git Bash, which agree only on this much
+            return " ".join(
+                f'"{word}"'.replace("\\", "/") if not word.replace("-", "").isalnum() else word for word in words
+            )
+        return shlex.join(words)
+
+    def command(self, *words: str) -> list[str]:
+        return [_script("mnemark"), *self._home_option(), *words, *self._read_only_flag()]
+
+    def server(self, host: str) -> list[str]:
+        return self.command("mcp", "--host", host)
+
+    def _home_option(self) -> list[str]:
+        return ["--home", self.home] if self.home else []
+
+    def _read_only_flag(self) -> list[str]:
+        return ["--read-only"] if self.read_only else []
+
+
+def _script(name: str) -> str:
+    name = f"{name}.exe" if os.name == "nt" else name
+    folders = (
+        os.path.dirname(sys.executable),
+        sysconfig.get_path("scripts"),
+        os.path.dirname(os.path.abspath(sys.argv[0])),
+    )
+    paths = [os.path.join(folder, name) for folder in folders]
+    return next((path for path in paths if os.path.isfile(path)), name)
+
+
+class Edit(Protocol):
+    """A change to one file, as text with LF line ends; None is no file. Both directions are safe to repeat.
+
+    Either raises Refused if the file cannot be changed safely. `memo` is kept between `apply` and `undo`.
+    """
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def summary(self) -> str: ...
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None: ...
+
+    def undo(self, text: str, memo: dict[str, Any]) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A change that setup makes only if the user agrees. The answer is `Launcher.options[name]`."""
+
+    name: str
+    reason: str
+    question: str
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """`advice` is shown after setup. `events` are the hooks that `status` expects to see firing."""
+
+    name: str
+    title: str
+    is_present: Callable[[], bool]
+    edits: Callable[[Launcher], Sequence[Edit]]
+    advice: str = ""
+    events: Sequence[str] = ()
+    has_transcripts: bool = True
+    problems: Callable[[], list[str]] = list
+    offers: Sequence[Offer] = ()

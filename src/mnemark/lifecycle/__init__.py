@@ -1,1 +1,0 @@
-"""What mnemark does at each moment of a session, whichever host reports it."""

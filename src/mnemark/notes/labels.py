@@ -1,0 +1,108 @@
+"""What a reader should know about a note before believing it."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+from functools import lru_cache
+
+from mnemark.core.clock import stamp, today
+from mnemark.notes.catalog import Catalog
+from mnemark.notes.model import GLOBAL, TEAM, Note
+from mnemark.notes.note_types import note_types, type_of
+from mnemark.text.wording import counted
+
+_AUTHORITY = {"agent": "agent's claim", "tool": "seen in tool output"}
+_MOST_NAMED = 3
+_types = lru_cache(maxsize=1)(note_types)
+_DAY = r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)"
+
+
+def labels(catalog: Catalog, note: Note) -> list[str]:
+    """Short warnings and provenance, shown wherever the note is."""
+    found = [note.status] if note.status != "active" else []
+    if note.layer == TEAM:
+        found.append("the repository's note, not the user's words")
+    elif note.said_by in _AUTHORITY:
+        found.append(_AUTHORITY[note.said_by])
+    if note.layer == GLOBAL:
+        found.append("global")
+    if note.is_unapproved:
+        found.append("not yet approved")
+    if note.valid_to and note.valid_to < stamp():
+        found.append("expired")
+    elif note.valid_from > stamp():
+        found.append(f"not in force until {note.valid_from[:10]}")
+    branch = note.source.get("branch")
+    if isinstance(branch, str) and branch not in ("", "main", "master") and branch != catalog.store.checkout.branch():
+        found.append(f"branch {branch}")
+    if note.status == "active":
+        found += _clashes(catalog, note) + _cited_code(catalog, note) + _timing(catalog, note)
+    return found
+
+
+def stale_days(catalog: Catalog, note: Note) -> int:
+    """The days since a note was last updated or confirmed, if that is more than its type allows; else 0."""
+    allowed = type_of(note.type, _types(catalog.store.config)).stale_days
+    if not allowed:
+        return 0
+    days = (_day_in(text) for text in (note.updated, note.text_of("confirmed"), note.text_of("lastConfirmedAt")))
+    now = date.fromisoformat(today())
+    age = (now - max((day for day in days if day), default=now)).days
+    return age if age > allowed else 0
+
+
+def days_ahead(note: Note) -> int | None:
+    """From today to the day that a note is about, if it names one."""
+    # A name can be cut in the middle of a date, so the text comes first.
+    places = (note.text_of("date"), note.description, note.body[:2000], note.name, note.text_of("validTo"))
+    day = next(filter(None, map(_day_in, places)), None)
+    return (day - date.today()).days if day else None
+
+
+def _timing(catalog: Catalog, note: Note) -> list[str]:
+    if note.type in ("upcoming", "约定") and (ahead := days_ahead(note)) is not None:
+        days = counted(abs(ahead), "day")
+        return ["today" if not ahead else f"in {days}" if ahead > 0 else f"passed {days} ago"]
+    age = stale_days(catalog, note)
+    return [f"stale: not confirmed for {age} days"] if age else []
+
+
+def _day_in(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        match = re.search(_DAY, text) if text else None
+    try:
+        return date(*map(int, match.groups())) if match else None
+    except ValueError:
+        return None
+
+
+def _clashes(catalog: Catalog, note: Note) -> list[str]:
+    # Without `.md`, which marks a note that is being shown.
+    older = [
+        name
+        for other in note.list_of("conflicts_with")[:_MOST_NAMED]
+        for (name,) in catalog.db.execute("SELECT name FROM notes WHERE id=? AND +status='active'", (other,))
+    ]
+    newer = [other.name for other in catalog.linking("conflicts_with", note.id)[:_MOST_NAMED]]
+    return [f"conflict, not yet ruled on: clashes with the older {name}" for name in older] + [
+        f"conflict, not yet ruled on: disputed by the newer {name}" for name in newer
+    ]
+
+
+def _cited_code(catalog: Catalog, note: Note) -> list[str]:
+    if "cites" not in note.meta:
+        return []
+    from mnemark.notes.citation_check import CHANGED, MISSING, Citation, check
+
+    found = []
+    for citation in check(catalog.store, note):
+        if citation.state == CHANGED:
+            found.append(f"stale: cited code changed in {citation.cite}")
+        elif citation.state == MISSING:
+            found.append(f"cited code missing: {citation.cite}")
+        elif citation.path != Citation(citation.cite).path:
+            found.append(f"cited file is now {citation.path}")
+    return [label[:160] for label in found[:_MOST_NAMED]]

@@ -1,0 +1,359 @@
+"""Writing note files. Every change to a note passes through here, under one lock."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from mnemark.core import clock, files
+from mnemark.core.errors import Refused
+from mnemark.core.limits import NOTE_BYTES
+from mnemark.core.paths import canonical, is_within, slug
+from mnemark.notes.catalog import Catalog, checksum
+from mnemark.notes.catalog_writer import Indexer
+from mnemark.notes.frontmatter import Document
+from mnemark.notes.hidden_secrets import SECRET_ALLOWED
+from mnemark.notes.index_file import write_index
+from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note, folded
+from mnemark.notes.parsing import is_archived
+from mnemark.notes.versions import Recording, Version
+from mnemark.store.purge_markers import PurgeMarkers
+from mnemark.text.redact import find_secrets, redact, storable, without_private
+
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+_RESERVED_NAMES = ("memory", "readme")
+_DIGEST_FORMAT = "m1-"
+# All that an agent may change in a global note: none of it is text that a model is given.
+_BOOKKEEPING = frozenset("id confirmed conflicts_with sync_conflict retired retired_at superseded_by".split())
+
+
+def new_id() -> str:
+    return "n" + "".join(secrets.choice(_ID_LETTERS) for _ in range(9))
+
+
+class NoteWriter:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._touched: dict[str, Layer] | None = None
+        self._unflushed: list[str] | None = None  # the new files of the current `bulk`
+        self.recording = Recording(catalog.store)  # the snapshot of the current or the latest `writing`
+
+    @contextmanager
+    def writing(self, *, quick: bool = False, operation: str = "", description: str = "") -> Iterator[None]:
+        """Hold the lock, with the catalog up to date. Nestable; indexes are rewritten once, at the end.
+
+        Everything changed inside the outermost one shares a snapshot, which `operation` and `description` name.
+        """
+        if self._touched is not None:
+            yield
+            return
+        self.catalog.store.caller.require_write()
+        with self._lock():
+            self._touched = {layer.folder: layer for layer in self.catalog.refresh(quick=quick)}
+            self.recording = Recording(self.catalog.store, operation, description)
+            try:
+                yield
+            finally:
+                touched, self._touched = self._touched, None
+                self.recording.finish()
+                for layer in touched.values():
+                    write_index(self.catalog, layer)
+                    Indexer(self.catalog.db).written(layer)
+
+    @contextmanager
+    def bulk(self) -> Iterator[None]:
+        """`writing`, for many new notes: they are flushed to disk, and their links take effect, at the end."""
+        with self.writing(quick=True):
+            unflushed: list[str] = []
+            self._unflushed = unflushed
+            try:
+                yield
+            finally:
+                self._unflushed = None
+                for path in filter(os.path.exists, unflushed):
+                    with open(path, "rb+") as file:
+                        os.fsync(file.fileno())
+                for folder in set(map(os.path.dirname, unflushed)):
+                    files.sync_folder(folder)
+
+    def refresh(self) -> None:
+        """Take in what was changed by hand or by git."""
+        for layer in self.catalog.refresh():
+            try:
+                write_index(self.catalog, layer)
+            except OSError:
+                continue  # notes can be read from a store that cannot be written
+
+    def create(self, layer: Layer, name: str, fields: Mapping[str, Any], body: str, *, archived: bool = False) -> Note:
+        """Write a new note. A name that is taken gets a suffix. `fields` override `id`, `created` and `updated`.
+
+        An agent's note for the global layer is written to the project instead, as a candidate.
+        """
+        with self.writing(quick=True):
+            if "id" in fields and PurgeMarkers(self.catalog.store.state).covers("note", str(fields["id"])):
+                raise Refused("purged", f"The note {fields['id']} was purged, so it is not brought back.")
+            if layer.name == GLOBAL and self.catalog.store.caller.is_agent:
+                layer, fields = self.catalog.layer(PROJECT), {**fields, "global_candidate": True}
+            folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
+            path = self._free_path(layer, folder, slug(name) or "note")
+            document = Document("")
+            document.body = self._checked_body(body, fields)
+            header = {"id": new_id(), "name": "", "description": None, "type": None}
+            header |= {"created": clock.today(), "updated": clock.today(), **self._checked_fields(fields)}
+            document.update({**header, "name": os.path.basename(path)[:-3]})
+            document.update({"digest": _digest(document)})
+            note = self._write(layer, path, document)
+            self.recording.keep(_version(note, None), "")
+            self.recording.left(note.id, note.checksum)
+            return note
+
+    def update(self, note: Note, changes: Mapping[str, Any], body: str | None = None, *, expected: str = "") -> Note:
+        """Change some keys, and the body if given. Everything else in the file stays as it is."""
+        with self.writing():
+            if body is not None or changes.keys() - _BOOKKEEPING:
+                self._require_user_if_global(note.layer)
+            document = self.document(note, expected)
+            is_ours = body is not None or document.fields().get("digest") == _digest(document)
+            allowed = {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED), **changes}
+            if body is not None:
+                document.body = self._checked_body(body, allowed)
+            document.update({**self._identity(note), **self._checked_fields(changes, allowed)})
+            if is_ours:
+                document.update({"digest": _digest(document)})
+            if body is not None or changes.keys() != {"confirmed"}:
+                self.snapshot(note)
+            return self._write(self.catalog.layer_of(note), note.path, document)
+
+    def replace_text(self, note: Note, text: str, *, expected: str = "") -> Note:
+        """Replace the whole file, as an editor does. The id cannot be changed this way."""
+        with self.writing():
+            self._require_user_if_global(note.layer)
+            self.raw_text(note, expected)
+            document = _parsed(self._checked_body(text, {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED)}), note)
+            document.update({"id": note.id})
+            self.snapshot(note)
+            return self._write(self.catalog.layer_of(note), note.path, document)
+
+    def retire(self, note: Note, why: str, changes: Mapping[str, Any] | None = None) -> Note:
+        """Move a note to `archive/`. `why` is forgotten or superseded."""
+        with self.writing():
+            layer = self.catalog.layer_of(note)
+            marks = {"retired": why, "retired_at": clock.stamp(), **(changes or {})}
+            if layer.name == GLOBAL and self.catalog.store.caller.is_agent:
+                marks = {key: value for key, value in marks.items() if key in _BOOKKEEPING}
+            return self.move(note, layer, marks, archived=True)
+
+    def restore(self, note: Note) -> Note:
+        with self.writing(operation="pre-restore"):
+            self._require_user_if_global(note.layer)
+            for successor in self.catalog.linking("supersedes", note.id):
+                others = [other for other in successor.list_of("supersedes") if other != note.id]
+                self.update(successor, {"supersedes": others or None})
+            marks = dict.fromkeys(("retired", "retired_at", "retired_reason", "superseded_by", "status", "supersedes"))
+            return self.move(note, self.catalog.layer_of(note), marks)
+
+    def move(
+        self,
+        note: Note,
+        layer: Layer,
+        changes: Mapping[str, Any],
+        *,
+        archived: bool = False,
+        origin: Layer | None = None,
+    ) -> Note:
+        """Move a note, then change its keys. At every moment it exists at least once.
+
+        `origin` is needed only for another project's note.
+        """
+        with self.writing():
+            origin = origin or self.catalog.layer_of(note)
+            self._require_writable(origin, layer)
+            if not (archived and origin.folder == layer.folder):
+                self._require_user_if_global(layer.name)
+            is_own = origin.folder in [own.folder for own in self.catalog.layers]
+            if is_own:
+                self.snapshot(note, "pre-forget" if archived else "pre-move")
+            path = note.path
+            if origin.folder != layer.folder or archived != is_archived(origin, path):
+                folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
+                path = self._free_path(layer, folder, note.name, note)
+                self._ensure(layer, folder)
+                try:
+                    os.rename(note.path, path)
+                except OSError:  # another file system
+                    files.write_atomically(path, files.read_bytes(note.path, NOTE_BYTES))
+                    os.remove(note.path)
+                files.sync_folder(os.path.dirname(note.path))
+                if is_own:
+                    self._took(origin, note.path)
+            moved = self._took(layer, path)[0]
+            self.recording.left(note.id, moved.checksum)
+            if moved.problem and moved.problem != "unmoved":
+                return moved
+            renamed = {"name": moved.name} if moved.name != note.name and not archived else {}
+            moved.id = note.id  # one derived from its place has just changed
+            return self.update(moved, {**changes, **renamed, "id": note.id})
+
+    def put_back(self, layer: Layer, file: str, text: str, current: Note | None) -> Note:
+        """Write a snapshot's `text` to `file` in `layer`, in place of the note as it is now, wherever that is."""
+        with self.writing():
+            self._require_user_if_global(layer.name)
+            path = os.path.join(layer.folder, file)
+            if current:
+                self._require_writable(self.catalog.layer_of(current))
+                self.snapshot(current)
+            if os.path.lexists(path) and not (current and current.path == path):
+                path = self._free_path(layer, os.path.dirname(path), os.path.basename(path)[:-3])
+            self._require_writable(layer)
+            self._ensure(layer, os.path.dirname(path))
+            files.write_atomically(path, text)
+            if current and current.path != path:
+                self.destroy(current)
+            note = self._took(layer, path)[0]
+            self.recording.left(note.id, note.checksum)
+            return note
+
+    def destroy(self, note: Note) -> None:
+        """Delete a note's file, with no snapshot."""
+        with self.writing():
+            layer = self.catalog.layer_of(note)
+            self._require_writable(layer)
+            files.remove(note.path)
+            self._took(layer, note.path)
+
+    def snapshot(self, note: Note, operation: str = "pre-update") -> None:
+        """Add a note as it is now to the current snapshot. A secret typed into it is masked in the copy."""
+        if not self.recording.has(note.id):
+            try:
+                text = self.masked_text(note)
+            except (OSError, Refused):
+                return  # a file that cannot be read is only ever moved
+            self.recording.keep(_version(note, text), operation)
+
+    def masked_text(self, note: Note) -> str:
+        return redact(storable(self.raw_text(note)), suspects=not note.is_set(SECRET_ALLOWED))
+
+    def is_hand_edited(self, note: Note) -> bool | None:
+        """Whether its text or description differs from what mnemark last wrote. None if mnemark never wrote it."""
+        if not note.text_of("digest").startswith(_DIGEST_FORMAT):
+            return None
+        return note.text_of("digest") != _digest(self.document(note))
+
+    def raw_text(self, note: Note, expected: str = "") -> str:
+        """The file as it is now, unmasked. Raises Refused if its checksum is no longer `expected`."""
+        data = files.read_bytes(note.path, NOTE_BYTES)
+        if expected and checksum(data) != expected:
+            raise Refused("changed-meanwhile", f"{note.file_name} changed since it was read. Read it again.")
+        return files.decode(data)
+
+    def document(self, note: Note, expected: str = "") -> Document:
+        return _parsed(self.raw_text(note, expected), note)
+
+    def _lock(self) -> AbstractContextManager[None]:
+        home = self.catalog.store.home
+        return files.locked(os.path.join(home.ensure(home.state), "notes.lock"))
+
+    def _identity(self, note: Note) -> dict[str, str]:
+        """What a file written by hand lacks."""
+        wanted = {"id": note.id, "name": note.name, "type": note.type}
+        return {key: value for key, value in wanted.items() if not note.text_of(key)}
+
+    def _write(self, layer: Layer, path: str, document: Document) -> Note:
+        self._require_writable(layer)
+        content = str(document).encode()
+        if len(content) > NOTE_BYTES:
+            raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
+        _parsed(str(document), None).fields()
+        self._ensure(layer, os.path.dirname(path))
+        if self._unflushed is not None and not os.path.lexists(path):
+            files.write_atomically(path, content, durable=False)
+            self._unflushed.append(path)
+        else:
+            files.write_atomically(path, content)
+        note = self._took(layer, path)[0]
+        self.recording.left(note.id, note.checksum)
+        return note
+
+    def _took(self, layer: Layer, path: str) -> list[Note]:
+        assert self._touched is not None
+        self._touched[layer.folder] = layer
+        Indexer(self.catalog.db).written(layer, path, settle=self._unflushed is None)
+        return self.catalog.select("n.path=:path", {"path": path})
+
+    def _ensure(self, layer: Layer, folder: str) -> None:
+        if layer.name == TEAM and not is_within(canonical(folder), layer.folder):
+            raise Refused("link", f"{folder} is a link that leaves the repository's notes. Remove it first.")
+        if layer.folder.startswith(self.catalog.store.home.notes):
+            self.catalog.store.home.ensure(folder)
+        else:
+            os.makedirs(folder, exist_ok=True)
+
+    def _require_user_if_global(self, layer_name: str) -> None:
+        if layer_name == GLOBAL:
+            self.catalog.store.caller.require_user("change global memory")
+
+    def _require_writable(self, *layers: Layer) -> None:
+        for layer in layers:
+            if not layer.writable:
+                raise Refused("read-only", f"{layer.folder} is attached read-only. Save a new note instead.")
+
+    def _free_path(self, layer: Layer, folder: str, name: str, moving: Note | None = None) -> str:
+        name = f"{name}-note" if name in _RESERVED_NAMES else name
+        candidate, suffix = name, 1
+        while True:
+            path = os.path.join(folder, f"{candidate}.md")
+            twins = self.catalog.select("n.folded_name=:name", {"name": folded(candidate)})
+            taken = any(
+                os.path.dirname(twin.path) == folder and not (moving and twin.path == moving.path) for twin in twins
+            )
+            if not taken and not os.path.lexists(path):
+                return path
+            suffix += 1
+            candidate = f"{name}-{suffix}"
+
+    def _checked_body(self, body: str, fields: Mapping[str, Any]) -> str:
+        if len(body) > NOTE_BYTES:
+            raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
+        return checked_text(body, bool(fields.get(SECRET_ALLOWED))).replace("\r\n", "\n").strip("\n") + "\n"
+
+    def _checked_fields(self, value: Any, fields: Mapping[str, Any] | None = None) -> Any:
+        fields = value if fields is None else fields
+        if isinstance(value, Mapping):
+            return {key: self._checked_fields(item, fields) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._checked_fields(item, fields) for item in value]
+        return checked_text(value, bool(fields.get(SECRET_ALLOWED))) if isinstance(value, str) else value
+
+
+def checked_text(text: str, allow_suspects: bool) -> str:
+    """`text` without its private spans. Raises Refused if it holds a secret."""
+    text = storable(without_private(text)).replace("\0", "")
+    found = find_secrets(text)
+    if certain := [secret for secret in found if secret.certain]:
+        advice = "Nothing was saved. Say where the key is kept instead of its value."
+        raise Refused("secret-critical", f"This holds a secret ({certain[0].kind}). {advice}")
+    if found and not allow_suspects:
+        advice = "Leave it out, or if it is no secret save again with allowSecret (--allow-secret)."
+        raise Refused("secret-suspected", f"This seems to hold a {found[0].kind}. Nothing was saved. {advice}")
+    return text
+
+
+def _digest(document: Document) -> str:
+    text = f"{document.fields().get('description', '')}\n{document.body.strip()}"
+    return _DIGEST_FORMAT + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def _version(note: Note, text: str | None) -> Version:
+    return Version("", note.id, note.name, note.layer, note.folder, note.path[len(note.folder) + 1 :], text)
+
+
+def _parsed(text: str, note: Note | None) -> Document:
+    try:
+        document = Document(text)
+        document.fields()
+    except Refused as error:
+        subject = note.path if note else "The note"
+        raise Refused(error.code, f"{subject} was left as it is: {error}. Mend that first.") from None
+    return document

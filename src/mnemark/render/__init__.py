@@ -1,0 +1,1 @@
+"""Budgeting and escaping text for a model."""

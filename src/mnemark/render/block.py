@@ -1,0 +1,155 @@
+"""The one renderer for text bound for a model: it frames, escapes and budgets."""
+
+from __future__ import annotations
+
+import re
+
+from mnemark.core.limits import CONTEXT_BYTES, TOOL_RESULT_BYTES
+from mnemark.text.clipping import clip, size
+
+# Our headings, in the order in which they are shown. A page can use no others, and no stored line can begin with one.
+HEADINGS = {
+    "about": "",
+    "warning": "Warning",
+    "now": "Now",
+    "context": "The agent had just said",
+    "leading": "Leading up to it",
+    "goal": "Goal",
+    "rules": "Rules in force",
+    "lifted": "No longer applies",
+    "said": "The user also said (in order; where they differ, the later stands)",
+    "turn": "This turn, the agent",
+    "repository": "Repository",
+    "edited": "Edited (latest first; not counting the shell or subagents)",
+    "edit_failed": "Edit failed",
+    "check": "Last check",
+    "needed": "Needed",
+    "failed": "Failed",
+    "user_commands": "The user ran",
+    "steps": "Open steps",
+    "unaccounted": "Dropped from the list, never marked done",
+    "plans": "Approved plan",
+    "checkpoint": "Agent's checkpoint",
+    "since": "Since then, the agent",
+    "tasks": "Open tasks",
+    "preferences": "Preferences",
+    "recalled": "Notes that may bear on this",
+    "cited": "Notes that cite this file",
+    "index": "Other notes",
+    "reminder": "Reminder",
+    "left_out": "Left out",
+}
+_NOUNS = {"said": "of the user's sentences", "index": "notes"}
+_OPEN, _CLOSE = "<mnemark>", "</mnemark>"
+_LEFT_OUT_BYTES = 260
+_HARNESS_TAGS = (
+    *("system", "mnemark", "antml", "function_", "invoke", "parameter", "tool_", "tool-", "human", "assistant"),
+    *("user_", "user-", "user>", "developer", "instructions", "environment_context", "hook_", "hook-", "task-notif"),
+    *("command-", "local-command", "bash-", "ide_", "subagent_", "skills_", "permissions", "turn_aborted"),
+    *("session_context", "state_snapshot", "untrusted_context", "|", "｜", "<sys"),
+)
+_INVISIBLE = dict.fromkeys(
+    (*range(9), 11, 12, *range(14, 32), 127, *range(0x202A, 0x202F), *range(0x2066, 0x206A), 0x200B, 0x2060, 0xFEFF)
+)
+_INVISIBLE |= dict.fromkeys(range(0xE0000, 0xE0080))
+_LINE_BREAKS = {13: "\n", 0x85: "\n", 0x2028: "\n", 0x2029: "\n"}
+_CLEANING = _INVISIBLE | _LINE_BREAKS
+_STEMS = tuple(heading.partition(" (")[0].lower() for heading in HEADINGS.values() if heading)
+
+
+def escape(text: str, *, first_line_too: bool = False) -> str:
+    """Defuse harness tags and our own headings. Everything else that is visible stays byte for byte."""
+    text = text.replace("\r\n", "\n").translate(_CLEANING).encode(errors="replace").decode()
+    if "<" in text:
+        first, *rest = text.split("<")
+        text = first + "".join(("&lt;" if _starts_tag(piece) else "<") + piece for piece in rest)
+    if "\n" not in text and not first_line_too:
+        return text
+    lines = text.split("\n")
+    return "\n".join(
+        "> " + line if (n or first_line_too) and _is_heading(line) else line for n, line in enumerate(lines)
+    )
+
+
+def _starts_tag(after_bracket: str) -> bool:
+    name = after_bracket[:60].lstrip("/ \t\n\u200c\u200d\u00ad").lower()
+    # `sort <user_ids.txt` is a redirection: a tag's name has no dot or slash in it, and the tag closes.
+    return (
+        name.startswith(_HARNESS_TAGS)
+        and not re.match(r"[\w-]*[./]\w", name)
+        and (">" in after_bracket or not after_bracket[0].isspace())
+    )
+
+
+def _is_heading(line: str) -> bool:
+    start = line.lstrip("#*_ \t")[:80].lower().replace("’", "'")
+    return start.startswith(_STEMS) and any(
+        start.startswith(stem) and start[len(stem) :].lstrip("*_").startswith((":", "：", " (", " is stale"))
+        for stem in _STEMS
+    )
+
+
+def tool_result(code: str, summary: str, body: str = "") -> str:
+    """What a tool returns: a stable code and a line of ours, then stored text."""
+    head = f"[{code}] {escape(clip(summary, 2000))}"
+    if not body:
+        return head
+    room = TOOL_RESULT_BYTES - size(head) - 100
+    shown = clip(escape(clip(body, room + 1), first_line_too=True), room)
+    cut = "\nLeft out: the rest. Ask for less at a time." if size(body) > room else ""
+    return f"{head}\n{_OPEN}\n{shown}\n{_CLOSE}{cut}"
+
+
+class Block:
+    """Add entries most important first. They are shown by section, and those that do not fit are counted."""
+
+    def __init__(self, budget: int = CONTEXT_BYTES, limit: int = CONTEXT_BYTES) -> None:
+        self.limit = limit
+        self.budget = budget
+        self.used = len(_OPEN) + len(_CLOSE) + 1
+        self.left_out: dict[str, int] = {}
+        self._sections: dict[str, list[tuple[float, str]]] = {}
+        self._remarks: dict[str, str] = {}
+
+    def __bool__(self) -> bool:
+        return any(section != "about" for section in self._sections)
+
+    @property
+    def room(self) -> int:
+        """The bytes left before the host's limit."""
+        return self.limit - _LEFT_OUT_BYTES - self.used
+
+    def add(self, section: str, text: str, *, remark: str = "", order: float = 0, vital: bool = False) -> bool:
+        """Add an entry if it fits the budget, or for a `vital` one the host's limit.
+
+        An entry that starts with `- ` goes on a line of its own. `remark` follows the heading.
+        """
+        entry = escape(text)
+        cost = size(entry) + 2
+        if section not in self._sections:
+            cost += size(HEADINGS[section]) + size(escape(remark)) + 2
+        if self.used + cost > min(self.limit if vital else self.budget, self.limit) - _LEFT_OUT_BYTES:
+            self.leave_out(section)
+            return False
+        self._remarks.setdefault(section, escape(remark))
+        self._sections.setdefault(section, []).append((order, entry))
+        self.used += cost
+        return True
+
+    def leave_out(self, section: str, count: int = 1) -> None:
+        if count:
+            self.left_out[section] = self.left_out.get(section, 0) + count
+
+    def render(self) -> str:
+        if not self:
+            return ""
+        lines = [_OPEN]
+        for section, heading in HEADINGS.items():
+            if entries := [text for _, text in sorted(self._sections.get(section, ()), key=lambda entry: entry[0])]:
+                inline = ", ".join(text for text in entries if not text.startswith("- "))
+                title = f"{heading}{self._remarks[section]}:" if heading else ""
+                lines += [f"{title} {inline}".strip(), *(text for text in entries if text.startswith("- "))]
+        if self.left_out:
+            counts = (f"{n} {_NOUNS.get(name, name.replace('_', ' '))}" for name, n in self.left_out.items())
+            lines.append(f"Left out: {clip(', '.join(counts), 180)}. memory_search and ctx_history reach them.")
+        return "\n".join([*lines, _CLOSE])

@@ -1,0 +1,94 @@
+"""Before an edit: the guard, and what is known about the file. Before one of our tools: who is calling."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.session.workspace import Workspace
+from mnemark.task.cache import path_rules
+from mnemark.task.model import Rule, RuleStatus
+
+_MOST_PATHS = 50
+_MOST_CITING = 5
+_SECONDS_FOR_REBUILDING = 2
+
+
+def on_before_tool(workspace: Workspace, signal: HookEvent) -> Reply:
+    if "mnemark_" in signal.tool and signal.call_id and signal.session:
+        workspace.journal.deliveries.note_call(signal.call_id, signal.session, signal.subagent)
+    if not signal.paths:
+        return Reply()
+    guarded = _guard(workspace, signal)
+    if guarded.refusal or guarded.context:
+        return guarded
+    paths = [workspace.relative(path, signal.cwd) for path in signal.paths[:_MOST_PATHS]]
+    rules = [rule for rule, named in _path_rules(workspace, signal) if any(_covers(n, p) for n in named for p in paths)]
+    citing = _citing(workspace, paths) if workspace.config["recall.on_edit"] else {}
+    if not rules and not citing:
+        return Reply()
+    from mnemark.render.block import Block
+    from mnemark.render.quotes import rule_line
+    from mnemark.session.note_offers import deliver, offerable
+
+    block, deliveries = Block(), workspace.journal.deliveries
+    for rule in rules:
+        if signal.subagent or deliveries.mark(signal.session, [f"rule:{rule.text}"]):
+            block.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))
+    offers = offerable(workspace, citing, _MOST_CITING)
+    return Reply(deliver(workspace, signal, "edit", offers, block=block, facts={"paths": paths}))
+
+
+def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
+    """Why each note, by number, bears on these files: those that cite the file itself first, then its folders."""
+    catalog = workspace.catalog
+    if not catalog.db.execute("SELECT 1 FROM folders").fetchone():
+        catalog.refresh(deadline=time.monotonic() + _SECONDS_FOR_REBUILDING)
+    globs = [glob for (glob,) in catalog.db.execute("SELECT DISTINCT target FROM links WHERE kind='cites_glob'")]
+    query = (
+        "SELECT note FROM links CROSS JOIN notes ON number=note WHERE kind='cites' AND target=? "
+        "ORDER BY importance DESC, updated DESC LIMIT 50"
+    )
+    found: dict[int, str] = {}
+    for path in paths:
+        steps = path.split("/")
+        folders = ["/".join(steps[:end]) for end in range(len(steps) - 1, 0, -1)]
+        targets = [path, f"{workspace.root}/{path}", *(glob for glob in globs if _covers(glob, path)), *folders]
+        # A bare file name means this file, unless the root has one of that name.
+        if folders and not os.path.lexists(os.path.join(workspace.root, steps[-1])):
+            targets.insert(1, steps[-1])
+        for target in targets:
+            for (number,) in catalog.db.execute(query, (target,)):
+                found.setdefault(number, f"cites {target}")
+    return found
+
+
+def _guard(workspace: Workspace, signal: HookEvent) -> Reply:
+    config = workspace.config
+    may_be_index = config["upkeep.guard_paths"] or any(path.lower().endswith(".md") for path in signal.paths)
+    if not config["upkeep.guard"] or not may_be_index:
+        return Reply()
+    from mnemark.session.index_guard import check_edit
+
+    return check_edit(workspace, signal)
+
+
+def _covers(named: str, path: str) -> bool:
+    """Whether a file, folder or glob that someone wrote covers `path`, at any depth."""
+    if "*" not in named and "?" not in named:
+        return f"/{named.strip('/')}/" in f"/{path}/"
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(f"/{path}", "*/" + named.lstrip("/").replace("**/", "*"))
+
+
+def _path_rules(workspace: Workspace, signal: HookEvent) -> list[tuple[Rule, list[str]]]:
+    rules = path_rules(workspace.journal, signal.session)
+    if rules is None:
+        from mnemark.session.capture import capture, task_of
+
+        if session := capture(workspace, signal):
+            task_of(workspace, signal, session)
+            rules = path_rules(workspace.journal, signal.session)
+    return rules or []

@@ -1,0 +1,53 @@
+"""After a tool call, without holding it up: remind the agent of its plan, or to checkpoint. Each is said once."""
+
+from __future__ import annotations
+
+from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.session.capture import capture, capture_delegated_edit, task_of
+from mnemark.session.context_budget import Budget
+from mnemark.session.workspace import Workspace
+from mnemark.task.model import StepStatus, Task
+from mnemark.text.shell import is_risky
+
+_EDITS_WITHOUT_PROGRESS = 12
+_TURNS_WITHOUT_PROGRESS = 8
+
+
+def on_after_tool(workspace: Workspace, signal: HookEvent) -> Reply:
+    if signal.subagent:
+        capture_delegated_edit(workspace, signal)
+    if signal.subagent or not workspace.config["task.nudges"] or not (session := capture(workspace, signal)):
+        return Reply()
+    task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
+    budget = Budget(workspace, session)
+    # Past the compaction point a reminder would only arrive in the next window, where it is wrong.
+    if budget.is_near and budget.remaining and task.freshness != "fresh" and deliveries.mark(session.id, ["reminder"]):
+        kind = "reminder"
+        text = (
+            f"About {budget.remaining:,} tokens remain before this context is compacted. Write what you have "
+            "worked out, and the next step, to ctx_notes. The user's request and rules are kept for you."
+        )
+    elif (cause := _drift(task, signal.command)) and deliveries.mark(session.id, [f"nudge:{cause[0]}:{task.progress}"]):
+        kind = "nudge"
+        step = next((s for s in task.tracked_steps if s.status is StepStatus.IN_PROGRESS), task.tracked_steps[0])
+        text = f"{cause[1]} Check the work against the plan, and update its steps. Current step: {step.text}"
+    else:
+        return Reply()
+    from mnemark.render.block import Block
+
+    block = Block()
+    block.add("reminder", text)
+    deliveries.add(session.id, kind, block.render(), {"seq": session.last_seq})
+    return Reply(block.render())
+
+
+def _drift(task: Task, command: str) -> tuple[str, str] | None:
+    if not task.tracked_steps or task.closed:
+        return None
+    if command and is_risky(command):
+        return "risk", "That command is hard to undo."
+    if task.edits_since_progress >= _EDITS_WITHOUT_PROGRESS:
+        return "drift", f"{task.edits_since_progress} edits were made and no step has moved."
+    if task.turns_since_progress >= _TURNS_WITHOUT_PROGRESS:
+        return "drift", f"{task.turns_since_progress} turns have passed and no step has moved."
+    return None

@@ -1,0 +1,1 @@
+"""Where the store is, its settings, which project a folder belongs to, and the fault log."""

@@ -1,0 +1,156 @@
+"""What a folder is a checkout of, read from git's own files because hooks cannot afford to run git."""
+
+from __future__ import annotations
+
+import os
+
+from mnemark.core.paths import canonical, is_windows_path
+
+PIN_FILE = ".mnemark-root"
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the real one is in a binary table, which only git can read
+# Git sets these for its hooks and aliases, which may run mnemark on another repository.
+_OF_ANOTHER_REPOSITORY = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
+)
+
+
+class Checkout:
+    """`root` is this working tree; `main` is the same place in the repository's main working tree."""
+
+    __slots__ = ("common_dir", "git_dir", "kind", "main", "root", "within")
+
+    def __init__(self, kind: str, root: str, git_dir: str = "", top: str = "") -> None:
+        self.kind = kind  # git, pin or folder
+        self.root = self.main = root
+        self.git_dir = self.common_dir = git_dir
+        self.within = root[len(top) :].replace("\\", "/") if top else ""  # a pin's place in its repository
+        if git_dir and (common := _first_line(os.path.join(git_dir, "commondir")) or _usual_common_dir(git_dir)):
+            self.common_dir = canonical(os.path.join(git_dir, common))
+            parent, name = os.path.split(self.common_dir)
+            self.main = (parent if name in (".git", ".bare") else self.common_dir) + root[len(top) :]
+
+    @classmethod
+    def containing(cls, folder: str) -> Checkout:
+        """`folder` is canonical. The nearest pin file or repository above it decides."""
+        pin = ""
+        home = canonical("~")
+        for place in ancestors(folder):
+            if place == home != folder:
+                break  # a dotfiles repository does not make one project of everything
+            if not pin and os.path.exists(os.path.join(place, PIN_FILE)):
+                pin = place
+            if git_dir := _git_dir(place):
+                return cls("pin" if pin and pin != place else "git", pin or place, git_dir, place)
+        return cls("pin", pin) if pin else cls("folder", folder)
+
+    def birthmark(self) -> str:
+        """Tells a repository from a later one at the same path, and follows it through a rename."""
+        if not self.git_dir:
+            return ""
+        try:
+            facts = os.stat(os.path.join(self.common_dir, "description"))  # written once, by git init
+        except OSError:
+            return ""
+        return f"{facts.st_ino}:{facts.st_mtime_ns}{self.within}"
+
+    def remote(self) -> str:
+        """The origin (or the only remote) as `host/owner/name`, with no credentials."""
+        urls, section = {}, ""
+        for line in _lines(os.path.join(self.common_dir, "config")) if self.git_dir else ():
+            key, _, value = line.strip().partition("=")
+            if key.startswith("["):
+                section = key
+            elif section.startswith("[remote ") and key.strip().lower() == "url":
+                urls[section] = value.strip().strip('"')
+        url = urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+        return normal_remote(url, self.main) + self.within if url else ""
+
+    def branch(self) -> str:
+        head = _first_line(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        if head == _REFTABLE_HEAD:
+            return (self.git("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else ""
+
+    def head(self) -> str:
+        """The commit that is checked out; empty before the first."""
+        head = _first_line(os.path.join(self.git_dir, "HEAD")) if self.git_dir else ""
+        if not head.startswith("ref: "):
+            return head
+        reference = head[5:]
+        if head == _REFTABLE_HEAD:
+            return self.git("rev-parse", "--verify", "-q", "HEAD") or ""
+        packed = (line.split() for line in _lines(os.path.join(self.common_dir, "packed-refs")))
+        loose = _first_line(os.path.join(self.common_dir, reference))
+        return loose or next((row[0] for row in packed if row[1:] == [reference]), "")
+
+    def root_commit(self) -> str:
+        if not self.head():
+            return ""
+        roots = self.git("rev-list", "--max-parents=0", "--first-parent", "HEAD")
+        return (roots.split()[-1] if roots else "unknown") + self.within
+
+    def git(self, *arguments: str, seconds: float = 2.0) -> str | None:
+        """What a read-only git command prints here, or None if it cannot run or fails."""
+        import subprocess
+
+        environment = git_environment(GIT_NO_LAZY_FETCH="1")  # a partial clone would go to the network
+        settings = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false")
+        command = ["git", "--no-optional-locks", *settings, "-C", self.root, *arguments]
+        try:
+            done = subprocess.run(
+                command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        return None if done.returncode else done.stdout.decode(errors="replace").rstrip("\n")
+
+
+def git_environment(**variables: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY} | variables
+
+
+def ancestors(folder: str) -> list[str]:
+    """`folder` and every folder above it, nearest first."""
+    places = [folder]
+    while (parent := os.path.dirname(places[-1])) and parent != places[-1]:
+        places.append(parent)
+    return places
+
+
+def _git_dir(place: str) -> str:
+    dot_git = os.path.join(place, ".git")
+    if os.path.isfile(os.path.join(dot_git, "HEAD")):
+        return dot_git
+    pointer = _first_line(dot_git)
+    return canonical(os.path.join(place, pointer[8:])) if pointer.startswith("gitdir: ") else ""
+
+
+def _usual_common_dir(git_dir: str) -> str:
+    """A worktree points at nothing once its main checkout has moved, or in a container that lacks it."""
+    is_worktrees = os.path.basename(os.path.dirname(git_dir)) == "worktrees"
+    return "../.." if is_worktrees and not os.path.isdir(git_dir) else ""
+
+
+def _lines(path: str) -> list[str]:
+    if not os.path.isfile(path):
+        return []
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).splitlines()
+    except OSError:
+        return []
+
+
+def _first_line(path: str) -> str:
+    return next(iter(_lines(path)), "").strip()
+
+
+def normal_remote(url: str, main: str) -> str:
+    """One spelling for a remote, with no credentials. A relative path starts at the checkout `main`."""
+    scheme, has_scheme, rest = url.partition("://")
+    if scheme == "file" or (not has_scheme and (":" not in url or is_windows_path(url))):
+        return canonical(os.path.join(main, rest or url)).removesuffix("/.git").removesuffix(".git")
+    host, _, path = rest.partition("/") if has_scheme else url.partition(":")
+    host = host.rpartition("@")[2].partition(":")[0]
+    return f"{host}/{path.strip('/').removesuffix('.git')}".lower()

@@ -1,0 +1,53 @@
+"""Markers of what the user purged, so that reading a transcript again does not bring it back.
+
+A marker is a salted hash. For a string it also keeps the length and the first character, to know where to look.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from mnemark.core.database import Transaction
+
+PURGED = "[purged]"
+
+
+class PurgeMarkers:
+    def __init__(self, state: sqlite3.Connection) -> None:
+        self._db = state
+        self._digests: dict[tuple[str, bytes], set[bytes]] = {}
+        self._strings: list[tuple[str, int, bytes, bytes]] = []
+        self._take_in(state.execute("SELECT kind, initial, length, salt, digest FROM purged").fetchall())
+
+    def add(self, kind: str, *texts: str) -> None:
+        """`kind` is `string`, or the kind of thing that the texts are ids of, such as `session`."""
+        salt = os.urandom(16)  # one for all, so that a whole project's ids cost one hash to look through
+        rows = [(kind, text[0], len(text), salt, _digest(salt, text)) for text in texts if not self.covers(kind, text)]
+        with Transaction(self._db):
+            self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", rows)
+        self._take_in(rows)
+
+    def covers(self, kind: str, text: str) -> bool:
+        return any(k == kind and _digest(salt, text) in digests for (k, salt), digests in self._digests.items())
+
+    def scrub(self, text: str) -> str:
+        for initial, length, salt, digest in self._strings:
+            at = text.find(initial)
+            while 0 <= at <= len(text) - length:
+                if _digest(salt, text[at : at + length]) == digest:
+                    text = text.replace(text[at : at + length], PURGED)
+                at = text.find(initial, at + 1)
+        return text
+
+    def _take_in(self, rows: list[tuple[str, str, int, bytes, bytes]]) -> None:
+        for kind, initial, length, salt, digest in rows:
+            self._digests.setdefault((kind, salt), set()).add(digest)
+            if kind == "string":
+                self._strings.append((initial, length, salt, digest))
+
+
+def _digest(salt: bytes, text: str) -> bytes:
+    from hashlib import blake2b
+
+    return blake2b(text.encode(errors="replace"), salt=salt, digest_size=16).digest()

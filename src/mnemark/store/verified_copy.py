@@ -1,0 +1,155 @@
+"""Copying a store's files, each checked against its original."""
+
+import filecmp
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+from mnemark.core import files
+from mnemark.core.database import LOCK_TIMEOUT, discard, is_damage
+from mnemark.core.errors import StoreError
+from mnemark.core.paths import is_within
+from mnemark.store.home import parts_in
+
+Version = list[int]
+
+_SAME_TICK_NS = 2_000_000_000  # the coarsest clock of any file system
+
+
+def contents(store: str) -> Iterator[str]:
+    """Every file and link of the store, from its root. Links are not followed."""
+    for part in parts_in(store):
+        top = os.path.join(store, part)
+        if os.path.islink(top) or not os.path.isdir(top):
+            yield part
+            continue
+        for folder, folders, names in os.walk(top, onerror=files.raise_unless_gone):
+            links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
+            yield from (os.path.relpath(os.path.join(folder, name), store) for name in (*names, *links))
+
+
+def is_database(name: str) -> bool:
+    return name.endswith(".db") and not name.startswith("notes" + os.sep)
+
+
+def is_disposable(name: str) -> bool:
+    """Locks, half-written files, SQLite's side files and the caches that are keyed by the old paths."""
+    folder, file_name = os.path.split(name)
+    if folder == "cache" or (file_name.startswith(".mnemark-") and file_name.endswith(".tmp")):
+        return True
+    return not name.startswith("notes" + os.sep) and name.endswith((".lock", ".db-wal", ".db-shm"))
+
+
+def version(path: str) -> Version:
+    facts = os.lstat(path)
+    return [facts.st_mtime_ns, facts.st_size]
+
+
+class Mirror:
+    """Makes `target` a copy of `source`. Each `update` copies only what changed since the last."""
+
+    def __init__(self, source: str, target: str) -> None:
+        self.source, self.target = source, target
+        self.copied: dict[str, Version] = {}
+        self._unsure: set[str] = set()
+
+    def update(self, held: dict[str, sqlite3.Connection]) -> None:
+        """`held` has the connection to use for a database that the caller has locked."""
+        names = {name for name in contents(self.source) if not is_disposable(name)}
+        for name in sorted(names):
+            try:
+                self._copy_if_changed(name, held.get(name))
+            except FileNotFoundError:
+                if os.path.lexists(os.path.join(self.source, name)):
+                    raise
+                names.remove(name)
+                self.copied[name] = []
+        for name in self.copied.keys() - names:
+            files.remove(os.path.join(self.target, name))
+            del self.copied[name]
+        for folder in {os.path.dirname(name) for name in names}:
+            files.sync_folder(os.path.join(self.target, folder))
+
+    def _copy_if_changed(self, name: str, db: sqlite3.Connection | None) -> None:
+        original, copy = os.path.join(self.source, name), os.path.join(self.target, name)
+        seen = version(original)
+        has_log = is_database(name) and os.path.exists(original + "-wal")
+        if self.copied.get(name) == seen and not has_log and name not in self._unsure:
+            return
+        self._unsure.discard(name)
+        if has_log or time.time_ns() - seen[0] < _SAME_TICK_NS:
+            self._unsure.add(name)  # it may change again and keep this version
+        os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)
+        if os.path.islink(original):
+            self._copy_link(original, copy)
+        elif not (is_database(name) and _copy_database(original, copy, db)) and os.path.isfile(original):
+            copy_file(original, copy)
+        self.copied[name] = seen
+
+    def _copy_link(self, original: str, copy: str) -> None:
+        pointed = os.path.realpath(original)
+        if is_within(pointed, self.source):
+            pointed = os.path.relpath(pointed, os.path.dirname(original))
+        files.remove(copy)
+        os.symlink(pointed, copy)
+
+
+def copy_file(original: str, copy: str) -> None:
+    before = version(original)
+    files.remove(copy)
+    shutil.copy2(original, copy)
+    _flush(copy)
+    filecmp.clear_cache()
+    # One that is being written just now has a new version, and so is copied again.
+    if not filecmp.cmp(original, copy, shallow=False) and version(original) == before:
+        raise _mismatch(copy)
+
+
+def _copy_database(original: str, copy: str, held: sqlite3.Connection | None) -> bool:
+    """False for a damaged one. SQLite does the reading: closing the file any other way drops this process's locks."""
+    discard(copy)
+    source = held or sqlite3.connect(original, timeout=LOCK_TIMEOUT, isolation_level=None)
+    try:
+        source.execute("BEGIN")
+        expected = _summary(source)
+        with closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+        with closing(sqlite3.connect(copy)) as target:
+            if _summary(target) != expected:
+                raise _mismatch(copy)
+    except sqlite3.DatabaseError as error:
+        if held or not is_damage(error):
+            raise
+        discard(copy)
+        return False
+    finally:
+        source.rollback()
+        if not held:
+            source.close()
+    shutil.copymode(original, copy)
+    _flush(copy)
+    return True
+
+
+def _summary(db: sqlite3.Connection) -> dict[str, object]:
+    """Every row of every table, boiled down, and SQLite's own verdict on the file."""
+    summary: dict[str, object] = {"": db.execute("PRAGMA quick_check(1)").fetchone()}
+    for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type='table' AND rootpage").fetchall():
+        quoted = table.replace('"', '""')
+        summary[table] = sum(map(hash, db.execute(f'SELECT * FROM "{quoted}"')))
+    return summary
+
+
+def _flush(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _mismatch(copy: str) -> StoreError:
+    return StoreError("copy-differs", f"{copy} is not the same as its original. Nothing was moved. Check that drive.")

@@ -1,1 +1,0 @@
-"""Taking memory elsewhere: attached folders, team notes, sync, moving the store, export."""

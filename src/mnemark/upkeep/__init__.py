@@ -1,1 +1,0 @@
-"""Keeping memory true: conflicts, code checks, snapshots, the doctor and the optional model."""

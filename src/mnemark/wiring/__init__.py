@@ -1,1 +1,0 @@
-"""Changing hosts' settings, and changing them back."""

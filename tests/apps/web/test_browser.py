@@ -1,0 +1,211 @@
+"""The main flows, in Chromium, on the demo's data."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from mnemark.apps.demo import demo
+from mnemark.apps.web.site import Site
+from support.sandbox import OUTSIDE
+
+CHROMIUM = shutil.which("chromium", path=OUTSIDE.get("PATH"))
+pytestmark = [pytest.mark.browser, pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")]
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def tour():
+    with demo(tour=True) as made:
+        yield made
+
+
+@pytest.fixture
+def memory(tour):
+    with tour.open() as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(tour, serving, home):
+    """Opened by its link. Any script error, policy violation or request to another place fails the test."""
+    problems = []
+    with serving(Site(tour.home, str(tour.project))) as server, sync_playwright() as playwright:
+        # Chromium keeps a socket under TMPDIR, and a test's own folder is too long a path for one.
+        environment = {"HOME": str(home), "PATH": OUTSIDE["PATH"]}
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
+        context = browser.new_context(base_url=server.origin, permissions=["clipboard-read", "clipboard-write"])
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
+        page.on("request", lambda request: request.url.startswith(server.origin) or problems.append(request.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(server.link())
+        yield page
+        browser.close()
+    assert problems == []
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def test_the_inbox_is_settled_in_place_and_undone(page, memory):
+    assert "token" not in page.url
+    conflict = page.locator("[data-kind=conflict]")
+    expect(conflict.locator("del")).to_have_text("30")
+    expect(conflict.locator("ins")).to_have_text("10")
+    waiting = int(page.inner_text("#badge"))
+    button(conflict, "Keep this one").last.click()
+    expect(conflict).to_have_count(0)
+    expect(page.locator("#badge")).to_have_text(str(waiting - 1))
+    assert memory.get("webhook-timeout").status != "active"
+    page.keyboard.press("u")
+    expect(conflict).to_have_count(1)
+    assert memory.get("webhook-timeout").status == "active"
+
+    for kind, verdict in (
+        ("secret", "Mask it in the file"),
+        ("outdated", "Still true"),
+        ("global-candidate", "Use in every project"),
+    ):
+        button(page.locator(f"[data-kind={kind}]"), verdict).click()
+        expect(page.locator(f"[data-kind={kind}]")).to_have_count(0)
+    assert "[redacted:" in Path(memory.get("reporting-replica").path).read_text()
+    assert memory.get("failing-test-first").layer == "global"
+
+    page.locator("[data-kind=broken]").get_by_role("link", name="Edit").click()
+    page.fill("textarea", page.input_value("textarea").replace("reference\n", "reference\n---\n"))
+    button(page, "Save").click()
+    expect(page.locator(".prose")).to_contain_text("weekdays only")
+    assert memory.get("vendor-contacts").status == "active"
+
+
+def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
+    page.keyboard.press("2")
+    page.wait_for_url("**/notes")
+    page.keyboard.press("/")
+    page.keyboard.type("wrapp")
+    expect(page.locator(".row")).to_have_count(1)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.locator(".prose").get_by_role("link", name="bank-sandbox").click()
+    page.wait_for_load_state()
+    expect(page.locator("#detail h2")).to_have_text("bank-sandbox")
+
+    page.get_by_role("link", name="New note").click()
+    page.wait_for_load_state()
+    page.fill("textarea", "Exports are written in **UTF-8**.")
+    page.fill("[name=name]", "encoding")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".prose strong")).to_have_text("UTF-8")
+
+    page.wait_for_load_state()
+    page.keyboard.press("e")
+    page.fill("textarea", "Exports are written in UTF-16.")
+    memory.update("encoding", "Exports are written in Latin-1.")
+    button(page, "Save").click()
+    expect(page.locator(".pair pre")).to_contain_text(["Latin-1", "UTF-16"])
+    assert "Latin-1" in memory.get("encoding").body
+    button(page, "Save").click()
+    expect(page.locator(".prose")).to_contain_text("UTF-16")
+    assert "UTF-16" in memory.get("encoding").description
+
+    button(page, "Forget").click()
+    page.get_by_role("link", name="Forgotten 2").click()
+    page.locator(".row", has_text="encoding").click()
+    button(page, "Restore").click()
+    expect(page.locator(".toast")).to_contain_text("Restored encoding")
+
+    memory.save("Saved while the page is open.", "meanwhile")
+    page.locator(".row", has_text="meanwhile").wait_for()
+    page.locator(".row", has_text="split-remainder").click()
+    expect(page.locator("#detail h2")).to_have_text("split-remainder")
+    page.get_by_role("link", name="Source").click()
+    expect(page.locator(".conversation .focus")).to_contain_text("always goes to the last part")
+    page.go_back()
+    expect(page.locator(".prose")).to_contain_text("3 cents short")
+
+
+@pytest.mark.parametrize(("path", "words"), [("/notes", "wrapp"), ("/history", "paranoia")])
+def test_words_typed_before_the_scripts_arrive_are_searched(page, path, words):
+    held = []
+    page.route("**/htmx.min.js", lambda route: held.append(route))
+    page.goto(path, wait_until="commit")
+    page.fill("#q", words)
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    page.wait_for_url(f"**q={words}*")
+    expect(page.locator(".row")).to_have_count(1)
+
+
+def test_a_task_its_session_and_its_history(page, memory, tour):
+    page.goto("/tasks")
+    page.locator(".mark text").last.click()
+    assert page.text_content("#handoff pre") == memory.tasks.receipts(tour.session)[-1]["handoff"]
+
+    page.locator("#rules summary").click()  # nobody has judged it yet
+    rule = page.locator("#rules li", has_text="ledger schema")
+    button(rule, "Pin").click()
+    expect(rule).to_contain_text("pinned")
+    button(rule, "Make a note").click()
+    expect(page.locator(".toast")).to_contain_text("Saved as")
+    assert any("ledger schema" in note.body for note in memory.notes(types=["feedback"]))
+    button(rule, "Lift").click()
+    expect(rule.locator("s")).to_be_visible()
+    assert any("ledger schema" in rule.text for rule in memory.tasks.get(tour.session).lifted_rules)
+    button(page, "Undo").click()
+    expect(button(rule, "Lift")).to_be_visible()
+
+    page.get_by_role("link", name="Given and saved").click()
+    expect(page.locator(".delivery", has_text="Recalled for a prompt").first).to_contain_text("retry-wrapper-stays")
+    saved = page.locator("#saved li", has_text="local-database-port")
+    button(saved, "Delete").click()
+    expect(button(saved, "Restore")).to_be_visible()
+    assert memory.get("local-database-port").status == "archived"
+
+    page.goto("/history")
+    page.fill("#q", "paranoia")
+    page.locator(".row", has=page.locator("mark")).click()
+    expect(page.locator(".conversation .focus mark")).to_have_text("paranoia")
+    expect(page.locator(".conversation")).to_contain_text("It has to stay")
+
+
+def test_settings_health_themes_and_a_phone(page, tour):
+    config = Path(tour.home.config)
+    config.write_text("# mine\n" + config.read_text())
+    page.goto("/settings")
+    page.fill("[id='brief.budget']", "4000")
+    page.keyboard.press("Tab")
+    expect(page.locator(".toast")).to_contain_text("Saved")
+    page.fill("[id='projects.exclude']", "not/absolute")
+    page.keyboard.press("Tab")
+    expect(page.locator(".toast.error")).to_contain_text("absolute paths")
+    expect(page.locator("[id='projects.exclude']")).to_have_value("not/absolute")
+    page.uncheck("[id='task.nudges']")
+    expect(page.locator(".toast")).to_contain_text("Saved")
+    assert all(line in config.read_text() for line in ("# mine\n", "budget = 4000", "nudges = false"))
+
+    page.goto("/health")
+    button(page, "Copy tidy-up instructions for an agent").click()
+    expect(button(page, "Copied")).to_be_visible()
+    assert "vendor-contacts.md" in page.evaluate("navigator.clipboard.readText()")
+
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    button(page, "Light or dark").click()
+    page.goto("/settings")
+    assert page.evaluate(background) != light
+    page.select_option("#language", "zh")
+    expect(page.locator("h1")).to_have_text("设置")
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    session = f"?session={tour.session}"
+    for path in ("/", "/notes", "/notes?note=release-steps", "/notes/new", "/health", "/settings"):
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+    for path in ("/tasks", "/session", "/history"):
+        page.goto(path + session)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
