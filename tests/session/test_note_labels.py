@@ -1,10 +1,9 @@
-"""Failures that users reported of other memory tools."""
+"""A note that is contradicted, unfounded or stale is shown as such."""
 
 from support.sandbox import Chat, commit
 
 
 def test_a_reversed_preference_is_not_given_beside_its_reversal(memory, project):
-    """https://github.com/mem0ai/mem0/issues/5193"""
     memory.save("use npm in this repo", "before", "feedback")
     assert memory.save("we moved to pnpm, stop using npm", "after", "feedback").outcome == "conflict"
     brief = Chat(project).start().context
@@ -17,7 +16,6 @@ def test_a_reversed_preference_is_not_given_beside_its_reversal(memory, project)
 
 
 def test_an_invented_fact_is_the_agents_claim_with_a_missing_path(project, chat):
-    """https://github.com/anthropics/claude-code/issues/69847"""
     chat.start()
     chat.exchange("Would Redis help here?", "It might.")
     chat.call("memory_save", content="Redis config is at conf/redis.yml", sourceMode="user-explicit")
@@ -25,7 +23,6 @@ def test_an_invented_fact_is_the_agents_claim_with_a_missing_path(project, chat)
 
 
 def test_a_full_index_never_keeps_the_claim_and_drops_its_correction(memory, project, store):
-    """https://github.com/anthropics/claude-code/issues/92998"""
     with memory._notes.writer.writing():
         for number in range(249):
             if number == 2:
@@ -38,7 +35,6 @@ def test_a_full_index_never_keeps_the_claim_and_drops_its_correction(memory, pro
 
 
 def test_a_note_about_code_is_checked_each_time_it_is_shown(memory, project):
-    """https://github.com/1jehuang/jcode/issues/1229"""
     commit(project, {"config.py": "TIMEOUT = 30\nRETRIES = 2\n"})
     memory.save("timeout is 30", "timeout", cites=["config.py"])
 

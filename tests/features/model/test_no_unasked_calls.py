@@ -1,4 +1,4 @@
-"""Tokens that other memory tools spent without being asked."""
+"""No model is called unless the user asks."""
 
 import os
 
@@ -33,7 +33,6 @@ def host_calls(home, monkeypatch):
 
 
 def test_a_busy_session_makes_no_model_call(chat, server, host_calls):
-    """https://github.com/thedotmack/claude-mem/issues/2315: a background observer spent 76M tokens in a day."""
     chat.start()
     chat.prompt("make the whole test suite pass")
     for number in range(500):
@@ -64,7 +63,6 @@ def test_a_busy_session_makes_no_model_call(chat, server, host_calls):
 def test_maintenance_with_nothing_new_calls_no_model_and_reads_nothing_again(
     project, chat, server, host_calls, is_configured
 ):
-    """https://github.com/openai/codex/issues/19105: the weekly allowance fell while the tool was idle."""
     chat.exchange("which port does the API use?", "8080.")
     chat.stop()
     run("save", "The API listens on port 8080")

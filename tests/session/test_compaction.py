@@ -1,9 +1,11 @@
-"""What users of other tools lost at a compaction."""
+"""What reaches the next window after a compaction."""
+
+import shutil
 
 import pytest
 
 from support.events import section
-from support.sandbox import commit, git, run
+from support.sandbox import commit, git, run, run_json
 
 CHORES = [
     ("what does this regex do", "It matches a date."),
@@ -11,6 +13,12 @@ CHORES = [
     ("rename getUsr to getUser", "Renamed it and its call sites."),
     ("why do we always flush here?", "So that a crash loses no lines."),
 ]
+
+
+ROUTINE = "When you change deploy/*.conf, always do this in order:\n1. back it up\n2. pull\n3. edit\n4. push"
+
+
+REQUEST = "make the refund webhook idempotent and add a test"
 
 
 def test_a_finished_task_is_not_resumed(chat):
@@ -69,9 +77,6 @@ def test_a_rule_outlasts_eighty_turns_and_two_compactions(chat, rule):
         assert [said for said, _ in CHORES if said in section(handoff, "rules")] == []
 
 
-ROUTINE = "When you change deploy/*.conf, always do this in order:\n1. back it up\n2. pull\n3. edit\n4. push"
-
-
 @pytest.mark.parametrize("stored_as", ["message", "note"])
 def test_a_routine_returns_whole_and_once_more_at_the_matching_edit(chat, stored_as):
     if stored_as == "note":
@@ -117,3 +122,26 @@ def test_the_handoff_needs_no_earlier_hook(chat, store):
     handoff = chat.compact()
     assert "fix the export" in section(handoff, "now")
     assert "Never touch legacy/" in section(handoff, "rules")
+
+
+def test_precompact_never_blocks_and_stores_nothing_twice(chat):
+    chat.user("fix the export")
+    for trigger in ("auto", "manual") * 3:
+        assert not chat.hook("PreCompact", trigger=trigger).json
+    assert len(run_json("trace", "--show", chat.session)) == len(run_json("task", "log")) == 1
+
+
+def test_a_log_that_cannot_be_written_does_not_cost_the_handoff(chat, store):
+    chat.user(REQUEST)
+    chat.stop()
+    shutil.rmtree(store / "log")
+    (store / "log").write_text("")
+    assert REQUEST in chat.compact()
+
+
+@pytest.mark.parametrize("host_says", ["auto", "manual"])
+def test_the_gate_holds_a_manual_compaction_once_and_never_an_automatic_one(chat, host_says):
+    run("config", "set", "task.gate_manual_compaction", "true")
+    chat.user("fix the export")
+    held = [chat.hook("PreCompact", trigger=host_says).json.get("decision") == "block" for _ in range(2)]
+    assert held == [host_says == "manual", False]
