@@ -138,6 +138,7 @@ def _add_turn(block: Block, task: Task, masked: Masking) -> None:
     told = (log.last_test, log.last_other_check, *log.needed, *log.failures)
     if (ran := turn.last_command) and not is_answered and not any(_is_run_of(ran, each) for each in told):
         result = f" → {masked(ran.result)}" if ran.result else ""
+        result += f" ({counted(ran.edits_since, 'edit')} ago)" if ran.edits_since else ""
         block.add("turn", f"- the last command that returned, {clock.local(ran.at)}: `{ran.text}`{result}", vital=True)
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from mnemark.core import clock
 from mnemark.render.block import Block
+from mnemark.task.messages import is_reply
 from mnemark.task.model import Message, Rule, Statement, Task, is_quoted_in
 from mnemark.task.statements import precedence
 from mnemark.text.clipping import clip, one_line, size
@@ -77,9 +78,17 @@ def add_statements(block: Block, task: Task, statements: Sequence[Statement], ro
             break  # not `continue`: what outweighs an earlier statement may be what ended it
         chosen[statement.message], costs[statement.message] = group, cost
         count += 1 + len(others)
-    for number, group in chosen.items():
-        block.add("said", statements_line(group), order=number, vital=True)
+    omitted = {statement.message for statement in statements} - chosen.keys()
+    numbers = sorted(chosen)
+    for before, number in zip([0, *numbers], numbers, strict=False):
+        gap = "- […]\n" if any(before < other < number for other in omitted) and _is_reply(chosen[number]) else ""
+        block.add("said", gap + statements_line(chosen[number]), order=number, vital=True)
     block.leave_out("said", len(statements) - count)
+
+
+def _is_reply(statements: Sequence[Statement]) -> bool:
+    """It would seem to answer whatever is shown above it."""
+    return not statements[0].context and is_reply(statements[0].text)
 
 
 def statements_line(statements: Sequence[Statement]) -> str:

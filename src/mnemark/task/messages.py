@@ -13,6 +13,7 @@ _PASSAGE_BYTES = 6000
 _PASSAGES_KEPT = 8
 _FOLLOW_UPS_KEPT = 4
 _TERSE, _SHORT = 2, 8  # content words
+_PLAIN_CHOICE_CHARACTERS = 80
 _SHARED_WORDS = 3
 _OCCASIONS = {"mid_turn": "while the agent worked", "approval": "approving a tool call", "compact": "with /compact"}
 _GOES_ON = (
@@ -41,13 +42,15 @@ def on_user(task: Task, event: Event) -> None:
     if items := references.items_named(typed, reply):
         question = references.closing_question(reply)  # which may recast the items
         items += f" […] {question}" if question and question not in items else ""
-    is_reply = _is_reply(typed) and not any(passage.pasted for passage in passages)
-    statements.add_message(task, message, items or (references.closing_question(reply) if is_reply else ""))
+    replies = is_reply(typed) and not any(passage.pasted for passage in passages)
+    # Long afterwards a wrong pairing misleads more than none, so only a plain choice keeps its items.
+    chosen = items if len(typed) <= _PLAIN_CHOICE_CHARACTERS else ""
+    statements.add_message(task, message, chosen or (references.offer(reply) if replies else ""))
     message.follows_on = bool(task.messages) and bool(via or items or _follows_on(task, typed, reply))
-    message.is_terse = bool(via or items or is_reply or _points_back(typed) or _content_words(message.text) <= _TERSE)
+    message.is_terse = bool(via or items or replies or _points_back(typed) or _content_words(message.text) <= _TERSE)
     message.stands_alone = not message.is_terse or _content_words(message.text) > 2 * _TERSE
     message.context = items or (
-        references.ending(reply) if is_reply or (message.follows_on and message.is_terse) else ""
+        references.ending(reply) if replies or (message.follows_on and message.is_terse) else ""
     )
     if not message.follows_on and task.is_reported_done:
         steps.retire_approved(task)
@@ -80,14 +83,14 @@ def _occasion(event: Event) -> str:
     return _OCCASIONS.get(event.data.get("via", ""), "")
 
 
-def _is_reply(typed: str) -> bool:
+def is_reply(typed: str) -> bool:
     is_terse = _content_words(typed) < _TERSE and not typed.startswith("/")
     return is_terse or re.match(_REPLIES, typed.lower()) is not None
 
 
 def _follows_on(task: Task, typed: str, reply: str) -> bool:
     """A wrong yes costs little: the handoff says only that one message came after the other."""
-    if task.turn.state is not TurnState.ANSWERED or _is_reply(typed):
+    if task.turn.state is not TurnState.ANSWERED or is_reply(typed):
         return True
     count, lower = _content_words(typed), typed.lower()
     if _points_back(typed):

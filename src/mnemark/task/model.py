@@ -120,6 +120,7 @@ class Ran(Said):
     """`text` is the command."""
 
     result: str = ""
+    edits_since: int = 0
 
 
 @dataclass

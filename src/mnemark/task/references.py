@@ -9,7 +9,6 @@ _LONGEST_MESSAGE = 400  # characters; in a longer one, a number is rarely a choi
 _LONGEST_CHOICE, _OPENING = 120, 20  # in a longer message, only a number that opens it or is marked
 _MOST_ITEMS = 5
 _CLOSING_CHARACTERS = 900
-_WORDS_FOR_AN_ITEM = ("option", "item", "point", "issue", "with")
 _ITEM_BYTES = 180
 _QUESTION_BYTES = 180
 _ENDING_BYTES = 420
@@ -26,6 +25,7 @@ _AMOUNT = (
     r"(?i)(?<=[a-z] )\d{1,2} (?!(?:does|feels|looks|makes|needs|pls|seems|sounds|thanks|this|works)\b)"
     r"(?:[a-z]{2,20}[a-rt-z]s|ms|px|[kmg]b|sec|min)\b"
 )
+_OFFERS = r"(?i)\b(?:want me|should (?:i|we)|shall|would you like|do you want|ready to|proceed|soll ich)\b|吗|ますか"
 _LETTER = r"(?i:option|variant|方案|案) ?([A-Ha-h])\b|^([A-Ha-h])(?:[.),]|\s*$)|(?<![\w/.-])([B-H])(?![\w/+#-]|\.\w)"
 
 
@@ -56,6 +56,12 @@ def closing_question(reply: str) -> str:
     return question if size(question) <= _QUESTION_BYTES else ""
 
 
+def offer(reply: str) -> str:
+    """The question that a reply ends with, if it offers to do something. What a "yes" meant is otherwise unclear."""
+    question = closing_question(reply)
+    return question if re.search(_OFFERS, question) else ""
+
+
 def ending(reply: str) -> str:
     """The last few sentences of a reply, where it asks or proposes."""
     kept: list[str] = []
@@ -67,12 +73,11 @@ def ending(reply: str) -> str:
 
 
 def _counts_something_else(message: str, item: str, reply: str) -> bool:
-    """ "Layer 2" is no item of a list, if the reply has numbered layers elsewhere."""
+    """ "Layer 2" or "Critical 2" is no item of a list, if the reply has such things elsewhere."""
     noun = re.search(r"\b([a-z]{4,20}) #?\d", message.lower())
     if not noun or noun[1] in item[:30].lower():
         return False
-    named = re.findall(rf"\b{noun[1]}s? #?(\d+)", reply.lower())
-    return len(set(named)) > 1 and noun[1] not in _WORDS_FOR_AN_ITEM
+    return re.search(rf"\b{noun[1]}s? #?\d|^[#*]+ ?{noun[1]}", reply.lower(), re.MULTILINE) is not None
 
 
 def _labels(message: str) -> list[str]:

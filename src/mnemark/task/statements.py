@@ -35,7 +35,10 @@ def add_message(task: Task, message: Message, context: str = "", least_weight: f
         statement.weight = max(statement.rank + bonus, least_weight)
         if not statement.pasted:
             _tie(task, statement)
-    for run in _runs([statement for statement in said if not statement.pasted], is_short):
+    typed = [statement for statement in said if not statement.pasted]
+    if typed:  # how a message opens says what the rest is: a question, a restatement, someone else's words
+        typed[0].weight = max(statement.weight for statement in typed)
+    for run in _runs(typed, is_short):
         heaviest = max(statement.weight for statement in run)
         for statement in run:
             statement.weight = heaviest
@@ -81,7 +84,8 @@ def _statements_of(passage: Passage, message: Message) -> list[Statement]:
     if len(text) > 2 * _TYPED_CHARACTERS:
         text = f"{text[:_TYPED_CHARACTERS]} […] {text[-_TYPED_CHARACTERS:]}"
     said = [sentence for sentence in sentences(text) if sentence.strip()]
-    return [Statement(clip(sentence, _SENTENCE_BYTES), *place, rank=round(rank(sentence), 3)) for sentence in said]
+    ranks = (round(rank(sentence.lstrip("-*• ")), 3) for sentence in said)
+    return [Statement(clip(text, _SENTENCE_BYTES), *place, rank=each) for text, each in zip(said, ranks, strict=True)]
 
 
 def _runs(said: list[Statement], is_short: bool) -> list[list[Statement]]:

@@ -52,7 +52,10 @@ def on_agent(task: Task, event: Event) -> None:
 def on_call(task: Task, event: Event) -> None:
     _resume(task)
     task.turn.calls_since += 1
-    task.turn.edits_since += event.kind == EDIT and event.data["ok"]
+    if event.kind == EDIT and event.data["ok"]:
+        task.turn.edits_since += 1
+        if task.turn.last_command:
+            task.turn.last_command.edits_since += 1
     if event.kind == COMMAND or (event.kind == TOOL and event.data["tool"].startswith("mcp__")):
         task.turn.last_command = _ran(event)
     if task.messages:
