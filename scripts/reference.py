@@ -69,9 +69,9 @@ def mcp_page() -> str:
 def config_page() -> str:
     def table(settings: dict) -> str:
         rows = ["| Key | Default | Allowed | Meaning |", "|---|---|---|---|"]
-        for key, (default, allowed, meaning) in settings.items():
-            values = (" to " if isinstance(default, int) else ", ").join(map(str, allowed))
-            rows.append(f"| `{key}` | `{json.dumps(default)}` | {values} | {meaning} |")
+        for key, setting in settings.items():
+            values = " to ".join(map(str, setting.bounds)) if setting.bounds else ", ".join(setting.choices)
+            rows.append(f"| `{key}` | `{json.dumps(setting.default)}` | {values} | {setting.meaning} |")
         return "\n".join(rows)
 
     about = (

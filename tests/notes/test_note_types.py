@@ -11,7 +11,7 @@ CORE = ["user", "feedback", "project", "reference"]
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("preset", SETTINGS["notes.preset"][1])
+@pytest.mark.parametrize("preset", SETTINGS["notes.preset"].choices)
 def test_a_preset_adds_described_types_to_the_core(preset, language):
     types = note_types(Config({"notes.preset": preset, "language": language}))
     assert list(types) == [*CORE, *PRESETS[preset]]

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -64,7 +66,7 @@ def test_an_agent_cannot_lift_an_exclusion():
 
 def test_every_setting_is_read_by_something():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py") if path.name != "settings.py")
-    assert [key for key in SETTINGS if not re.search(rf'config(\.values\.get\(|\[)"{key}"|self\["{key}"', source)] == []
+    assert [key for key in SETTINGS if not re.search(rf"\.{re.escape(key)}\b", source)] == []
 
 
 def test_a_number_or_a_truth_may_be_in_quotes(config_file):
@@ -76,3 +78,30 @@ def test_an_exclusion_in_a_misread_code_page_is_not_passed_over(config_file, hom
     (home / "naïve").mkdir()
     config_file.write_bytes(f'[projects]\nexclude = ["{home}/naïve"]\n'.encode("cp850"))
     assert "Save it as UTF-8" in run("-C", home / "naïve", "list", code=1).output
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("journal.keep_days = true", "journal.keep_days must be a whole number from 0 to 36500, not True"),
+        ("brief.notices = 2", "brief.notices must be true or false, not 2"),
+        ("brief.budget = 499", "from 500 to 9500, not 499"),
+        ("llm.model = 4", "llm.model must be text, not 4"),
+        ("language = ['en']", "language must be one of en, zh"),
+        ("projects.exclude = 1", "projects.exclude must be a list of paths"),
+    ],
+)
+def test_a_value_of_another_kind_is_not_converted(config_file, line, message):
+    config_file.write_text(line)
+    assert message in run("config", code=1).output
+
+
+def test_a_usual_config_is_read_without_heavy_imports_or_a_cache(config_file, store):
+    config_file.write_bytes('# 设置\nlanguage = "zh"\nbrief.budget = 500\nprojects.exclude = ["~/x"]\n'.encode())
+    script = """
+import sys
+from mnemark.store.config import Config, Home
+print(Config.load(Home.locate()).brief.budget, *{"pydantic", "pydantic_core", "chardet", "tomlkit"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["500"]
+    assert list(store.iterdir()) == [config_file]

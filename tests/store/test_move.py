@@ -17,7 +17,7 @@ from support.sandbox import run, run_json
 KILLED = """
 import importlib, os, sys
 from mnemark.store.home import Home
-from mnemark.transfer import moving
+from mnemark.store import move
 module, name, count = importlib.import_module(sys.argv[1]), sys.argv[2], [int(sys.argv[3])]
 real = getattr(module, name)
 def dying(*arguments, **options):
@@ -53,7 +53,7 @@ def assert_whole(project, place):
         assert {"deploys", "brief"} <= {note.name for note in memory.notes()}
         assert all(note.path.startswith(str(place)) for note in memory.notes())
         assert memory.search("ledger", source="history").total == 1
-        assert memory.workspace.config["brief.budget"] == 4000
+        assert memory.workspace.config.brief.budget == 4000
 
 
 def test_a_moved_store_is_found_from_the_old_place(filled, project, home, store, chat):

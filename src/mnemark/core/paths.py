@@ -1,16 +1,17 @@
 """Comparing paths the way the file system does."""
 
-from __future__ import annotations
-
 import os
 import sys
+import unicodedata
+
+StrPath = str | os.PathLike[str]
 
 
 def is_windows_path(path: str) -> bool:
     return path[1:2] == ":" and path[0].isalpha() and path[2:3] in ("", "/", "\\")
 
 
-def canonical(path: str | os.PathLike[str]) -> str:
+def canonical(path: StrPath) -> str:
     """One spelling for a path: absolute, symlinks resolved, no trailing separator."""
     text = os.fspath(path).replace("\0", "")  # a model may write one, and no system call takes it
     if text.startswith("\\\\?\\") and is_windows_path(text[4:]):  # the long form of a Windows path
@@ -35,8 +36,6 @@ def _folded(path: str) -> str:
     spelled = comparable(path)
     if sys.platform not in ("darwin", "win32"):
         return spelled
-    import unicodedata
-
     return unicodedata.normalize("NFD", spelled).casefold()
 
 
@@ -49,8 +48,6 @@ def relative_to(path: str, folder: str) -> str:
 
 def slug(text: str, length: int = 60) -> str:
     """A name that is legal on every file system, in any script."""
-    import unicodedata
-
     folded = unicodedata.normalize("NFKC", text[: length * 4]).lower()
     kept = (c if c.isalnum() or c == "_" or unicodedata.category(c)[0] == "M" else " " for c in folded)
     name = "-".join("".join(kept).split())[:length].encode()[:200].decode(errors="ignore").strip("-")

@@ -60,8 +60,8 @@ def kept_events(journal: Journal, session: str, events: Iterable[Event]) -> list
     if journal.purged.covers("session", session):
         return []
     config = journal.store.config
-    oldest = stamp(time.time() - config["journal.keep_days"] * DAY) if config["journal.keep_days"] else ""
-    has_exclusions = bool(config["projects.exclude"])
+    oldest = stamp(time.time() - config.journal.keep_days * DAY) if config.journal.keep_days else ""
+    has_exclusions = bool(config.projects.exclude)
     excluded_folders = {"": False}
     root = journal.store.root_of(session)
 

@@ -38,7 +38,7 @@ def is_generated(index: str) -> bool:
 
 def index_text(catalog: Catalog, layer: Layer) -> str:
     """The most important and most recent notes that fit, so a correction outlasts what it corrects."""
-    language = catalog.store.config["language"]
+    language = catalog.store.config.language
     types = note_types(catalog.store.config)
     here: dict[str, object] = {"folder": layer.folder}
     notes = catalog.select(f"{LISTED} AND +n.folder=:folder ORDER BY {BY_RANK} LIMIT {INDEX_LINES}", here)

@@ -25,10 +25,10 @@ def layers_of(store: ProjectStore) -> list[Layer]:
         folder: Layer(ATTACHED, folder, writable=bool(writable))
         for folder, writable in store.state.execute(query, (store.project.id,))
     }
-    if (attached or store.config["notes.attach_claude_memory"]) and (claude := claude_memory(store)):
+    if (attached or store.config.notes.attach_claude_memory) and (claude := claude_memory(store)):
         if claude.folder in attached:
             attached[claude.folder].host = claude.host
-        elif store.config["notes.attach_claude_memory"]:
+        elif store.config.notes.attach_claude_memory:
             attached[claude.folder] = claude
     for layer in attached.values():
         if not store.config.excludes(layer.folder) and not overlapping(layer.folder, layers):
@@ -57,7 +57,7 @@ def claude_memory(store: ProjectStore) -> Layer | None:
     chosen = settings.get("autoMemoryDirectory")
     if isinstance(chosen, str) and "\0" not in chosen and os.path.isabs(os.path.expanduser(chosen)):
         folder = os.path.expanduser(chosen)
-    elif any(claude_slug(os.path.expanduser(other)) == claude_slug(root) for other in store.config["projects.exclude"]):
+    elif any(claude_slug(os.path.expanduser(other)) == claude_slug(root) for other in store.config.projects.exclude):
         return None  # two paths can have one slug, and Claude Code then mixes their memories
     else:
         folder = os.path.join(_project_folder(os.path.join(config_folder(), "projects"), claude_slug(root)), "memory")

@@ -82,9 +82,9 @@ class NoteType:
 
 def note_types(config: Config) -> dict[str, NoteType]:
     """Every type that can be saved, in the order that the index lists them."""
-    is_chinese = config["language"] == "zh"
+    is_chinese = config.language == "zh"
     types = {}
-    for name in (*_CORE, *PRESETS[config["notes.preset"]], *(_COMPANION if config["modes.companion"] else ())):
+    for name in (*_CORE, *PRESETS[config.notes.preset], *(_COMPANION if config.modes.companion else ())):
         inject, stale_days, english, chinese = _BUILT_IN[name]
         types[name] = NoteType(name, inject, stale_days, chinese if is_chinese else english)
         types[name].description = _WHEN_TO_SAVE.get(name, ("", ""))[is_chinese]

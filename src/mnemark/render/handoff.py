@@ -49,8 +49,8 @@ def add_handoff(
     block: Block, store: ProjectStore, task: Task, repository: Repository | None, warning: str = ""
 ) -> None:
     """Most important first. The budget decides how much else is quoted; nothing passes the host's limit."""
-    masked = partial(mask, companies=store.config["task.mask_companies"])
-    budget = store.config["handoff.budget"]
+    masked = partial(mask, companies=store.config.task.mask_companies)
+    budget = store.config.handoff.budget
     block.budget = block.used + budget
     block.add("about", ABOUT, vital=True)
     if warning:

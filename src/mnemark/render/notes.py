@@ -55,7 +55,7 @@ def add_notes(block: Block, catalog: Catalog, budget: int) -> list[dict[str, Any
         for note in catalog.each(in_order, values | wanted):
             form = type_of(note.type, types).inject
             text = entry(catalog, note, form)
-            if block.add(section, text, vital=form == "full" and catalog.store.config["brief.overflow"] == "relax"):
+            if block.add(section, text, vital=form == "full" and catalog.store.config.brief.overflow == "relax"):
                 added.append(shown(note, form, text))
             total -= 1
             if block.left_out.get(section, 0) > _MOST_TOO_LARGE:

@@ -12,8 +12,8 @@ _SKILL_DESCRIPTION = (
 
 
 def protocol(config: Config) -> str:
-    language = config["language"]
-    parts = ["protocol", *(["companion"] if config["modes.companion"] else [])]
+    language = config.language
+    parts = ["protocol", *(["companion"] if config.modes.companion else [])]
     texts = [files("mnemark.render").joinpath(f"{part}.{language}.md").read_text("utf-8") for part in parts]
     described = [f"- `{kind.name}`: {kind.description}\n" for kind in note_types(config).values() if kind.description]
     return "\n".join([*texts, "".join(described)]).rstrip() + "\n"

@@ -11,8 +11,8 @@ PROMPT_TOOL = "on_prompt"  # the server's tool for recall by meaning
 
 def is_semantic(config: Config) -> bool:
     word = os.environ.get("MNEMARK_SEARCH_SEMANTIC", "").strip().lower()
-    return word in ("1", "true", "yes", "on") if word else bool(config["search.semantic"])
+    return word in ("1", "true", "yes", "on") if word else bool(config.search.semantic)
 
 
 def model_name(config: Config) -> str:
-    return os.environ.get("MNEMARK_SEARCH_MODEL", "").strip() or str(config["search.model"])
+    return os.environ.get("MNEMARK_SEARCH_MODEL", "").strip() or str(config.search.model)

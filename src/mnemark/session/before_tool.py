@@ -25,7 +25,7 @@ def on_before_tool(workspace: Workspace, signal: HookEvent) -> Reply:
         return guarded
     paths = [workspace.relative(path, signal.cwd) for path in signal.paths[:_MOST_PATHS]]
     rules = [rule for rule, named in _path_rules(workspace, signal) if any(_covers(n, p) for n in named for p in paths)]
-    citing = _citing(workspace, paths) if workspace.config["recall.on_edit"] else {}
+    citing = _citing(workspace, paths) if workspace.config.recall.on_edit else {}
     if not rules and not citing:
         return Reply()
     from mnemark.render.block import Block
@@ -66,8 +66,8 @@ def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
 
 def _guard(workspace: Workspace, signal: HookEvent) -> Reply:
     config = workspace.config
-    may_be_index = config["upkeep.guard_paths"] or any(path.lower().endswith(".md") for path in signal.paths)
-    if not config["upkeep.guard"] or not may_be_index:
+    may_be_index = config.upkeep.guard_paths or any(path.lower().endswith(".md") for path in signal.paths)
+    if not config.upkeep.guard or not may_be_index:
         return Reply()
     from mnemark.session.index_guard import check_edit
 

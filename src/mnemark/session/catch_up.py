@@ -77,7 +77,7 @@ def expect_transcript(workspace: Workspace, path: str, host: str, session: str) 
 
 def expire(workspace: Workspace) -> int:
     """Drop the sessions that have been idle for longer than `journal.keep_days`. Returns how many."""
-    days, journal = workspace.config["journal.keep_days"], workspace.journal
+    days, journal = workspace.config.journal.keep_days, workspace.journal
     if not days:
         return 0
     query = "SELECT id FROM sessions WHERE last_seq AND updated < ?"

@@ -24,14 +24,14 @@ def on_before_compaction(workspace: Workspace, signal: HookEvent) -> Reply:
     if signal.cause == "manual" and signal.text.strip() and not signal.read_only:
         _keep_instructions(workspace, signal, session)
     task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
-    is_gated = workspace.config["task.gate_manual_compaction"] and signal.cause == "manual"
+    is_gated = workspace.config.task.gate_manual_compaction and signal.cause == "manual"
     if is_gated and task.freshness != "fresh" and task.work_in_window and deliveries.mark(session.id, ["held"]):
         return Reply(refusal=_HELD)
     facts = {"compaction": task.compactions + 1, "trigger": signal.cause, "freshness": task.freshness}
     if deliveries.last(session.id, "compaction") != facts:
         deliveries.add(session.id, "compaction", "", facts)
     deliveries.mark(session.id, [COMPACTING])
-    return Reply(for_summariser=summariser.INSTRUCTIONS if workspace.config["task.ask_summariser"] else "")
+    return Reply(for_summariser=summariser.INSTRUCTIONS if workspace.config.task.ask_summariser else "")
 
 
 def _keep_instructions(workspace: Workspace, signal: HookEvent, session: Session) -> None:
@@ -44,7 +44,7 @@ def _keep_instructions(workspace: Workspace, signal: HookEvent, session: Session
 
 def on_after_compaction(workspace: Workspace, signal: HookEvent) -> Reply:
     if not signal.subagent and (session := capture(workspace, signal)):
-        if workspace.config["task.ask_summariser"] and not signal.read_only:
+        if workspace.config.task.ask_summariser and not signal.read_only:
             summariser.accept_quotes(workspace.journal, session, signal.text)
         task_of(workspace, signal, session)
     return Reply()

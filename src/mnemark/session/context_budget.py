@@ -19,7 +19,7 @@ class Budget:
         self.used = session.tokens
         self.window = session.window
         try:
-            self.compacts_at: int = workspace.config["task.compaction_tokens"] or hosts.transcripts(
+            self.compacts_at: int = workspace.config.task.compaction_tokens or hosts.transcripts(
                 session.host
             ).compaction_point(session.window)
         except NotFound:

@@ -70,7 +70,7 @@ def _react(home: Home, signal: HookEvent) -> Reply:
         lock_timeout=HOOK_LOCK_TIMEOUT,
     ) as workspace:
         reply: Reply = getattr(sys.modules[name], function)(workspace, signal)
-        if not workspace.config["brief.notices"]:
+        if not workspace.config.brief.notices:
             reply.notice = ""
     return reply
 

@@ -51,7 +51,7 @@ def check_edit(workspace: Workspace, signal: HookEvent) -> Reply:
 
 def _known_indexes(workspace: Workspace) -> set[str]:
     """Where this project's indexes really are, so that one reached through a link is still recognised."""
-    paths = [*workspace.config["upkeep.guard_paths"], os.environ.get("ENGRAMORY_INDEX_PATH")]
+    paths = [*workspace.config.upkeep.guard_paths, os.environ.get("ENGRAMORY_INDEX_PATH")]
     paths.append(os.path.join(ENGRAMORY_FOLDER, index_name()))
     folders = [
         row[0]

@@ -64,7 +64,7 @@ def deliver(
     """Add the offers that this window lacks to a page, record the delivery, and return the page's text."""
     config = workspace.config
     block = Block() if block is None else block
-    block.budget = block.used + config["brief.budget"] if config["brief.overflow"] == "strict" else CONTEXT_BYTES
+    block.budget = block.used + config.brief.budget if config.brief.overflow == "strict" else CONTEXT_BYTES
     # A subagent has its parent's session id but a context of its own.
     is_recorded = bool(signal.session) and not signal.subagent
     notes = []

@@ -16,7 +16,7 @@ _TURNS_WITHOUT_PROGRESS = 8
 def on_after_tool(workspace: Workspace, signal: HookEvent) -> Reply:
     if signal.subagent:
         capture_delegated_edit(workspace, signal)
-    if signal.subagent or not workspace.config["task.nudges"] or not (session := capture(workspace, signal)):
+    if signal.subagent or not workspace.config.task.nudges or not (session := capture(workspace, signal)):
         return Reply()
     task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
     budget = Budget(workspace, session)

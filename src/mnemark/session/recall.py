@@ -22,7 +22,7 @@ def recall(workspace: Workspace, signal: HookEvent, marks: set[str]) -> Reply:
 
 def matching_words(workspace: Workspace, prompt: str) -> list[Offer]:
     """The notes to show for a prompt, whether or not they have been shown already."""
-    limit = workspace.config["recall.limit"]
+    limit = workspace.config.recall.limit
     if "<" in prompt:  # the words that matched are recorded
         from mnemark.text.redact import PRIVATE, without_private
 

@@ -35,7 +35,7 @@ def matching_meaning(workspace: Workspace, prompt: str) -> list[Offer]:
     if not is_semantic(workspace.config) or not is_substantive(prompt):
         return []
     by_words = matching_words(workspace, prompt)
-    room = workspace.config["recall.limit"] - len(by_words)
+    room = workspace.config.recall.limit - len(by_words)
     if room <= 0:
         return []
     cosines, _ = semantic.note_similarities(workspace.catalog, prompt, as_query=True, seconds=_SECONDS_FOR_EMBEDDING)

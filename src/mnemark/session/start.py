@@ -107,7 +107,7 @@ def hand_over(
     add_handoff(block, workspace, task, repository_of(workspace, session, task, deadline_for_git(signal)), warning)
     notes = []
     with _notes_if_possible(signal):
-        notes = add_notes(block, workspace.catalog, workspace.config["brief.budget"]) if with_notes else []
+        notes = add_notes(block, workspace.catalog, workspace.config.brief.budget) if with_notes else []
     text = block.render()
     facts = {
         "compaction": number,
@@ -148,7 +148,7 @@ def _brief(workspace: Workspace, signal: HookEvent, list_tasks: bool) -> Reply:
     block = Block()
     block.add("about", _ABOUT)
     tasks = _add_unfinished(block, workspace, signal) if list_tasks else 0
-    notes = add_notes(block, workspace.catalog, workspace.config["brief.budget"])
+    notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
     broken = workspace.catalog.problems()
     text = block.render()
     mark = f"brief:{zlib.crc32(text.encode())}"
@@ -175,7 +175,7 @@ def _add_unfinished(block: Block, workspace: Workspace, signal: HookEvent) -> in
     capture_others(workspace, signal)
     found = unfinished(workspace.journal, signal.session, _TASKS_LISTED, signal.deadline)
     for session, task in found:
-        title = mask(one_line(task.title, 140), companies=workspace.config["task.mask_companies"])
+        title = mask(one_line(task.title, 140), companies=workspace.config.task.mask_companies)
         state = f"last message {state_of(task)}" if task.thread else ""
         where = ", ".join(
             filter(

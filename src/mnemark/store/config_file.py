@@ -1,100 +1,139 @@
 """Parsing, checking and editing config.toml, keeping its comments."""
 
-import difflib
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from mnemark.core import files
-from mnemark.core.errors import Refused
+from mnemark.core.errors import Refused, StoreError
 from mnemark.core.paths import is_windows_path
-from mnemark.store.config import unusable
 from mnemark.store.home import Home
-from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
+from mnemark.store.settings import SETTINGS, TYPE_SETTINGS, Setting
 
 _LIMIT = 1_000_000
-_FOLDER_LISTS = ("projects.exclude", "projects.allow", "upkeep.guard_paths")
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _KINDS = {bool: "true or false", int: "a whole number", str: "text", list: "a list of paths"}
 
 
 def read_values(home: Home) -> dict[str, Any]:
+    """The file's checked values, by dotted key."""
     try:
-        data = files.read_bytes(home.config, _LIMIT)
-        values = {key: checked(key, value) for key, value in _flattened(tomllib.loads(files.decode(data)))}
-        if files.code_page_of(data):
+        text, code_page = _decoded(files.read_bytes(home.config, _LIMIT))
+        values = {key: checked(key, value) for key, value in _flattened(tomllib.loads(text))}
+        if code_page:
             _require_folders_read_rightly(values)
         return values
+    except FileNotFoundError:
+        return {}
     except (tomllib.TOMLDecodeError, Refused, OSError, RecursionError) as error:
-        raise unusable(home, str(error).rstrip(".")) from error
+        raise _unusable(home, str(error).rstrip(".")) from error
+
+
+def _decoded(data: bytes) -> tuple[str, str]:
+    """The text, and its code page if that is a guess. UTF-8 spares a hook the import of the guesser."""
+    if b"\0" not in data and (b"\n" in data or b"\r" not in data):
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig"), ""
+    return files.decode(data), files.code_page_of(data)
+
+
+def _unusable(home: Home, reason: object) -> StoreError:
+    advice = "Capture is suspended until it is mended; try `mnemark config edit`."
+    return StoreError("config-invalid", f"{home.config} cannot be used: {reason}. {advice}")
 
 
 def _require_folders_read_rightly(values: Mapping[str, Any]) -> None:
     """A folder's name in a wrongly guessed code page would exclude nothing."""
-    for path in (path for key in _FOLDER_LISTS for path in values.get(key, ())):
+    for path in (path for value in values.values() if isinstance(value, list) for path in value):
         if not path.isascii() and not os.path.exists(os.path.expanduser(path)):
             raise Refused("not-text", f"it is not in UTF-8, so {path} may be misread. Save it as UTF-8")
 
 
-def definition(key: str) -> tuple[Any, tuple[Any, ...], str]:
+def definition(key: str) -> Setting[Any]:
     parts = key.split(".")
     if len(parts) == 3 and parts[0] == "types" and parts[1] and parts[2] in TYPE_SETTINGS:
         return TYPE_SETTINGS[parts[2]]
     if key in SETTINGS:
         return SETTINGS[key]
+    import difflib  # every hook reads the settings, and few find a mistake
+
     near = difflib.get_close_matches(key, SETTINGS, n=1)
     advice = f"Did you mean {near[0]}?" if near else "`mnemark config` lists them."
     raise Refused("unknown-setting", f"There is no setting {key!r}. {advice}")
 
 
 def checked(key: str, value: Any) -> Any:
-    default, allowed, _ = definition(key)
-    if isinstance(default, list) and isinstance(value, str):
-        value = [value]
-    elif isinstance(default, int) and isinstance(value, str):
-        value = from_words(key, [value])  # a number or a truth in quotes
-    if type(value) is not type(default):
-        raise Refused("invalid-setting", f"{key} must be {_KINDS[type(default)]}, not {value!r}.")
-    if isinstance(value, str) and allowed:
+    """The value as the setting takes it. Raises Refused."""
+    setting = definition(key)
+    if isinstance(setting.default, list):
+        return _checked_paths(key, [value] if isinstance(value, str) else value)
+    if setting.choices and isinstance(value, str):
         value = value.strip().lower()
-        if value not in allowed:
-            raise Refused("invalid-setting", f"{key} must be one of {', '.join(allowed)}, not {value!r}.")
-    elif allowed and not allowed[0] <= value <= allowed[1]:
-        raise Refused("invalid-setting", f"{key} must be from {allowed[0]} to {allowed[1]}, not {value}.")
-    for path in value if key in _FOLDER_LISTS else ():
+    return value if _is_exact(setting, value) else _validated(key, setting, value)
+
+
+def _is_exact(setting: Setting[Any], value: Any) -> bool:
+    """Such a value needs no validator. Importing even pydantic's core would cost a hook its whole time budget."""
+    return (
+        type(value) is type(setting.default)
+        and (not setting.choices or value in setting.choices)
+        and (not setting.bounds or setting.bounds[0] <= value <= setting.bounds[1])
+    )
+
+
+def _validated(key: str, setting: Setting[Any], value: Any) -> Any:
+    from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema  # see _is_exact
+
+    wanted = _KINDS[type(setting.default)]
+    schema: CoreSchema = core_schema.bool_schema() if isinstance(setting.default, bool) else core_schema.str_schema()
+    if setting.choices:
+        schema, wanted = core_schema.literal_schema(list(setting.choices)), f"one of {', '.join(setting.choices)}"
+    elif setting.bounds:
+        low, high = setting.bounds
+        schema, wanted = core_schema.int_schema(ge=low, le=high), f"{wanted} from {low} to {high}"
+    elif type(setting.default) is int:
+        schema = core_schema.int_schema()
+    # Only text is converted: `keep_days = true` must not pass for one day.
+    is_text = isinstance(value, str)
+    try:
+        return SchemaValidator(schema).validate_python(value.strip() if is_text else value, strict=not is_text)
+    except ValidationError:
+        raise Refused("invalid-setting", f"{key} must be {wanted}, not {value!r}.") from None
+
+
+def _checked_paths(key: str, paths: Any) -> list[str]:
+    if not isinstance(paths, list):
+        raise Refused("invalid-setting", f"{key} must be {_KINDS[list]}, not {paths!r}.")
+    for path in paths:
         if not isinstance(path, str) or not (os.path.isabs(os.path.expanduser(path)) or is_windows_path(path)):
             raise Refused("invalid-setting", f"{key} takes absolute paths or ~/paths, not {path!r}.")
-    return value
+    return paths
 
 
 def from_words(key: str, words: list[str]) -> Any:
     """The value that a person typed for `key`."""
-    default, text = definition(key)[0], " ".join(words).strip()
-    if isinstance(default, list):
-        if text.startswith("["):
-            try:
-                return tomllib.loads(f"list = {text}")["list"]
-            except tomllib.TOMLDecodeError as error:
-                raise Refused("invalid-setting", f"{text} is not a TOML list: {error}.") from None
+    text = " ".join(words).strip()
+    if not isinstance(definition(key).default, list):
+        return checked(key, text)
+    if not text.startswith("["):
         return [w if w.startswith("~") or is_windows_path(w) else os.path.abspath(w) for w in words if w]
-    if isinstance(default, bool):
-        return _TRUTH.get(text.lower(), text)
-    if isinstance(default, int) and text.removeprefix("-").isdecimal():
-        return int(text)
-    return text
+    try:
+        return tomllib.loads(f"list = {text}")["list"]
+    except tomllib.TOMLDecodeError as error:
+        raise Refused("invalid-setting", f"{text} is not a TOML list: {error}.") from None
 
 
 def update(home: Home, changes: Mapping[str, Any]) -> None:
     """Set each key, or remove it where its value is None. All of them or none."""
-    import tomlkit
+    import tomlkit  # hooks only read
     from tomlkit.exceptions import TOMLKitError
 
     with files.locked(os.path.join(home.ensure(home.state), "config.lock")):
         try:
             document = tomlkit.parse(files.read_text(home.config, _LIMIT) if os.path.exists(home.config) else "")
         except TOMLKitError as error:
-            raise unusable(home, error) from error
+            raise _unusable(home, error) from error
         for key, value in changes.items():
             *sections, field = key.split(".")
             table: Any = document

@@ -90,7 +90,7 @@ class ProjectStore:
         # The path that a checkout had before it was moved must not undo the exclusion of its present one.
         folders = [folder for folder in folders if os.path.isdir(folder)] or folders
         served = [folder for folder in folders if self.config.serves(folder)]
-        if not served and (folders or self.config["projects.allow"]):
+        if not served and (folders or self.config.projects.allow):
             raise Excluded(project.key)
         self.project = project
         self.checkout = self.projects.checkout_of(served[0]) if served else Checkout("folder", "")

@@ -55,8 +55,8 @@ def _types(memory: "Memory") -> Iterable[str]:
 
 
 def _values(context: click.Context) -> Iterable[str]:
-    default, allowed, _ = SETTINGS[context.params["key"]]
-    return ("true", "false") if isinstance(default, bool) else allowed if isinstance(default, str) else ()
+    setting = SETTINGS[context.params["key"]]
+    return ("true", "false") if isinstance(setting.default, bool) else setting.choices
 
 
 def files(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:

@@ -60,7 +60,7 @@ class Request:
     @cached_property
     def is_shared(self) -> bool:
         """Whether social mode keeps memory from this conversation."""
-        return self.config["modes.audience"] == "social" and not audience.is_private(self.text("log"))
+        return self.config.modes.audience == "social" and not audience.is_private(self.text("log"))
 
     @cached_property
     def has_memory(self) -> bool:

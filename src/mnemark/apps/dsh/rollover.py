@@ -27,7 +27,7 @@ _still_full: set[str] = set()
 
 
 def require_rollover(config: Config, caller: Caller) -> None:
-    if not config["dsh.rollover"]:
+    if not config.dsh.rollover:
         raise Refused("rollover-off", "Rollover is turned off. `mnemark config set dsh.rollover true` turns it on.")
     if caller.subagent or caller.read_only:
         who = "A subagent's conversation" if caller.subagent else "A host wired as a reader"
@@ -38,10 +38,10 @@ def pressure(request: Request) -> Answer:
     """Learn where dsh will compact, for the reminder's sake, and say whether the last band has been reached."""
     if request.subagent or not request.has_memory:
         return {}
-    rolls_over = request.config["dsh.rollover"] and not request.read_only and bool(request.data["automatic"])
+    rolls_over = request.config.dsh.rollover and not request.read_only and bool(request.data["automatic"])
     window = int(request.data.get("window") or 0)
     thresholds.report(window, request.data["settings"], rolls_over=rolls_over)
-    point = request.config["task.compaction_tokens"] or thresholds.compaction_point(window)
+    point = request.config.task.compaction_tokens or thresholds.compaction_point(window)
     if not rolls_over or not 0 < point <= request.data["used"]:
         _still_full.discard(request.session)
         return {}
@@ -118,7 +118,7 @@ def _handoff(request: Request, workspace: Workspace) -> Answer:
     # The brief follows at the next step, but after an overflow dsh repeats its request with no step between.
     with_notes = request.text("trigger") == "overflow" and room >= CONTEXT_BYTES
     reply = hand_over(workspace, signal, session, task, task.compactions + 1, with_notes=with_notes)
-    return {"text": reply.context + POINTERS, "notice": reply.notice if request.config["brief.notices"] else ""}
+    return {"text": reply.context + POINTERS, "notice": reply.notice if request.config.brief.notices else ""}
 
 
 def _is_recorded(workspace: Workspace, session_number: int, messages: list[dict[str, Any]]) -> bool:

@@ -89,7 +89,7 @@ def _notes_digest(request: Request) -> int:
     try:
         with request.workspace() as workspace:
             workspace.catalog.refresh(deadline=request.signal(hook_event.START).deadline)
-            add_notes(block, workspace.catalog, request.config["brief.budget"])
+            add_notes(block, workspace.catalog, request.config.brief.budget)
     except Exception:
         return 0
     return _digest(block.render()) + 1

@@ -55,7 +55,7 @@ class _Server(MCPServer):
 
 def tool_specs(config: Config, read_only: bool = False) -> list[ToolSpec]:
     specs = [*note_tools.TOOLS, *task_tools.TOOLS]
-    if config["upkeep.tools"]:
+    if config.upkeep.tools:
         specs += [*upkeep_tools.TOOLS, *health_tools.TOOLS]
     return [spec for spec in specs if not (read_only and spec.writes) or spec.for_readers]
 
@@ -94,7 +94,7 @@ def run_tool(
 
     def attempt() -> str:
         with Memory.open(binding.folder, home=home.path, caller=caller, project=binding.project) as memory:
-            if binding.host in _CHAT_HOSTS and memory.workspace.config["modes.audience"] == "social":
+            if binding.host in _CHAT_HOSTS and memory.workspace.config.modes.audience == "social":
                 raise Refused("not-private", "Social mode is on and this host does not say who is speaking.")
             if identify:
                 identify(memory)

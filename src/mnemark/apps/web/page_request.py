@@ -75,7 +75,7 @@ class Visit:
     @cached_property
     def language(self) -> Language:
         try:
-            return Language(Config.load(self.site.home)["language"])
+            return Language(Config.load(self.site.home).language)
         except (MnemarkError, OSError):
             return Language("en")
 
@@ -140,5 +140,5 @@ class Visit:
     def _served_projects(self) -> list[Project]:
         with Workspace(self.site.home, Caller(), LOCK_TIMEOUT) as store:
             folders = {project: list(filter(None, store.projects.folders(project))) for project in store.projects.all()}
-            serves_homeless = not store.config["projects.allow"]
+            serves_homeless = not store.config.projects.allow
             return [p for p, own in folders.items() if (any(map(store.config.serves, own)) if own else serves_homeless)]

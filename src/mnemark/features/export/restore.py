@@ -123,7 +123,7 @@ class _Restore:
         checkouts = _rows(description.get("checkouts"), _CHECKOUT_KEYS)
         project = layout.local_project(self._projects, folder, identity) or self._at_same_path(checkouts, identity)
         is_served = any(self._config.serves(checkout["root"]) for checkout in checkouts)
-        if project is None and not is_served and (checkouts or self._config["projects.allow"]):
+        if project is None and not is_served and (checkouts or self._config.projects.allow):
             raise Excluded(folder)
         if not self._dry_run:
             project = project or self._projects.mint(identity.name, layout.minted_id(folder))

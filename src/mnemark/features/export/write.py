@@ -152,7 +152,7 @@ class Export:
             return {key: item if key in _IDENTIFIERS else self._masked(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._masked(item) for item in value]
-        return mask(value, companies=self._workspace.config["task.mask_companies"]) if isinstance(value, str) else value
+        return mask(value, companies=self._workspace.config.task.mask_companies) if isinstance(value, str) else value
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -55,4 +55,4 @@ def _hearsay(event: Event) -> Event:
 def _touches_excluded(workspace: Workspace, event: Event) -> bool:
     path = event.data.get("path") or event.data.get("input") or ""
     is_path = path.startswith("/") and "\0" not in path
-    return bool(is_path and workspace.config["projects.exclude"] and workspace.config.excludes(path))
+    return bool(is_path and workspace.config.projects.exclude and workspace.config.excludes(path))

@@ -82,7 +82,7 @@ class Router:
         if path and config.excludes(path):
             raise Excluded(path)
         # With no path to go by, whatever may be an excluded project is left out.
-        for folder in map(canonical, () if path else config["projects.exclude"]):
+        for folder in map(canonical, () if path else config.projects.exclude):
             if source_slug and (source_slug + "-").startswith(claude_slug(folder) + "-"):
                 raise Excluded(folder)
             if not source_slug and slug(os.path.basename(folder), 40) == name != self._workspace.project.name:
@@ -132,7 +132,7 @@ class Router:
         return fitting[0] if len(fitting) == 1 else None
 
     def _minted(self, address: str, name: str) -> Project:
-        if self._workspace.config["projects.allow"]:
+        if self._workspace.config.projects.allow:
             raise Excluded(name)
         # An id that follows from the address lets a run that was cut short here find the project again.
         project = Project(digest(address)[:8], name or "project")

@@ -236,7 +236,7 @@ class _Run:
                 "words. Running it again from the user's terminal changes both."
             )
         types = {as_text(record.note.fields.get("type")).lower() for record in records if record.note}
-        if types.intersection(COMPANION_TYPES) and not workspace.config["modes.companion"]:
+        if types.intersection(COMPANION_TYPES) and not workspace.config.modes.companion:
             advice.append("Some notes have companion types. `mnemark config set modes.companion true` turns those on.")
         stores = {str(record.store) for record in records}
         for layer in workspace.catalog.layers:

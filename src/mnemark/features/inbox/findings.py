@@ -99,7 +99,7 @@ def repeated_rules(workspace: Workspace) -> Iterator[Item]:
 
 
 def overflow(workspace: Workspace) -> Iterator[Item]:
-    types, budget = note_types(workspace.config), workspace.config["brief.budget"]
+    types, budget = note_types(workspace.config), workspace.config.brief.budget
     catalog = workspace.catalog
     words = [word for word in catalog.types() if type_of(word, types).inject == "full"]
     in_full = [note for word in words for note in catalog.select(f"{LISTED} AND n.type=:type", {"type": word})]

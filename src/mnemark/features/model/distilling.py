@@ -39,9 +39,7 @@ def distill(
     Raises MnemarkError unless everything was read; what was queued by then stays.
     """
     with reading(workspace, dry_run=dry_run, again=again) as reader:
-        catch_up(
-            workspace, deadline=time.monotonic() + min(_CATCH_UP_SECONDS, workspace.config["llm.deadline_seconds"])
-        )
+        catch_up(workspace, deadline=time.monotonic() + min(_CATCH_UP_SECONDS, workspace.config.llm.deadline_seconds))
         upkeep = Upkeep(workspace)
         upkeep.notes.writer.refresh()
         types = note_types(workspace.config).values()

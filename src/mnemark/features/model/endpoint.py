@@ -15,7 +15,7 @@ _NO_KEY = "no-key"
 
 
 def is_configured(config: Config) -> bool:
-    return bool(config["llm.provider"] != "none")
+    return bool(config.llm.provider != "none")
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Endpoint:
     @classmethod
     def of(cls, config: Config) -> "Endpoint":
         """Raises Refused, saying what is missing."""
-        provider, model = config["llm.provider"], config["llm.model"].strip()
-        url, variable = config["llm.base_url"].strip(), config["llm.key_variable"].strip()
+        provider, model = config.llm.provider, config.llm.model.strip()
+        url, variable = config.llm.base_url.strip(), config.llm.key_variable.strip()
         if not is_configured(config):
             advice = "Set llm.provider and llm.model with `mnemark config set`."
             raise Refused(UNAVAILABLE, f"No model is configured, and none is used by default. {advice}")
@@ -51,7 +51,7 @@ class Endpoint:
             )
         if provider == "anthropic":
             url = url.rstrip("/").removesuffix("/v1")  # its SDK adds that, where OpenAI's expects it
-        return cls(provider, model, url or OWN_URLS[provider], key or _NO_KEY, config["llm.answer_tokens"])
+        return cls(provider, model, url or OWN_URLS[provider], key or _NO_KEY, config.llm.answer_tokens)
 
     @property
     def is_openais(self) -> bool:

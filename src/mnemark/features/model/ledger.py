@@ -73,5 +73,5 @@ def model_status(home: Home, config: Config) -> dict[str, Any] | None:
         problem = str(error)
     with Ledger(home) as ledger:
         calls, tokens = ledger.today()
-    settings = {key: config[f"llm.{key}"] for key in ("provider", "model", "daily_tokens")}
+    settings = {key: config.value(f"llm.{key}") for key in ("provider", "model", "daily_tokens")}
     return {**settings, "calls_today": calls, "tokens_today": tokens, "problem": problem}

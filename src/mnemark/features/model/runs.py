@@ -77,7 +77,7 @@ class Reader:
         self._ledger = ledger
         self._again = again
         self._purged = PurgeMarkers(workspace.state)
-        self._deadline = time.monotonic() + workspace.config["llm.deadline_seconds"]
+        self._deadline = time.monotonic() + workspace.config.llm.deadline_seconds
 
     def is_new(self, mark: str) -> bool:
         return self._again or not self._ledger.has_read(mark)
@@ -95,7 +95,7 @@ class Reader:
             return []
         if time.monotonic() > self._deadline:
             raise MnemarkError(FAILED, "The deadline (llm.deadline_seconds) passed with more to read.")
-        call = self._ledger.reserve(estimate + most, self._config["llm.daily_tokens"])
+        call = self._ledger.reserve(estimate + most, self._config.llm.daily_tokens)
         answer = ask(self._endpoint, instructions, data, self._deadline)
         written = most if answer.failure else min(most, size(answer.text) // _BYTES_A_TOKEN)
         tokens = estimate + written if answer.tokens is None else answer.tokens

@@ -40,7 +40,7 @@ def attach(workspace: Workspace, given: str | os.PathLike[str], writable: bool) 
         raise Excluded(folder)
     if is_within(folder, canonical(workspace.home.path)):
         raise Refused("bad-folder", f"{folder} is part of the store. `mnemark project merge` joins two projects.")
-    excluded = [canonical(other) for other in workspace.config["projects.exclude"]]
+    excluded = [canonical(other) for other in workspace.config.projects.exclude]
     if inside := next((other for other in excluded if is_within(other, folder)), None):
         raise Excluded(inside)
     workspace.catalog.refresh(quick=True)

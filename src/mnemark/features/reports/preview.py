@@ -15,7 +15,7 @@ def preview(workspace: Workspace, prompt: str | None = None) -> dict[str, Any]:
     workspace.catalog.refresh()
     block = Block()
     if prompt is None:
-        notes = add_notes(block, workspace.catalog, workspace.config["brief.budget"])
+        notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
     else:
         offers = matching_words(workspace, prompt) + matching_meaning(workspace, prompt)
         texts = [(offer, entry(workspace.catalog, offer.note, "full")) for offer in offers]

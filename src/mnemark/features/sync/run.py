@@ -87,7 +87,7 @@ def sync(workspace: Workspace, url: str | None = None, tasks: bool | None = None
     workspace.caller.require_write()
     if url is not None:
         workspace.caller.require_user("choose where memory is synced to")
-    if tasks and not workspace.config["sync.tasks"]:
+    if tasks and not workspace.config.sync.tasks:
         workspace.caller.require_user("send tasks to the remote")
     with _locked(home):
         state = SyncState.load(home)
@@ -95,7 +95,7 @@ def sync(workspace: Workspace, url: str | None = None, tasks: bool | None = None
         if not state.remote:
             raise Refused("no-remote", "Say where to sync to, once: `mnemark sync git@example.com:you/memory.git`.")
         remote = GitRemote(state.remote, os.path.join(home.ensure(home.cache), CACHE))
-        run = _Run(workspace, remote, state, workspace.config["sync.tasks"] if tasks is None else tasks)
+        run = _Run(workspace, remote, state, workspace.config.sync.tasks if tasks is None else tasks)
         try:
             run.until_sent()
         except GitFailed:
@@ -193,7 +193,7 @@ class _Run:
             except NotFound:
                 state.agreed = {path: v for path, v in state.agreed.items() if layout.split(path)[0] != folder}
                 project = layout.local_project(projects, folder, identity)
-            if project is None and not self._workspace.config["projects.allow"]:
+            if project is None and not self._workspace.config.projects.allow:
                 with Transaction(self._workspace.state):
                     project = projects.mint(identity.name, layout.minted_id(folder))
                     projects.expect(project, identity)

@@ -26,7 +26,7 @@ Tasks = Sequence[tuple[Session, Task, Repository | None]]
 
 def document(form: str, tasks: Tasks, config: Config) -> str:
     def masked(text: str) -> str:
-        return mask(text, companies=config["task.mask_companies"])
+        return mask(text, companies=config.task.mask_companies)
 
     if form == "progress":
         return masked(_progress(*tasks[0]))
@@ -35,10 +35,10 @@ def document(form: str, tasks: Tasks, config: Config) -> str:
     # Shorten every task before leaving any out.
     for count in range(len(tasks), 0, -1):
         for width in _FIELD_WIDTHS:
-            blocks = [_block(*pair, LABELS[config["language"]], width, masked) for pair in tasks[:count]]
+            blocks = [_block(*pair, LABELS[config.language], width, masked) for pair in tasks[:count]]
             older = len(tasks) - count
             rest = [f"Left out: {counted(older, 'older task')}. See `mnemark task list`."] if older else []
-            text = "\n\n".join([f"# {LABELS[config['language']]['title']}\n{_MARK}", *rest, *blocks]) + "\n"
+            text = "\n\n".join([f"# {LABELS[config.language]['title']}\n{_MARK}", *rest, *blocks]) + "\n"
             if length_of(text) <= MOST_CHARACTERS:
                 return text
     raise AssertionError("one task at the narrowest width always fits")

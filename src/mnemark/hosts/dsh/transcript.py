@@ -199,7 +199,7 @@ def ingest(
     That raises NotPrivate, unless `session` shows that the caller is only catching up with one that it knew.
     """
     log_format = _FORMAT
-    if journal.store.config["modes.audience"] == "social" and not skip_existing:
+    if journal.store.config.modes.audience == "social" and not skip_existing:
         if not audience.is_private(path):
             if session:
                 return Ingested()
@@ -209,7 +209,7 @@ def ingest(
 
 
 def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
-    if journal.store.config["modes.audience"] != "social":
+    if journal.store.config.modes.audience != "social":
         return _FORMAT.read_unstored(journal, path, session, deadline)
     if not audience.is_private(path):
         return []

@@ -81,6 +81,6 @@ def _global_rules(row: Row) -> Path:
 
 def _rules_text(launcher: Launcher) -> str:
     def text(name: str) -> str:
-        return files(__package__).joinpath(f"{name}.{launcher.config['language']}.md").read_text("utf-8")
+        return files(__package__).joinpath(f"{name}.{launcher.config.language}.md").read_text("utf-8")
 
     return f"{text('rules')}\n{text('reader') if launcher.read_only else protocol(launcher.config)}"

@@ -17,7 +17,7 @@ def hook_groups(launcher: Launcher, host: str, before_tools: str) -> dict[str, l
     groups["PreToolUse"] = [{"matcher": before_tools, "hooks": [hook]}]
     groups["PostToolUse"] = [{"hooks": [{**hook, "async": True}]}]
     groups["SessionEnd"] = [{"hooks": [{**hook, "timeout": 3}]}]
-    if launcher.config["search.semantic"]:
+    if launcher.config.search.semantic:
         # A hook never loads the model: the running server holds it.
         fields = {"host": host, **{name: f"${{{name}}}" for name in ("prompt", "session_id", "cwd")}}
         call = {"type": "mcp_tool", "server": SERVER, "tool": PROMPT_TOOL, "input": fields}

@@ -19,7 +19,7 @@ _key_argument = click.argument("key", shell_complete=completion.settings)
 def _values() -> dict[str, Any]:
     from mnemark.store.config import Config
 
-    return {key: default for key, (default, _, _) in SETTINGS.items()} | Config.load(home()).values
+    return {key: setting.default for key, setting in SETTINGS.items()} | Config.load(home()).values
 
 
 def _change(key: str, value: Any) -> None:
@@ -53,7 +53,7 @@ def list_settings(as_json: bool) -> None:
         as_json,
         values,
         lambda: (
-            f"{key} = {json.dumps(value, ensure_ascii=False)}\n    {definition(key)[2]}"
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n    {definition(key).meaning}"
             for key, value in values.items()
         ),
     )
@@ -66,7 +66,7 @@ def get(key: str, as_json: bool) -> None:
     """Show one setting."""
     from mnemark.store.config_file import definition
 
-    value = _values().get(key, definition(key)[0])
+    value = _values().get(key, definition(key).default)
     emit(as_json, value, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 

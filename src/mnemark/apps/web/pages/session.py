@@ -43,7 +43,7 @@ def _opened(visit: Visit, session_id: str) -> dict[str, Any]:
     start = min(visit.number("from"), max(len(given), len(saved_ids)))
     end = start + _SHOWN
 
-    handoff_budget = min(CONTEXT_BYTES, config["handoff.budget"] + config["brief.budget"])
+    handoff_budget = min(CONTEXT_BYTES, config.handoff.budget + config.brief.budget)
     return {
         "session": session,
         "task": visit.memory.tasks.get(session.id),
@@ -55,7 +55,7 @@ def _opened(visit: Visit, session_id: str) -> dict[str, Any]:
             "notes": len({entry["id"] for delivery in given for entry in delivery.get("notes", ())}),
             "saved": len(saved_ids),
         },
-        "budgets": dict.fromkeys(KINDS, config["brief.budget"]) | {"handoff": handoff_budget},
+        "budgets": dict.fromkeys(KINDS, config.brief.budget) | {"handoff": handoff_budget},
         "kinds": KINDS,
         "reasons": REASONS,
     }

@@ -81,7 +81,7 @@ def show(visit: Visit) -> Response:
 
 def change(visit: Visit) -> Response:
     key, typed = visit["key"], visit["value"]
-    default = config_file.definition(key)[0]
+    default = config_file.definition(key).default
     value: object
     if isinstance(default, list):
         value = [line.strip() for line in typed.splitlines() if line.strip()]
