@@ -2,22 +2,17 @@
 
 import inspect
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from mnemark import Caller, Memory
-from mnemark.api.transfer import Transfer
+import mnemark
+from mnemark import Memory
 from mnemark.apps.cli.main import cli
 from mnemark.apps.mcp.server import as_tool, tool_specs
-from mnemark.apps.web import app
-from mnemark.features.importers.service import Imports
-from mnemark.features.notes.details import Details
-from mnemark.features.tasks.service import Tasks
-from mnemark.features.upkeep import Upkeep
 from mnemark.hosts.tool_names import CORE_TOOLS
-from mnemark.search.results import Filters
 from mnemark.store.config import Config
 from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
 
@@ -35,6 +30,10 @@ def commands(command: click.Command = cli, parent: click.Context | None = None) 
         yield from commands(child, context)
 
 
+def shown_commands() -> list[click.Context]:
+    return [context for context in commands() if not context.command.hidden]
+
+
 def tools() -> list:
     return [as_tool(spec, lambda *_: "") for spec in tool_specs(Config({}))]
 
@@ -44,8 +43,7 @@ def cli_page() -> str:
         "Commands exit 0 on success, 1 on a refusal or failure and 2 on bad usage, unless they say otherwise. "
         'With `--json`, a failure prints `{"error": {"code", "message"}}`.'
     )
-    shown = (context for context in commands() if not context.command.hidden)
-    return page("Commands", about, *(f"## {c.command_path}\n\n```\n{c.get_help()}\n```" for c in shown))
+    return page("Commands", about, *(f"## {c.command_path}\n\n```\n{c.get_help()}\n```" for c in shown_commands()))
 
 
 def mcp_page() -> str:
@@ -92,26 +90,27 @@ def pages() -> dict[Path, str]:
 
 
 def surface() -> set[str]:
-    """One line for each thing that a program may rely on."""
+    """One line for each thing that the manual shows, and so that a program may rely on."""
     lines = {f"setting {key}" for key in (*SETTINGS, *(f"types.*.{key}" for key in TYPE_SETTINGS))}
-    lines |= {f"route {method} {path}" for each in app.PAGES for method, path, _ in each.ROUTES}
-    for context in commands():
-        options = (p for p in context.command.params if isinstance(p, click.Option))
+    for context in shown_commands():
+        options = (p for p in context.command.params if isinstance(p, click.Option) and not p.hidden)
         flags = (flag for option in options for flag in (*option.opts, *option.secondary_opts))
         lines |= {f"command {context.command_path} {flag}".rstrip() for flag in ("", *flags)}
     for tool in tools():
         lines |= {f"tool {tool.name} {name}".rstrip() for name in ("", *tool.parameters["properties"])}
-    for kind in (Memory, Caller, Tasks, Upkeep, Transfer, Imports, Details, Filters):
-        for name, member in inspect.getmembers(kind):
-            if not name.startswith("_") or name == "__init__":
-                lines.add(f"api {kind.__name__}.{name}")
-                parameters = inspect.signature(member).parameters.values() if callable(member) else ()
-                for place, parameter in enumerate(parameters):
-                    position = f" at {place}" * (parameter.kind == parameter.POSITIONAL_OR_KEYWORD)
-                    lines |= {f"api {kind.__name__}.{name} {parameter.name}{position}"} - {
-                        f"api {kind.__name__}.{name} self at 0"
-                    }
-    return lines
+    return lines | set(python_names())
+
+
+def python_names() -> Iterator[str]:
+    """The names in the table of the manual's Python API that the code has, with each method's arguments."""
+    manual = (ROOT / "docs/python.md").read_text("utf-8")
+    yield from (f"python {name}" for name in mnemark.__all__ if f"`{name}`" in manual)
+    for method, shown in re.findall(r"(?m)^\| `[Mm]emory\.(\w+)\((.*?)\)`", manual):
+        actual = list(inspect.signature(getattr(Memory, method)).parameters)
+        actual = [name for name in actual if name != "self"]
+        yield f"python Memory.{method}"
+        for name in re.findall(r"(?:^|, )(\w+)", shown):
+            yield f"python Memory.{method} {name} at {actual.index(name)}"
 
 
 if __name__ == "__main__":

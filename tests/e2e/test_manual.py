@@ -20,7 +20,7 @@ def reference():
 
 def test_nothing_public_has_gone_and_all_of_it_is_listed(reference):
     promised, present = set(reference["SURFACE"].read_text().splitlines()), reference["surface"]()
-    assert promised - present == set(), "released names must keep working"
+    assert promised - present == set(), "what the manual shows must keep working"
     assert present - promised == set(), "run scripts/reference.py"
 
 
@@ -29,7 +29,7 @@ def test_the_reference_pages_are_current(reference):
 
 
 def test_every_command_has_examples(reference):
-    shown = [context for context in reference["commands"]() if not context.command.hidden]
+    shown = reference["shown_commands"]()
     assert [context.command_path for context in shown if "Examples:" not in context.get_help()] == []
 
 
@@ -61,9 +61,18 @@ def test_troubleshooting_quotes_real_messages():
 
 
 def test_the_python_example_runs(project, capsys):
-    example = (ROOT / "docs/architecture.md").read_text().partition("```python")[2].partition("```")[0]
+    example = (ROOT / "docs/python.md").read_text().partition("```python")[2].partition("```")[0]
     exec(example.replace("path/to/project", str(project)))
     assert "Refunds are keyed on the event id" in capsys.readouterr().out
+
+
+def test_python_results_have_the_fields_that_the_manual_shows(memory):
+    saved = memory.save("Refunds are keyed on the event id")
+    found = memory.search("refund")
+    results = {"saved": saved, "note": memory.notes()[0], "found": found, "hit": found.hits[0]}
+    shown = re.findall(rf"`({'|'.join(results)})\.(\w+)`", (ROOT / "docs/python.md").read_text())
+    assert {result for result, _ in shown} == results.keys()
+    assert [(result, name) for result, name in shown if not hasattr(results[result], name)] == []
 
 
 def test_the_readme_shows_what_the_demo_prints():

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from mnemark.apps.cli import guidance
+from mnemark.apps.cli import registry
 from mnemark.apps.cli.main import cli
 from support.sandbox import Chat, commit, new_repository, run, run_json
 
@@ -20,12 +20,13 @@ def groups(group=cli, path=()):
 
 
 def test_help_lists_each_command_once_under_a_heading():
-    named = [name for section in guidance.SECTIONS.values() for name in section]
+    named = [name for section in registry.SECTIONS.values() for name in section]
     assert sorted(named) == sorted(name for name, command in cli.commands.items() if not command.hidden)
     lines = run("--help").output.splitlines()
-    for heading, section in guidance.SECTIONS.items():
+    for heading, section in registry.SECTIONS.items():
         start = lines.index(f"{heading}:") + 1
-        assert [line.split(maxsplit=1) for line in lines[start : start + len(section)]] == [*map(list, section.items())]
+        listed = [line.split(maxsplit=1) for line in lines[start : start + len(section)]]
+        assert listed == [[name, entry.summary] for name, entry in section.items()]
 
 
 @pytest.mark.parametrize("path", [*groups()], ids=" ".join)

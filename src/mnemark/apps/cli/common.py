@@ -5,15 +5,15 @@ import os
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import mnemark
+from mnemark.core import files
 from mnemark.core.errors import Refused
+from mnemark.core.limits import NOTE_BYTES
 from mnemark.store.home import Home
-
-if TYPE_CHECKING:
-    from mnemark.api.memory import Memory
 
 
 def _or_given_to_group(context: click.Context, parameter: click.Parameter, value: bool) -> bool:
@@ -41,12 +41,10 @@ def home() -> Home:
     return Home.locate(root_option("home"))
 
 
-def open_memory(project: str = "") -> "Memory":
+def open_memory(project: str = "") -> "mnemark.Memory":
     """The memory of `project`, or else the one that the command line is about. It is closed when the command ends."""
-    from mnemark.api.memory import Memory
-
     project = project or root_option("project") or ""
-    memory = Memory.open(root_option("folder") or ".", home=home().path, project=project)
+    memory = mnemark.Memory.open(root_option("folder") or ".", home=home().path, project=project)
     return click.get_current_context().with_resource(memory)
 
 
@@ -97,9 +95,6 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def text_argument(text: str) -> str:
     """`-` reads standard input."""
-    from mnemark.core import files
-    from mnemark.core.limits import NOTE_BYTES
-
     if text != "-":
         return text
     data = sys.stdin.buffer.read(NOTE_BYTES + 1)

@@ -1,15 +1,15 @@
-"""What the shell offers for an argument when Tab is pressed."""
+"""What the shell offers for an argument when Tab is pressed.
+
+Every command imports this, so each completer imports what only it needs.
+"""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
+import mnemark
 from mnemark.store.settings import SETTINGS
-
-if TYPE_CHECKING:
-    from mnemark.api.memory import Memory
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 _LATEST = 30
@@ -25,12 +25,10 @@ def _among(words: Callable[[click.Context], Iterable[str]]) -> Completer:
     return complete
 
 
-def _in_memory(words: Callable[["Memory"], Iterable[str]]) -> Completer:
+def _in_memory(words: Callable[["mnemark.Memory"], Iterable[str]]) -> Completer:
     def read(context: click.Context) -> list[str]:
-        from mnemark.api.memory import Memory
-
         given = context.find_root().params
-        with Memory.open(given["folder"] or ".", home=given["home"], project=given["project"] or "") as memory:
+        with mnemark.Memory.open(given["folder"] or ".", home=given["home"], project=given["project"] or "") as memory:
             return list(words(memory))
 
     return _among(read)
@@ -48,7 +46,7 @@ def _formats(context: click.Context) -> Iterable[str]:
     return (*FORMATS, "mnemark")
 
 
-def _types(memory: "Memory") -> Iterable[str]:
+def _types(memory: "mnemark.Memory") -> Iterable[str]:
     from mnemark.notes.note_types import note_types
 
     return note_types(memory.workspace.config)

@@ -1,69 +1,10 @@
 """Helping a person find the command that they want: the list in --help, and advice on a mistyped line."""
 
 import click
+from click.shell_completion import CompletionItem
 
-# Each summary fits on one line of an 80-column terminal. A command that is not named here is listed last.
-SECTIONS = {
-    "Start": {
-        "demo": "See it work on a made-up session.",
-        "setup": "Wire the agents on this machine.",
-        "status": "Show whether the hooks fire, and any fault.",
-        "ui": "See and correct memory in a browser.",
-        "config": "Show or change settings.",
-        "uninstall": "Take mnemark out of the agents' settings.",
-    },
-    "Find": {
-        "search": "Search notes and past conversations.",
-        "trace": "Find exact text in conversations, or replay one.",
-        "task": "See, steer or resume a session's task.",
-        "brief": "Show what a session was given, and why.",
-    },
-    "Notes": {
-        "save": "Save one fact.",
-        "list": "List the notes.",
-        "show": "Show a note.",
-        "edit": "Open a note in your editor.",
-        "update": "Change a note's text or details.",
-        "supersede": "Replace a note with a new one.",
-        "forget": "Move notes to the archive.",
-        "restore": "Bring a note back from the archive.",
-        "source": "Show the conversation that a note came from.",
-        "topics": "List the notes by topic.",
-        "types": "List the note types.",
-    },
-    "Keep notes true": {
-        "review": "Settle conflicts and proposals.",
-        "confirm": "Say that a stale note still holds.",
-        "doctor": "Check the notes' health.",
-        "check": "Measure a MEMORY.md against the size caps.",
-        "distill": "Have the optional model propose notes.",
-        "consolidate": "Have the optional model find duplicates and clashes.",
-    },
-    "Undo and delete": {
-        "versions": "Show a note's earlier versions.",
-        "snapshot": "Undo changes to notes.",
-        "prune": "Delete old archived notes and snapshots.",
-        "purge": "Destroy a note, a session or a leaked key.",
-    },
-    "Share and carry": {
-        "promote": "Move notes to global memory or AGENTS.md.",
-        "share": "Move a note into the repository, for the team.",
-        "attach": "Read a folder of notes where it is.",
-        "detach": "Stop reading an attached folder.",
-        "sync": "Merge with other machines through a git remote.",
-        "import": "Bring in another tool's memory, or an export.",
-        "export": "Write everything to a folder or a .zip.",
-    },
-    "The store": {
-        "project": "List, pin, relink and merge projects.",
-        "stats": "Count notes, history and their use.",
-        "sql": "Run a read-only SQL query.",
-        "ingest": "Read agents' transcripts now.",
-        "index": "Bring the search index up to date now.",
-        "move": "Move the store to another folder.",
-        "mcp": "Serve the tools over MCP.",
-    },
-}
+from mnemark.apps.cli.registry import LISTED, SECTIONS
+
 # Words that people bring from other tools, which no likeness of spelling would lead from.
 _MEANT = {
     "save": ("add", "new", "remember", "note"),
@@ -81,29 +22,20 @@ _MEANT = {
     "--version": ("version",),
 }
 _TOP_OPTIONS = {"-c": "-C FOLDER", "--project": "--project NAME", "--home": "--home FOLDER"}
-_NO_LIMIT = 10_000
 
 
-def keep_summaries_whole(group: click.Group) -> None:
-    """click cuts a summary short to fit its line, unless it was given one; then it wraps it."""
-    for command in group.commands.values():
-        command.short_help = command.get_short_help_str(_NO_LIMIT)
-        if isinstance(command, click.Group):
-            keep_summaries_whole(command)
-
-
-class Guide(click.Group):
-    """The top command."""
+class GuidedGroup(click.Group):
+    """The top command. It lists and completes the others from the registry, without importing them."""
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        shown = {name: command for name, command in self.commands.items() if not command.hidden}
-        named = {name for section in SECTIONS.values() for name in section}
-        others = {name: shown[name].get_short_help_str(_NO_LIMIT) for name in sorted(shown.keys() - named)}
-        width = max(map(len, shown))
-        for heading, section in {**SECTIONS, "Other": others}.items():
-            if section:
-                with formatter.section(heading):
-                    formatter.write_dl([(name.ljust(width), summary) for name, summary in section.items()])
+        width = max(map(len, LISTED))
+        for heading, section in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), entry.summary) for name, entry in section.items()])
+
+    def shell_complete(self, context: click.Context, typed: str) -> list[CompletionItem]:
+        names = [CompletionItem(name, help=LISTED[name].summary) for name in sorted(LISTED) if name.startswith(typed)]
+        return names + click.Command.shell_complete(self, context, typed)
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         try:

@@ -1,27 +1,26 @@
-"""The entry point: finds the commands, and is their one error boundary."""
+"""The entry point: the top options, and the commands' one error boundary."""
 
 import contextlib
-import importlib
 import io
 import json
 import os
-import pkgutil
 import sqlite3
 import sys
 from typing import Any, NoReturn
 
 import click
 
-from mnemark.apps.cli import commands, completion
+from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import examples
-from mnemark.apps.cli.guidance import Guide, keep_summaries_whole
+from mnemark.apps.cli.guidance import GuidedGroup
+from mnemark.apps.cli.registry import LazyCommands
 from mnemark.core.errors import MnemarkError
 from mnemark.core.version import VERSION
 from mnemark.store.home import Home
 from mnemark.text.redact import redact
 
 
-class _Boundary(Guide):
+class _ErrorBoundary(GuidedGroup):
     def invoke(self, context: click.Context) -> Any:
         wants_json = "--json" in context.args
         try:
@@ -45,6 +44,7 @@ class _Boundary(Guide):
                 f"{error.strerror or error}{place}. Check the path, its permissions and the free space.",
             )
         except Exception as error:
+            # Not at the top: --help would pay for the whole store.
             from mnemark.session.recovery import recover
             from mnemark.store import faults
 
@@ -77,7 +77,8 @@ def _print_json_error(code: str, message: str) -> None:
 
 
 @click.group(
-    cls=_Boundary,
+    cls=_ErrorBoundary,
+    commands=LazyCommands(),
     context_settings={
         "help_option_names": ["-h", "--help"],
         "max_content_width": 100,
@@ -104,12 +105,6 @@ def cli(context: click.Context, folder: str | None, project: str | None, home: s
             context.with_resource(contextlib.chdir(folder))
         except FileNotFoundError:  # the folder to come back to has been removed
             os.chdir(folder)
-
-
-for _module in pkgutil.iter_modules(commands.__path__):
-    for _command in importlib.import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
-        cli.add_command(_command)
-keep_summaries_whole(cli)
 
 
 def main() -> None:

@@ -1,1 +1,1 @@
-"""One module for each group of commands. Each lists its own in `COMMANDS`."""
+"""One module for each group of commands. `cli/registry.py` names every command."""

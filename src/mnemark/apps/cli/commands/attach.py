@@ -41,6 +41,3 @@ def _line(row: dict[str, Any]) -> str:
     if row["automatic"]:
         facts.append("Claude Code's own memory")
     return f"{row['folder']} ({', '.join(facts)})"
-
-
-COMMANDS = (attach, detach)

@@ -8,6 +8,8 @@ import click
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
 from mnemark.core import clock
+from mnemark.features.reports import deliveries
+from mnemark.features.reports.preview import preview
 
 
 @click.command(
@@ -31,9 +33,6 @@ from mnemark.core import clock
 @json_option
 def brief(session: str, upcoming: bool, prompt: str | None, usage: bool, as_json: bool) -> None:
     """Show exactly what a session was given, why, and its size."""
-    from mnemark.features.reports import deliveries
-    from mnemark.features.reports.preview import preview
-
     if bool(session) + upcoming + (prompt is not None) + usage > 1:
         raise click.UsageError("Give only one of --session, --next, --prompt and --usage.")
     workspace = open_memory().workspace
@@ -67,6 +66,3 @@ def _delivery_lines(delivery: dict[str, Any]) -> Iterator[str]:
     for note in delivery["notes"]:
         yield f"  {note['name']} ({note['bytes']:,} bytes{', opened' if note['opened'] else ''}): {note['why']}"
     yield delivery["text"]
-
-
-COMMANDS = (brief,)

@@ -11,20 +11,18 @@ from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, json_option, require_editor, say
 from mnemark.core.caller import Caller
 from mnemark.core.errors import StoreError
+from mnemark.store.config import Config
+from mnemark.store.config_file import checked, definition, from_words, update
 from mnemark.store.settings import SETTINGS, USER_ONLY
 
 _key_argument = click.argument("key", shell_complete=completion.settings)
 
 
 def _values() -> dict[str, Any]:
-    from mnemark.store.config import Config
-
     return {key: setting.default for key, setting in SETTINGS.items()} | Config.load(home()).values
 
 
 def _change(key: str, value: Any) -> None:
-    from mnemark.store.config_file import update
-
     if key.startswith(USER_ONLY):
         Caller.from_environment().require_user(f"change {key}")
     update(home(), {key: value})
@@ -46,8 +44,6 @@ def config(context: click.Context, as_json: bool) -> None:
 @json_option
 def list_settings(as_json: bool) -> None:
     """Show every setting, with what it does."""
-    from mnemark.store.config_file import definition
-
     values = _values()
     emit(
         as_json,
@@ -64,8 +60,6 @@ def list_settings(as_json: bool) -> None:
 @json_option
 def get(key: str, as_json: bool) -> None:
     """Show one setting."""
-    from mnemark.store.config_file import definition
-
     value = _values().get(key, definition(key).default)
     emit(as_json, value, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
@@ -79,8 +73,6 @@ def get(key: str, as_json: bool) -> None:
 @json_option
 def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> None:
     """Change a setting. A list takes several values, which replace those that it had."""
-    from mnemark.store.config_file import checked, from_words
-
     value = checked(key, from_words(key, list(words)))
     is_list = isinstance(value, list)
     if add and not is_list:
@@ -125,6 +117,3 @@ def edit() -> None:
     click.edit(filename=store.config)
     _values()
     say(f"{store.config} is valid.")
-
-
-COMMANDS = (config,)

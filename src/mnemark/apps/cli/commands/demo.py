@@ -6,6 +6,10 @@ import click
 
 from mnemark.apps.cli.commands.ui import announce, no_open_option, port_option
 from mnemark.apps.cli.common import emit, examples, json_option
+from mnemark.apps.demo import QUESTION, as_only_user
+from mnemark.apps.demo import demo as run_demo
+from mnemark.apps.web.server import PageServer
+from mnemark.apps.web.site import Site
 
 
 @click.command(epilog=examples("mnemark demo", "mnemark demo --ui"))
@@ -24,11 +28,6 @@ def demo(ui: bool, port: int | None, no_open: bool, as_json: bool) -> None:
 
 
 def _serve(port: int | None, no_open: bool) -> None:
-    from mnemark.apps.demo import as_only_user
-    from mnemark.apps.demo import demo as run_demo
-    from mnemark.apps.web.server import PageServer
-    from mnemark.apps.web.site import Site
-
     with run_demo(tour=True) as result:
         server = PageServer(Site(result.home, str(result.project), is_demo=True), port)
         announce(server, no_open)  # first, since the browser needs the real HOME
@@ -37,9 +36,6 @@ def _serve(port: int | None, no_open: bool) -> None:
 
 
 def _tell(as_json: bool) -> None:
-    from mnemark.apps.demo import QUESTION
-    from mnemark.apps.demo import demo as run_demo
-
     with run_demo() as result, result.open() as memory:
         found = memory.search(QUESTION, limit=3)
 
@@ -53,6 +49,3 @@ def _tell(as_json: bool) -> None:
             yield "\nNothing was kept. `mnemark setup` wires mnemark into your own agents."
 
         emit(as_json, {"handoff": result.handoff, "notice": result.notice, "search": found.as_dict()}, lines)
-
-
-COMMANDS = (demo,)

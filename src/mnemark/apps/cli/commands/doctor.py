@@ -3,16 +3,15 @@
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, json_option, open_memory, printable, root_option
 from mnemark.core.errors import Refused
-
-if TYPE_CHECKING:
-    from mnemark.features.doctor import Report
+from mnemark.features.doctor import Report, examine_folder, examine_team
+from mnemark.session.index_cap import HOW_TO_SHRINK, OK, Fill, read_index
+from mnemark.store.config import Config
 
 _LISTED_OF_A_KIND = 10
 _EXIT_CODES = {"ok": 0, "warn": 1, "over": 2}
@@ -30,9 +29,6 @@ _USAGE, _UNREADABLE = 64, 66
 @json_option
 def doctor(folder: str | None, no_schema: bool, team: bool, show_all: bool, tidy_up: bool, as_json: bool) -> None:
     """Check this project's memory, or any FOLDER of notes. Exits 1 if there is an issue; advice alone exits 0."""
-    from mnemark.features.doctor import examine_folder, examine_team
-    from mnemark.store.config import Config
-
     if team:
         report = examine_team(_given(folder or "."), Config.load(home()), schema=not no_schema)
     elif folder is not None:
@@ -48,7 +44,7 @@ def _given(path: str) -> str:
     return os.path.join(root_option("folder") or "", os.path.expanduser(path))
 
 
-def _lines(report: "Report", show_all: bool) -> Iterator[str]:
+def _lines(report: Report, show_all: bool) -> Iterator[str]:
     yield report.subject
     yield report.summary
     yield from (f"{index.path}: {index.fill}" for index in report.indexes)
@@ -73,8 +69,6 @@ class _Check(click.Command):
 @json_option
 def check(index: str, as_json: bool) -> None:
     """Measure an INDEX against the caps. Exits 0 OK, 1 WARN, 2 OVER, 64 for bad usage and 66 if it is unreadable."""
-    from mnemark.session.index_cap import HOW_TO_SHRINK, OK, Fill, read_index
-
     context = click.get_current_context()
     try:
         fill = Fill.of(read_index(_given(index)))
@@ -88,6 +82,3 @@ def check(index: str, as_json: bool) -> None:
     advice = "" if fill.state == OK else f" {HOW_TO_SHRINK}"
     emit(as_json, {"path": index, **fill.as_dict()}, f"{fill.state.upper()}: {index} has {fill}.{advice}")
     context.exit(_EXIT_CODES[fill.state])
-
-
-COMMANDS = (doctor, check)

@@ -32,6 +32,3 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"A secret or a <private> span was redacted in the copy of {path}."
     for skipped in report["skipped"]:
         yield f"Left out {skipped['record']}: {skipped['reason']}."
-
-
-COMMANDS = (export,)

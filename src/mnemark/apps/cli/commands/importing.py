@@ -3,17 +3,16 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, json_option, open_memory
+from mnemark.features.export.restore import import_export
+from mnemark.features.importers.report import Entry, Report
+from mnemark.features.importers.service import FoundStore, format_named
 from mnemark.text.wording import counted
-
-if TYPE_CHECKING:
-    from mnemark.features.importers.report import Entry, Report
-    from mnemark.features.importers.service import FoundStore
 
 _NAMED = 8
 _PLACES = {"note": "as notes", "archive": "to the archive", "task": "as tasks", "history": "to history"}
@@ -39,12 +38,8 @@ def import_(source_format: str | None, path: str | None, dry_run: bool, as_json:
     codex-memory-guard, claude-code-auto-memory, claude-mem, basic-memory,
     or mnemark for what `mnemark export` wrote.
     """
-    from mnemark.features.importers.service import format_named
-
     path = path and os.path.expanduser(path)
     if source_format and source_format.lower() == "mnemark":
-        from mnemark.features.export.restore import import_export
-
         if path is None:
             raise click.UsageError("Give the PATH of the folder or .zip that `mnemark export` wrote.")
         # No project is opened, so that an empty home gets the export's projects and no other.
@@ -73,7 +68,7 @@ def _found_lines(found: "list[FoundStore]") -> Iterator[str]:
     yield from (f"  {store.command}" for store in found)
 
 
-def _report_lines(report: "Report") -> Iterator[str]:
+def _report_lines(report: Report) -> Iterator[str]:
     imported, there, skipped = map(report.having, ("imported", "already_there", "skipped"))
     verb = "would be imported" if report.dry_run else "imported"
     yield (
@@ -119,6 +114,3 @@ def _grouped(lead: str, entries: "list[Entry]") -> Iterator[str]:
 def _names(entries: "list[Entry]") -> str:
     more = f" and {len(entries) - _NAMED:,} more (--json lists all)" if len(entries) > _NAMED else ""
     return ", ".join(entry.record for entry in entries[:_NAMED]) + more
-
-
-COMMANDS = (import_,)

@@ -1,16 +1,14 @@
 """The commands that call the optional model."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
 from mnemark.apps.cli.dates import moment_option
-
-if TYPE_CHECKING:
-    from mnemark.features.model import Run
+from mnemark.features import model
+from mnemark.features.model import Run
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be read and its cost. Send nothing.")
 _again_option = click.option("--again", is_flag=True, help="Also read what the model has read before.")
@@ -24,8 +22,6 @@ _again_option = click.option("--again", is_flag=True, help="Also read what the m
 @json_option
 def distill(session: str, since: str, dry_run: bool, again: bool, as_json: bool) -> None:
     """Have the optional model propose notes from sessions. Each has a verified quote, and waits in the inbox."""
-    from mnemark.features import model
-
     _report(model.distill(open_memory().workspace, session, since, dry_run=dry_run, again=again), as_json)
 
 
@@ -35,12 +31,10 @@ def distill(session: str, since: str, dry_run: bool, again: bool, as_json: bool)
 @json_option
 def consolidate(dry_run: bool, again: bool, as_json: bool) -> None:
     """Have the optional model find duplicate, clashing and outdated notes, and summarise topics, for the inbox."""
-    from mnemark.features import model
-
     _report(model.scan(open_memory().workspace, dry_run=dry_run, again=again), as_json)
 
 
-def _report(run: "Run", as_json: bool) -> None:
+def _report(run: Run, as_json: bool) -> None:
     def lines() -> Iterator[str]:
         yield run.summary
         yield from (f"  {item.id}  {item.summary}" for item in run.queued)
@@ -48,6 +42,3 @@ def _report(run: "Run", as_json: bool) -> None:
             yield "No note has changed yet. Rule on these with `mnemark review`."
 
     emit(as_json, run.as_dict(), lines)
-
-
-COMMANDS = (distill, consolidate)

@@ -4,6 +4,9 @@ import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, json_option
+from mnemark.core.caller import Caller
+from mnemark.store import move as moving
+from mnemark.store.checkout import Checkout
 from mnemark.text.wording import counted
 
 
@@ -12,10 +15,6 @@ from mnemark.text.wording import counted
 @json_option
 def move(folder: str, as_json: bool) -> None:
     """Move the whole store to a new or empty folder. Agents can keep running, and need no new setup."""
-    from mnemark.core.caller import Caller
-    from mnemark.store import move as moving
-    from mnemark.store.checkout import Checkout
-
     Caller.from_environment().require_user("move the store")
     moved = moving.move(home(), folder)
     lines = [
@@ -25,6 +24,3 @@ def move(folder: str, as_json: bool) -> None:
     if Checkout.containing(moved["to"]).git_dir:
         lines.append("It is inside a git repository. Add it to .gitignore, or your conversations may be committed.")
     emit(as_json, moved, lines)
-
-
-COMMANDS = (move,)

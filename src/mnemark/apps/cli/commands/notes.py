@@ -1,10 +1,11 @@
 """Saving, reading and retiring notes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from mnemark.api.memory import Memory
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import (
     columns_of,
@@ -21,11 +22,9 @@ from mnemark.apps.cli.common import (
 from mnemark.apps.cli.dates import coming_day_option
 from mnemark.core import clock
 from mnemark.core.errors import Refused
+from mnemark.features.notes.service import Saved
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT, Note
-
-if TYPE_CHECKING:
-    from mnemark.api.memory import Memory
-    from mnemark.features.notes.service import Saved
+from mnemark.notes.note_types import note_types, type_named
 
 _NAME_COLUMNS = 40  # one long name must not push every description off the screen
 _DETAILS = (
@@ -64,7 +63,7 @@ def _given(details: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in details.items() if value not in (None, (), False)}
 
 
-def _report(memory: "Memory", saved: "Saved", as_json: bool, cites: Sequence[str] = ()) -> None:
+def _report(memory: Memory, saved: Saved, as_json: bool, cites: Sequence[str] = ()) -> None:
     def lines() -> Iterator[str]:
         lead = {"duplicate": "Already known", "updated": "Updated"}.get(saved.outcome, "Saved")
         yield f"{lead}: {saved.path}" + "".join(f" [{code}]" for code in saved.codes)
@@ -178,8 +177,6 @@ def _marks(note: Note) -> str:
 @json_option
 def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: bool) -> None:
     """List notes, the most important and most recent first."""
-    from mnemark.notes.note_types import note_types, type_named
-
     memory = open_memory()
     known = note_types(memory.workspace.config)
     types = tuple(name.strip().lower() for name in types)
@@ -240,6 +237,3 @@ def restore(name: str, as_json: bool) -> None:
     """Bring a note back from the archive."""
     note = open_memory().restore(name)
     emit(as_json, note.as_dict(), f"Restored: {note.path}")
-
-
-COMMANDS = (save, update, supersede, show, list_notes, edit, forget, restore)

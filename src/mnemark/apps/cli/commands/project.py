@@ -7,6 +7,9 @@ import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory, root_option
+from mnemark.features.projects import link as linking
+from mnemark.features.projects.merge import merge as merge_projects
+from mnemark.notes.model import PROJECT
 from mnemark.text.wording import counted
 
 
@@ -19,8 +22,6 @@ def project() -> None:
 @json_option
 def list_projects(as_json: bool) -> None:
     """List the projects that memory is on for, this folder's first."""
-    from mnemark.notes.model import PROJECT
-
     rows: list[dict[str, Any]] = [
         {
             "id": m.project.id,
@@ -55,8 +56,6 @@ def _checkouts(folders: list[str]) -> str:
 @json_option
 def pin(as_json: bool) -> None:
     """Make this folder a project of its own, although it lies inside another."""
-    from mnemark.features.projects import link as linking
-
     path = linking.pin(root_option("folder") or ".")
     key = open_memory().project.key
     emit(as_json, {"path": path, "project": key}, f"Wrote {path}. This is now the project {key}.")
@@ -68,8 +67,6 @@ def pin(as_json: bool) -> None:
 @json_option
 def link(name: str | None, new: bool, as_json: bool) -> None:
     """Make this checkout belong to another project. What it had before stays under its old name."""
-    from mnemark.features.projects import link as linking
-
     if bool(name) == new:
         raise click.UsageError("Give a project's NAME, or --new.")
     workspace = open_memory().workspace
@@ -86,8 +83,6 @@ def link(name: str | None, new: bool, as_json: bool) -> None:
 @json_option
 def merge(name: str, as_json: bool) -> None:
     """Move another project's notes, history and checkouts into this one."""
-    from mnemark.features.projects.merge import merge as merge_projects
-
     target = open_memory().workspace
     with target.of_project(target.projects.find(name)) as source:
         moved = merge_projects(source, target)
@@ -96,6 +91,3 @@ def merge(name: str, as_json: bool) -> None:
         moved,
         f"Moved {counted(moved['notes'], 'note')} and {counted(moved['sessions'], 'session')} here.",
     )
-
-
-COMMANDS = (project,)

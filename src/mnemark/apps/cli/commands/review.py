@@ -2,23 +2,20 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, is_interactive, json_option, open_memory, say
 from mnemark.core import clock
+from mnemark.features.inbox.items import Item, Ruling
+from mnemark.features.upkeep import Upkeep
 from mnemark.text.wording import counted
-
-if TYPE_CHECKING:
-    from mnemark.features.inbox.items import Item, Ruling
-    from mnemark.features.upkeep import Upkeep
 
 _SHOWN_CHARACTERS = 600
 
 
-def _item_lines(item: "Item") -> Iterator[str]:
+def _item_lines(item: Item) -> Iterator[str]:
     yield f"{item.id}  {item.kind}: {item.summary}"
     for place, side in (("left", item.left), ("right", item.right)):
         if side and item.kind != "overflow":
@@ -34,11 +31,11 @@ def _listing(items: "list[Item]") -> Iterator[str]:
     yield f"{len(items)} waiting. Rule with: mnemark review rule ID VERDICT" if items else "Nothing waits for a ruling."
 
 
-def _ruled(ruling: "Ruling") -> str:
+def _ruled(ruling: Ruling) -> str:
     return f"Ruled {ruling.verdict}. Undo with: mnemark review undo {ruling.id}"
 
 
-def _ask_about_each(upkeep: "Upkeep") -> None:
+def _ask_about_each(upkeep: Upkeep) -> None:
     passed: set[str] = set()
     # One ruling can settle or change other items, so the inbox is read again each time.
     while item := next((item for item in upkeep.inbox() if item.id not in passed), None):
@@ -158,6 +155,3 @@ def source(name: str, window: int, as_json: bool) -> None:
         for event in found.events
     ]
     emit(as_json, found.as_dict(), lambda: [found.summary, *rows])
-
-
-COMMANDS = (review, confirm, promote, source)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from mnemark.api import search as service
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
 from mnemark.apps.cli.dates import moment_option
@@ -92,7 +93,6 @@ def _no_match(source: str, options: dict[str, Any]) -> str:
 @json_option
 def index(all_projects: bool, as_json: bool) -> None:
     """Bring the search index up to date now, with vectors if search by meaning is on."""
-    from mnemark.api import search as service
 
     def progress(source: str, done: int, total: int) -> None:
         on_terminal = sys.stderr.isatty()
@@ -107,6 +107,3 @@ def index(all_projects: bool, as_json: bool) -> None:
         for row in rows
     ]
     emit(as_json, rows, lines)
-
-
-COMMANDS = (search, index)

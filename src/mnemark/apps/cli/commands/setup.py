@@ -2,18 +2,20 @@
 
 import sys
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import click
 
+from mnemark import hosts
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, is_interactive, json_option, open_memory, root_option, say
+from mnemark.core.errors import Refused
+from mnemark.features.setup.backfill import Backfill
+from mnemark.features.setup.installer import Installer, Plan
+from mnemark.features.setup.run import Setup
+from mnemark.hosts.settings.model import Launcher, Wiring
+from mnemark.store.config import Config
+from mnemark.store.home import Home
 from mnemark.text.wording import counted
-
-if TYPE_CHECKING:
-    from mnemark.features.setup.backfill import Backfill
-    from mnemark.features.setup.installer import Installer, Plan
-    from mnemark.hosts.settings.model import Wiring
 
 _PRIVACY = (
     "Your conversations with these agents will be kept on this machine, in {home}, with secrets redacted,\n"
@@ -54,13 +56,6 @@ def setup(
     as_json: bool,
 ) -> None:
     """Wire mnemark into the agents on this machine, or into those named. Safe to repeat."""
-    from mnemark import hosts
-    from mnemark.features.setup.installer import Installer
-    from mnemark.features.setup.run import Setup
-    from mnemark.hosts.settings.model import Launcher
-    from mnemark.store.config import Config
-    from mnemark.store.home import Home
-
     folder = root_option("folder") or "."
     wirings, store = hosts.chosen(names, folder), home()
     config, installer = Config.load(store), Installer(store)
@@ -99,11 +94,6 @@ def setup(
 @json_option
 def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -> None:
     """Take mnemark out of the agents' settings. Your memory stays."""
-    from mnemark import hosts
-    from mnemark.features.setup.installer import Installer
-    from mnemark.hosts.settings.model import Launcher
-    from mnemark.store.config import Config
-
     store = home()
     installer = Installer(store)
     # The config is not read, so that a broken one cannot stop an uninstall.
@@ -135,9 +125,6 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -
 @json_option
 def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
     """Read transcripts into this project, or with no PATHS every host's, each into its own project."""
-    from mnemark import hosts
-    from mnemark.core.errors import Refused
-
     if not paths:
         backfill = _backfill([name for name, wiring in hosts.wirings().items() if wiring.has_transcripts])
         emit(as_json, backfill.as_dict(), lambda: _read_lines(backfill))
@@ -150,7 +137,7 @@ def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
     emit(as_json, [result.as_dict() for result in results], lines)
 
 
-def _answers(installer: "Installer", wirings: list["Wiring"], given: dict[str, bool], may_ask: bool) -> dict[str, bool]:
+def _answers(installer: Installer, wirings: list[Wiring], given: dict[str, bool], may_ask: bool) -> dict[str, bool]:
     """To each offer: the command line's answer, else the last setup's, else the user's if they can be asked."""
     offers = {offer.name: (wiring, offer) for wiring in wirings for offer in wiring.offers}
     if unknown := sorted(given.keys() - offers.keys()):
@@ -164,7 +151,7 @@ def _answers(installer: "Installer", wirings: list["Wiring"], given: dict[str, b
     return answers
 
 
-def _show(plan: "Plan", when_empty: str) -> None:
+def _show(plan: Plan, when_empty: str) -> None:
     for path in dict.fromkeys(change.path for change in plan.changes):
         changes = [change for change in plan.changes if change.path == path]
         say(f"{replace(changes[0], after=changes[-1].after).action:6} {path}")
@@ -173,14 +160,12 @@ def _show(plan: "Plan", when_empty: str) -> None:
     say("" if plan.changes else when_empty)
 
 
-def _confirm(plan: "Plan", is_agreed: bool) -> None:
+def _confirm(plan: Plan, is_agreed: bool) -> None:
     if plan.changes and not is_agreed and is_interactive():
         click.confirm("Go ahead?", default=True, abort=True)
 
 
-def _backfill(names: list[str], skip_existing: bool = False) -> "Backfill":
-    from mnemark.features.setup.backfill import Backfill
-
+def _backfill(names: list[str], skip_existing: bool = False) -> Backfill:
     backfill = Backfill(home(), skip_existing)
     transcripts = backfill.transcripts(names)
     hidden = skip_existing or not transcripts or not sys.stderr.isatty()
@@ -191,7 +176,7 @@ def _backfill(names: list[str], skip_existing: bool = False) -> "Backfill":
     return backfill
 
 
-def _read_lines(backfill: "Backfill") -> list[str]:
+def _read_lines(backfill: Backfill) -> list[str]:
     summary = "There was no new history to read."
     if backfill.events:
         summary = f"Read {counted(backfill.events, 'new event')} from {counted(backfill.sessions, 'session')}"
@@ -201,6 +186,3 @@ def _read_lines(backfill: "Backfill") -> list[str]:
     if backfill.skipped_lines:
         summary += f" {counted(backfill.skipped_lines, 'unreadable line')} skipped."
     return [summary, *(f"Could not read {reason}" for reason in backfill.unreadable)]
-
-
-COMMANDS = (setup, uninstall, ingest)

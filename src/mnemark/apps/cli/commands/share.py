@@ -27,6 +27,3 @@ def _lines(shared: dict[str, Any]) -> Iterator[str]:
             yield f"Left out: {', '.join(shared['left_out'])}."
     if shared["ignored"]:
         yield "git ignores that file. Take .mnemark out of your ignore rules, or the team will not get it."
-
-
-COMMANDS = (share,)

@@ -9,6 +9,11 @@ import click
 from mnemark.apps.cli.common import aligned, emit, examples, home, json_option, open_memory, text_argument
 from mnemark.core import clock
 from mnemark.core.errors import NotFound
+from mnemark.features.reports import sql as reading
+from mnemark.features.reports.stats import topics as gather
+from mnemark.notes.model import folded
+from mnemark.notes.note_types import note_types
+from mnemark.store.config import Config
 from mnemark.text.wording import counted
 
 _CELL_CHARACTERS = 100
@@ -50,9 +55,6 @@ def _stats_lines(numbers: dict[str, Any]) -> Iterator[str]:
 @json_option
 def topics(topic: str | None, as_json: bool) -> None:
     """List the notes under each topic, or under one TOPIC, the most important first."""
-    from mnemark.features.reports.stats import topics as gather
-    from mnemark.notes.model import folded
-
     found = gather(open_memory().workspace)
     if topic and not (found := {name: notes for name, notes in found.items() if folded(name) == folded(topic)}):
         raise NotFound(f"No note has the topic {topic!r}. `mnemark topics` lists them.")
@@ -71,9 +73,6 @@ def topics(topic: str | None, as_json: bool) -> None:
 @json_option
 def types(as_json: bool) -> None:
     """List the note types, with how each is injected and when it goes stale."""
-    from mnemark.notes.note_types import note_types
-    from mnemark.store.config import Config
-
     known = note_types(Config.load(home())).values()
     rows = [(t.name, t.inject, f"{t.stale_days} days" if t.stale_days else "never", t.description) for t in known]
     emit(as_json, [t.as_dict() for t in known], lambda: _table(("type", "inject", "stale after", "save when"), rows))
@@ -89,8 +88,6 @@ def types(as_json: bool) -> None:
 @json_option
 def sql(query: str | None, limit: int, as_json: bool) -> None:
     """Run one read-only SQL QUERY over the notes and the journal. With none, list the tables."""
-    from mnemark.features.reports import sql as reading
-
     workspace = open_memory().workspace
     if query is None:
         tables = reading.schema(workspace)
@@ -108,6 +105,3 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
         return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 1] + "…"
 
     return aligned([[cell(value) for value in row] for row in (columns, *rows)])
-
-
-COMMANDS = (stats, topics, types, sql)

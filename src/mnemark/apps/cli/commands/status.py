@@ -7,6 +7,7 @@ import click
 
 from mnemark.apps.cli.common import emit, examples, home, json_option, root_option
 from mnemark.core import clock
+from mnemark.features.setup.status import status as gather
 from mnemark.store import faults
 from mnemark.store.home import Home
 from mnemark.text.wording import counted
@@ -17,8 +18,6 @@ from mnemark.text.wording import counted
 @json_option
 def status(clear_faults: bool, as_json: bool) -> None:
     """Show which hosts are wired and firing, when capture last worked, and any fault."""
-    from mnemark.features.setup.status import status as gather
-
     if clear_faults:
         faults.clear(home())
     folder, project = root_option("folder") or ".", root_option("project") or ""
@@ -70,6 +69,3 @@ def _project_lines(project: dict[str, Any]) -> Iterator[str]:
         yield f"  {counted(project['partly_read'], 'transcript')} partly read; `mnemark ingest` reads the rest"
     if any(project["reminders"].values()):
         yield "  checkpoint reminders: " + ", ".join(f"{n} {outcome}" for outcome, n in project["reminders"].items())
-
-
-COMMANDS = (status,)

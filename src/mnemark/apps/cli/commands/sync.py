@@ -53,6 +53,3 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"{verb}: {held['path']} ({held['project']}), because {held['reason']}."
     if report["tasks_received"]:
         yield 'Say "continue" in a new session, or see `mnemark task list`.'
-
-
-COMMANDS = (sync,)

@@ -1,22 +1,23 @@
 """Showing, steering and resuming tasks."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
+from mnemark.api.memory import Memory
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import aligned, emit, examples, json_option, open_memory, text_argument
 from mnemark.core import clock
 from mnemark.core.records import as_data
+from mnemark.features.tasks import documents
+from mnemark.features.tasks.handoff_file import check_file
 from mnemark.task.model import StepStatus
+from mnemark.task.plans import Closure
 from mnemark.text.clipping import one_line
 from mnemark.text.wording import short_id
-
-if TYPE_CHECKING:
-    from mnemark.api.memory import Memory
 
 _TITLE_BYTES = 80
 
@@ -38,7 +39,7 @@ class _StepStatus(click.Choice[str]):
         return {"completed": "done", "todo": "pending"}.get(spelled, spelled)
 
 
-def _memory(session: str) -> "Memory":
+def _memory(session: str) -> Memory:
     """A session's whole id finds its project from any folder."""
     memory = open_memory()
     bound = memory.workspace.projects.of_session(session) if session else None
@@ -169,8 +170,6 @@ def pin_rule(text: str, session: str, as_json: bool) -> None:
 @json_option
 def repeated_rules(as_json: bool) -> None:
     """List rules that you gave in more than one session, and may want to keep as notes."""
-    import shlex
-
     rules = open_memory().tasks.repeated_rules()
     lines = [
         f"In {len(r['sessions'])} sessions. To keep it: mnemark save --type feedback -- {shlex.quote(r['text'])}"
@@ -212,8 +211,6 @@ def plan(
     as_json: bool,
 ) -> None:
     """Show or replace the plan. Each unfinished step must be carried over or closed with a reason."""
-    from mnemark.task.plans import Closure
-
     tasks, dropped = _memory(session).tasks, []
     if history:
         plans = tasks.plans(session)
@@ -278,8 +275,6 @@ def checkpoint(text: str, title: str, session: str, as_json: bool) -> None:
 @json_option
 def export(form: str | None, output: str | None, force: bool, session: str, as_json: bool) -> None:
     """Write HANDOFF.md, PROGRESS.md or PLAN.md, with personal details masked."""
-    from mnemark.features.tasks import documents
-
     memory, form = _memory(session), (form or "handoff").lower().removesuffix(".md")
     text = memory.tasks.export(form, session)
     path = None if output == "-" else output or os.path.join(memory.workspace.root, documents.FILE_NAMES[form])
@@ -295,13 +290,8 @@ def export(form: str | None, output: str | None, force: bool, session: str, as_j
 @json_option
 def check(path: str, recommended: int, limit: int, as_json: bool) -> None:
     """Check that a HANDOFF.md is complete and short. Exits 1 if it is not."""
-    from mnemark.features.tasks.handoff_file import check_file
-
     result = check_file(path, recommended, limit)
     problems = [f"  {issue['message']} [{issue['code']}]" for issue in result["issues"]]
     emit(as_json, result, lambda: [f"{path}: {result['status']}, {result['characters']:,} characters", *problems])
     if problems:
         sys.exit(1)
-
-
-COMMANDS = (task,)

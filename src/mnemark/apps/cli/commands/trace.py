@@ -1,7 +1,7 @@
 """Finding where something was discussed, and replaying a session."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,11 +9,9 @@ from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory, printable, say
 from mnemark.apps.cli.dates import moment_option
 from mnemark.core import clock
+from mnemark.journal.events import Event
+from mnemark.search.trace import Traced, TraceFilters
 from mnemark.text.wording import counted
-
-if TYPE_CHECKING:
-    from mnemark.journal.events import Event
-    from mnemark.search.trace import Traced
 
 
 @click.command(
@@ -58,8 +56,6 @@ def trace(
     **options: Any,
 ) -> None:
     """Find exact text in past conversations, or replay one. Exits 1 if nothing matches."""
-    from mnemark.search.trace import TraceFilters
-
     memory = open_memory(project)
     filters = TraceFilters(role="agent" if role == "assistant" else role or "", **options)
     if list_projects:
@@ -83,7 +79,7 @@ def trace(
         raise click.UsageError("Give a TERM, --show SESSION or --list-projects.")
 
 
-def _replayed(event: "Event") -> str:
+def _replayed(event: Event) -> str:
     who = event.role if event.kind == event.role else f"{event.role} ({event.kind})"
     return f"[{clock.local(event.at)}] {who}\n{event.readable}\n"
 
@@ -93,7 +89,7 @@ def _never_came_up(term: str, with_tools: bool, all_projects: bool) -> str:
     return f"{term!r} never came up." + (f" Try {' or '.join(untried)}." if untried else "")
 
 
-def _print(traced: "Traced", verbose: bool, no_color: bool) -> None:
+def _print(traced: Traced, verbose: bool, no_color: bool) -> None:
     session = traced.session
     say(f"{traced.project} · {session.host} session {session.id} · {clock.local(session.updated)} ({traced.total})")
     for match in traced.matches:
@@ -105,6 +101,3 @@ def _print(traced: "Traced", verbose: bool, no_color: bool) -> None:
                 printable(part.replace("\n", " ")) for part in (match.before, match.matched, match.after)
             )
             click.echo(lead + before + click.style(matched, bold=True) + after, color=False if no_color else None)
-
-
-COMMANDS = (trace,)

@@ -2,15 +2,13 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from mnemark.apps.cli.common import examples, home, root_option
+from mnemark.apps.web.server import PageServer
+from mnemark.apps.web.site import Site
 from mnemark.store.home import Home
-
-if TYPE_CHECKING:
-    from mnemark.apps.web.server import PageServer
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), help="0 takes any free port. Default: 7717, or any if that is taken."
@@ -23,9 +21,6 @@ no_open_option = click.option("--no-open", is_flag=True, help="Only print the li
 @no_open_option
 def ui(port: int | None, no_open: bool) -> None:
     """See, correct and rule on memory in a browser. Serves this machine only, until Ctrl-C."""
-    from mnemark.apps.web.server import PageServer
-    from mnemark.apps.web.site import Site
-
     folder = os.path.abspath(root_option("folder") or ".")
     site = Site(home(), folder, root_option("project") or "", Home.configured_path(root_option("home")))
     server = PageServer(site, port)
@@ -33,13 +28,10 @@ def ui(port: int | None, no_open: bool) -> None:
     server.run()
 
 
-def announce(server: "PageServer", no_open: bool) -> None:
+def announce(server: PageServer, no_open: bool) -> None:
     click.echo(f"The memory page is at {server.link()}")
     click.echo("Anyone with that link can read and change your memory. Ctrl-C stops it.")
     # With no display, xdg-open would start a text browser in this terminal.
     has_display = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
     if has_display and not no_open:
         click.launch(server.link(server.site.launch_token))
-
-
-COMMANDS = (ui,)

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,13 +10,12 @@ from mnemark.apps.cli.common import emit, examples, home, is_interactive, json_o
 from mnemark.core import clock
 from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
+from mnemark.features.notes.snapshots import Snapshot, body_of
+from mnemark.features.purge.targets import purge_project
 from mnemark.text.wording import counted
 
-if TYPE_CHECKING:
-    from mnemark.features.notes.snapshots import Snapshot
 
-
-def _heading(taken: "Snapshot") -> str:
+def _heading(taken: Snapshot) -> str:
     names = [version.name for version in taken.versions]
     held = ", ".join(names) if len(names) <= 3 else counted(len(names), "note")
     return f"{taken.id}  {clock.local(taken.at)}  {taken.operation:13}  {held}  {taken.description}".rstrip()
@@ -86,8 +84,6 @@ def restore(snapshot_id: str, names: tuple[str, ...], overwrite_changed: bool, a
 @json_option
 def versions(name: str, as_json: bool) -> None:
     """Show a note's earlier versions, and the notes that it replaced or that replaced it."""
-    from mnemark.features.notes.snapshots import body_of
-
     upkeep = open_memory().upkeep
     earlier, chain = upkeep.versions(name), upkeep.lineage(name)
 
@@ -151,8 +147,6 @@ def purge(
             click.confirm(f"Destroy {subject} for good?", abort=True)
 
     if project is not None:
-        from mnemark.features.purge.targets import purge_project
-
         confirm(f"all the notes and history of {project}")
         result = purge_project(home(), project, caller)
     elif note is not None:
@@ -177,6 +171,3 @@ def purge(
         yield "The hosts' own transcripts, your git history and a sync remote's history are not changed."
 
     emit(as_json, result.as_dict(), lines)
-
-
-COMMANDS = (snapshot, versions, prune, purge)
