@@ -21,7 +21,7 @@ from mnemark.features.tasks.service import Tasks
 from mnemark.features.upkeep import Upkeep
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
-from mnemark.notes.catalog import BY_RANK, IN_FORCE
+from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.labels import labels
 from mnemark.notes.model import LAYERS, PROJECT, Note
 from mnemark.notes.note_types import DEFAULT_TYPE, NoteType, note_types, type_of
@@ -196,22 +196,18 @@ class Memory:
     @_mending
     def notes(self, *, types: Sequence[str] = (), layer: str = "", status: str = "active") -> list[Note]:
         """The notes in force, or those whose `status` is retired, expired or broken, or all."""
-        conditions = {
-            "active": IN_FORCE,
-            "retired": "n.status IN ('archived', 'superseded')",
-            "expired": f"n.status='active' AND NOT ({IN_FORCE})",
-            "broken": "n.status='broken'",
-            "all": "1",
+        subsets = {
+            "active": Subset.IN_FORCE,
+            "retired": Subset.RETIRED,
+            "expired": Subset.OUT_OF_FORCE,
+            "broken": Subset.BROKEN,
+            "all": Subset.ALL,
         }
-        if status not in conditions or layer not in ("", *LAYERS):
-            raise Refused(
-                "schema-invalid", f"status is one of {', '.join(conditions)}; layer one of {', '.join(LAYERS)}."
-            )
+        if status not in subsets or layer not in ("", *LAYERS):
+            raise Refused("schema-invalid", f"status is one of {', '.join(subsets)}; layer one of {', '.join(LAYERS)}.")
         self._notes.writer.refresh()
         known = note_types(self.workspace.config)
-        found = self.workspace.catalog.select(
-            f"{conditions[status]} AND :layer IN ('', n.layer) ORDER BY {BY_RANK}", {"layer": layer}
-        )
+        found = self.workspace.catalog.notes(subsets[status], Order.RANK, layers=[layer] if layer else None)
         return [note for note in found if not types or note.type in types or type_of(note.type, known).name in types]
 
     @_mending

@@ -31,7 +31,7 @@ def index(workspace: Workspace, progress: Callable[[str, int, int], None]) -> di
     )
     return {
         "project": workspace.project.key,
-        "notes": workspace.catalog.count("1"),
+        "notes": workspace.catalog.count(),
         "messages": messages,
         "vectors": vectors,
     }

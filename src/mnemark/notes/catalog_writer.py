@@ -6,15 +6,17 @@ import json
 import os
 import sqlite3
 import time
+from dataclasses import fields
 
 from mnemark.core import files
 from mnemark.core.database import Transaction
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
-from mnemark.notes.catalog import checksum, folder_changed, signature_of, version_of
+from mnemark.notes.file_changes import checksum, folder_changed, signature_of, version_of
 from mnemark.notes.model import INDEX_FILE, TEAM, Layer, Note, folded
 from mnemark.text import tokens
 
+_PLAIN_COLUMNS = [column.name for column in fields(Note) if column.name != "meta"]
 _BATCH = 250
 _SAME_TICK_NS = 20_000_000
 _RECHECK = 1  # a version that no file has
@@ -101,7 +103,7 @@ class Indexer:
 
         note = masked(note)
         withheld = note.is_set("private") or note.is_unapproved or note.text_of("inject") == "never"
-        values = [getattr(note, field) for field in Note.__slots__[:-1]]
+        values = [getattr(note, column) for column in _PLAIN_COLUMNS]
         values += [json.dumps(note.meta), folded(note.name), folded(note.title), withheld, modified, version]
         number = self._db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * len(values)})", values).lastrowid
         self._db.execute(

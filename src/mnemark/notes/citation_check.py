@@ -16,7 +16,7 @@ from mnemark.core import files
 from mnemark.core.database import LOCK_TIMEOUT
 from mnemark.core.errors import Refused
 from mnemark.core.paths import canonical, is_windows_path, is_within
-from mnemark.notes.catalog import version_of
+from mnemark.notes.file_changes import version_of
 from mnemark.notes.model import Note
 from mnemark.store.project_store import ProjectStore
 

@@ -4,7 +4,7 @@ import os
 
 from mnemark.core import files
 from mnemark.core.limits import INDEX_BYTES, INDEX_LINES
-from mnemark.notes.catalog import BY_RANK, LISTED, Catalog
+from mnemark.notes.catalog import Catalog, Order, Subset
 from mnemark.notes.model import GLOBAL, INDEX_FILE, PROJECT, Layer, Note
 from mnemark.notes.note_types import note_types, type_of
 
@@ -40,8 +40,8 @@ def index_text(catalog: Catalog, layer: Layer) -> str:
     """The most important and most recent notes that fit, so a correction outlasts what it corrects."""
     language = catalog.store.config.language
     types = note_types(catalog.store.config)
-    here: dict[str, object] = {"folder": layer.folder}
-    notes = catalog.select(f"{LISTED} AND +n.folder=:folder ORDER BY {BY_RANK} LIMIT {INDEX_LINES}", here)
+    here = [layer.folder]
+    notes = catalog.notes(Subset.LISTED, Order.RANK, folders=here, limit=INDEX_LINES)
     sections: dict[str, list[str]] = {name: [] for name in types}
     lines, size, shown = 4, len(_TITLE[language].encode()) + _FOOTER_BYTES, 0
     for note in notes:
@@ -54,8 +54,8 @@ def index_text(catalog: Catalog, layer: Layer) -> str:
         sections[note_type.name] += added
         shown += 1
     text = [_TITLE[language], *(line for section in sections.values() for line in section)]
-    if (active := catalog.count("n.status='active' AND n.folder=:folder", here)) > shown:
-        listed = catalog.count(f"{LISTED} AND n.folder=:folder", here)
+    if (active := catalog.count(Subset.ACTIVE, folders=here)) > shown:
+        listed = catalog.count(Subset.LISTED, folders=here)
         text += ["", _LEFT_OUT[language].format(over=listed - shown, held=active - listed)]
     return "\n".join(text) + "\n"
 

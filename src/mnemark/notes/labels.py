@@ -20,7 +20,7 @@ _DAY = r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)"
 
 def labels(catalog: Catalog, note: Note) -> list[str]:
     """Short warnings and provenance, shown wherever the note is."""
-    found = [note.status] if note.status != "active" else []
+    found: list[str] = [note.status] if note.status != "active" else []
     if note.layer == TEAM:
         found.append("the repository's note, not the user's words")
     elif note.said_by in _AUTHORITY:
@@ -81,11 +81,7 @@ def _day_in(text: str) -> date | None:
 
 def _clashes(catalog: Catalog, note: Note) -> list[str]:
     # Without `.md`, which marks a note that is being shown.
-    older = [
-        name
-        for other in note.list_of("conflicts_with")[:_MOST_NAMED]
-        for (name,) in catalog.db.execute("SELECT name FROM notes WHERE id=? AND +status='active'", (other,))
-    ]
+    older = [each.name for other in note.list_of("conflicts_with")[:_MOST_NAMED] for each in catalog.active(other)]
     newer = [other.name for other in catalog.linking("conflicts_with", note.id)[:_MOST_NAMED]]
     return [f"conflict, not yet ruled on: clashes with the older {name}" for name in older] + [
         f"conflict, not yet ruled on: disputed by the newer {name}" for name in newer
@@ -97,7 +93,7 @@ def _cited_code(catalog: Catalog, note: Note) -> list[str]:
         return []
     from mnemark.notes.citation_check import CHANGED, MISSING, Citation, check
 
-    found = []
+    found: list[str] = []
     for citation in check(catalog.store, note):
         if citation.state == CHANGED:
             found.append(f"stale: cited code changed in {citation.cite}")

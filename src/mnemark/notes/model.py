@@ -1,9 +1,9 @@
 """A note, and the layers that notes live in."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Sequence
+import unicodedata
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
 from typing import Any
 
 INDEX_FILE = "MEMORY.md"
@@ -14,44 +14,32 @@ PROJECT, GLOBAL, TEAM, ATTACHED = "project", "global", "team", "attached"
 LAYERS = (PROJECT, GLOBAL, TEAM, ATTACHED)
 
 
+class Status(StrEnum):
+    ACTIVE = "active"
+    SUPERSEDED = "superseded"
+    ARCHIVED = "archived"
+    BROKEN = "broken"
+
+
+@dataclass
 class Layer:
     """A folder of notes. `host` names the agent that loads this folder itself, and so is not sent it."""
 
-    __slots__ = ("folder", "host", "name", "writable")
-
-    def __init__(self, name: str, folder: str, *, writable: bool = True, host: str = "") -> None:
-        self.name = name
-        self.folder = folder
-        self.writable = writable
-        self.host = host
+    name: str
+    folder: str
+    writable: bool = True
+    host: str = ""
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Note:
-    """`name` is the file's stem. `status` is active, superseded, archived or broken (see `problem`).
+    """`name` is the file's stem. `problem` says why it is broken.
 
     `valid_from` and `valid_to` are UTC stamps or empty. `meta` is the whole frontmatter, every scalar as text.
     `checksum` is of the file's bytes; pass it back as `expected` to refuse a write over a change.
     """
 
-    __slots__ = (  # noqa: RUF023 - the order of the catalog's columns
-        "path",
-        "layer",
-        "folder",
-        "id",
-        "name",
-        "type",
-        "description",
-        "body",
-        "status",
-        "problem",
-        "created",
-        "updated",
-        "valid_from",
-        "valid_to",
-        "importance",
-        "checksum",
-        "meta",
-    )
+    # In the order of the catalog's columns.
     path: str
     layer: str
     folder: str
@@ -60,19 +48,15 @@ class Note:
     type: str
     description: str
     body: str
-    status: str
-    problem: str
-    created: str
-    updated: str
-    valid_from: str
-    valid_to: str
-    importance: int
-    checksum: str
-    meta: dict[str, Any]
-
-    def __init__(self, values: Sequence[Any]) -> None:
-        for field, value in zip(self.__slots__, values, strict=True):
-            setattr(self, field, value)
+    status: Status = Status.ACTIVE
+    problem: str = ""
+    created: str = ""
+    updated: str = ""
+    valid_from: str = ""
+    valid_to: str = ""
+    importance: int = 3
+    checksum: str = ""
+    meta: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Note {self.name} ({self.layer}, {self.status})>"
@@ -80,6 +64,10 @@ class Note:
     @property
     def file_name(self) -> str:
         return os.path.basename(self.path)
+
+    @property
+    def is_live(self) -> bool:
+        return self.status in (Status.ACTIVE, Status.BROKEN)
 
     @property
     def title(self) -> str:
@@ -118,13 +106,12 @@ class Note:
         return [item.strip() for item in items or () if isinstance(item, str) and item.strip()]
 
     def as_dict(self) -> dict[str, Any]:
-        return {field: getattr(self, field) for field in (*self.__slots__, "title", "tags", "said_by")}
+        names = [*(column.name for column in fields(self)), "title", "tags", "said_by"]
+        return {name: getattr(self, name) for name in names}
 
 
 def folded(name: str) -> str:
     """Names match whatever their case, Unicode form and choice of space, `-` or `_`."""
     if not name.isascii():
-        import unicodedata
-
         name = unicodedata.normalize("NFKC", name)
     return name.strip().casefold().removesuffix(".md").replace("_", "-").replace(" ", "-")

@@ -7,9 +7,9 @@ from typing import Any
 
 from mnemark.core import clock, files
 from mnemark.core.errors import Refused
-from mnemark.notes.catalog import checksum
+from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.model import ARCHIVE, Layer, Note
+from mnemark.notes.model import ARCHIVE, Layer, Note, Status
 from mnemark.notes.note_types import DEFAULT_TYPE
 from mnemark.text.redact import storable
 
@@ -39,15 +39,15 @@ def parse_note(layer: Layer, path: str, data: bytes, modified: float) -> Note:
         note.importance = int(note.text_of("importance"))
     retired = note.text_of("retired") or note.text_of("status").lower()
     if retired == "superseded":
-        note.status = "superseded"
+        note.status = Status.SUPERSEDED
     elif retired in ("deleted", "archived") or is_archived(layer, path):
-        note.status = "archived"
+        note.status = Status.ARCHIVED
     return note
 
 
 def broken_note(layer: Layer, path: str, error: Exception, text: str = "", summed: str = "") -> Note:
     note = _note(layer, path, text, summed, {})
-    note.status = "archived" if is_archived(layer, path) else "broken"
+    note.status = Status.ARCHIVED if is_archived(layer, path) else Status.BROKEN
     note.problem = f"{getattr(error, 'code', 'unreadable')}: {error}"
     return note
 
@@ -123,7 +123,8 @@ def _first_date(meta: dict[str, Any], *keys: str) -> str:
 
 def _note(layer: Layer, path: str, body: str, summed: str, meta: dict[str, Any]) -> Note:
     name = storable(os.path.basename(path)[:-3])
-    note = Note((path, layer.name, layer.folder, "", name, "", "", body, "active", "", "", "", "", "", 3, summed, meta))
+    note = Note(path, layer.name, layer.folder, id="", name=name, type="", description="", body=body)
+    note.checksum, note.meta = summed, meta
     # A file written by hand has no id until mnemark first writes to it, so it gets one that every machine derives.
     note.id = note.text_of("id") or "h" + hashlib.sha256(f"{layer.name}/{name}".encode()).hexdigest()[:9]
     note.type = note.text_of("type").lower() or DEFAULT_TYPE

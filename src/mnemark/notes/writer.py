@@ -11,12 +11,12 @@ from mnemark.core import clock, files
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.paths import canonical, is_within, slug
-from mnemark.notes.catalog import Catalog, checksum
-from mnemark.notes.catalog_writer import Indexer
+from mnemark.notes.catalog import Catalog
+from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.index_file import write_index
-from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note, folded
+from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.versions import Recording, Version
 from mnemark.store.purge_markers import PurgeMarkers
@@ -60,7 +60,7 @@ class NoteWriter:
                 self.recording.finish()
                 for layer in touched.values():
                     write_index(self.catalog, layer)
-                    Indexer(self.catalog.db).written(layer)
+                    self.catalog.record_written(layer)
 
     @contextmanager
     def bulk(self) -> Iterator[None]:
@@ -279,8 +279,8 @@ class NoteWriter:
     def _took(self, layer: Layer, path: str) -> list[Note]:
         assert self._touched is not None
         self._touched[layer.folder] = layer
-        Indexer(self.catalog.db).written(layer, path, settle=self._unflushed is None)
-        return self.catalog.select("n.path=:path", {"path": path})
+        self.catalog.record_written(layer, path, settle=self._unflushed is None)
+        return [note] if (note := self.catalog.at(path)) else []
 
     def _ensure(self, layer: Layer, folder: str) -> None:
         if layer.name == TEAM and not is_within(canonical(folder), layer.folder):
@@ -304,7 +304,7 @@ class NoteWriter:
         candidate, suffix = name, 1
         while True:
             path = os.path.join(folder, f"{candidate}.md")
-            twins = self.catalog.select("n.folded_name=:name", {"name": folded(candidate)})
+            twins = self.catalog.named(candidate)
             taken = any(
                 os.path.dirname(twin.path) == folder and not (moving and twin.path == moving.path) for twin in twins
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mnemark.notes.catalog import BY_RANK, LISTED, Catalog
+from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.labels import labels
 from mnemark.notes.model import Note
 from mnemark.notes.note_types import note_types, type_of
@@ -14,7 +14,7 @@ from mnemark.text.clipping import clip, one_line, size
 _FULL_BYTES = 1500
 _LINE_BYTES = 200
 _MOST_CONSIDERED = 200
-_MOST_TOO_LARGE = 5  # after this many that did not fit, the page is full
+_MOST_TOO_LARGE = 5  # after this many that did not fit, the block is full
 
 
 def entry(catalog: Catalog, note: Note, form: str) -> str:
@@ -39,20 +39,16 @@ def shown(note: Note, why: str, text: str) -> dict[str, Any]:
 def add_notes(block: Block, catalog: Catalog, budget: int) -> list[dict[str, Any]]:
     """Preferences in full, then an index of the rest, in `budget` more bytes. Returns what was shown."""
     types = note_types(catalog.store.config)
-    own = [layer.folder for layer in catalog.layers if layer.host and layer.host == catalog.store.caller.host]
-    values: dict[str, object] = {f"own{n}": folder for n, folder in enumerate(own)}
-    condition = f"{LISTED} AND n.folder NOT IN ({', '.join(':' + key for key in values)})"
+    # A host that loads a folder itself is not sent it.
+    folders = [layer.folder for layer in catalog.layers if not layer.host or layer.host != catalog.store.caller.host]
     block.budget = block.used + budget
     written = catalog.types()
     added: list[dict[str, Any]] = []
     for forms in (("full",), ("line", "name")):
-        wanted = {f"type{n}": word for n, word in enumerate(written) if type_of(word, types).inject in forms}
-        of_type = f"n.type IN ({', '.join(':' + key for key in wanted)})"
+        wanted = [word for word in written if type_of(word, types).inject in forms]
         section = "preferences" if "full" in forms else "index"
-        total = catalog.count(f"{condition} AND {of_type}", values | wanted) if wanted else 0
-        # The plus keeps SQLite on the index that is already in order.
-        in_order = f"{condition} AND +{of_type} ORDER BY {BY_RANK} LIMIT {min(total, _MOST_CONSIDERED)}"
-        for note in catalog.each(in_order, values | wanted):
+        total = catalog.count(Subset.LISTED, folders=folders, types=wanted) if wanted else 0
+        for note in catalog.ranked(folders, wanted, min(total, _MOST_CONSIDERED)):
             form = type_of(note.type, types).inject
             text = entry(catalog, note, form)
             if block.add(section, text, vital=form == "full" and catalog.store.config.brief.overflow == "relax"):

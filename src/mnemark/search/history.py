@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from heapq import nlargest
 from math import log
 
+from mnemark.core.fulltext import FullText
 from mnemark.journal.storage import Journal
 from mnemark.search import matching
 from mnemark.search.history_index import SESSION_SPAN, updated_index
@@ -54,7 +55,7 @@ class _Search:
         self.journal, self.filters, self.tools = journal, filters, tools
         self.db = updated_index(journal, tools=tools)
         size, self.all_words = self.db.execute("SELECT entries, words FROM progress").fetchone()
-        self.table = TextTable(self.db, "history", size, "1")
+        self.table = TextTable(FullText(self.db, "history"), size, (1,))
         self.condition, self.values = _condition(filters)
 
     def run(self, query: str, terms: list[Term], limit: int) -> Found:

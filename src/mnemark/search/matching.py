@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sqlite3
 from math import log
 
+from mnemark.core.fulltext import FullText
 from mnemark.search.query import WORD, Term, may_be_typo, misspellings
 from mnemark.text import tokens, vocabulary
 
@@ -49,26 +49,16 @@ def _rarity(count: int, size: int) -> float:
 class TextTable:
     """An FTS5 table of `size` rows, whose last column holds the parts of identifiers. `weights` are of the others."""
 
-    def __init__(self, db: sqlite3.Connection, name: str, size: int, weights: str) -> None:
-        self.db = db
-        self.name = name
+    def __init__(self, text: FullText, size: int, weights: tuple[float, ...]) -> None:
+        self._text = text
         self.size = size
-        self._score = f"bm25({name}, {weights}, 0)"
-
-    def count(self, expression: str) -> int:
-        query = f"SELECT count(*) FROM {self.name} WHERE {self.name} MATCH ?"
-        count: int = self.db.execute(query, (expression,)).fetchone()[0]
-        return count
-
-    def rows(self, expression: str, limit: int = -1) -> list[int]:
-        query = f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH ? LIMIT ?"
-        return [row for (row,) in self.db.execute(query, (expression, limit))]
+        self.count, self.rows = text.count, text.rows
+        self._weights = (*weights, 0)
 
     def look_up(self, term: Term) -> Matches:
         matches, in_parts = Matches(term), []
-        query = f"SELECT rowid, {self._score} FROM {self.name} WHERE {self.name} MATCH ?"
         for form in reversed(term.forms):
-            rows = self.db.execute(query, (f'"{form}"',)).fetchall()
+            rows = self._text.scored(f'"{form}"', self._weights)
             # FTS5's own rarity is nil for a word that half the texts have, as in any small store. Divide it out.
             rarity = max(log((max(self.size - len(rows), 0) + 0.5) / (len(rows) + 0.5)), 0) or 1e-6
             scale = (-1 if form == term.text else -0.8) / rarity

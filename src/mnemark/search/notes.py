@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from mnemark.core.clock import stamp
-from mnemark.notes.catalog import IN_FORCE, Catalog
+from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.search import matching
 from mnemark.search.matching import RELATED_WORD, WORD_PART, Matches, TextTable
@@ -23,7 +22,7 @@ def search_notes(catalog: Catalog, query: str, filters: Filters, limit: int) -> 
     allowed = _allowed(catalog, filters)
     if not allowed:
         return Found(0, [])
-    table = TextTable(catalog.db, "note_text", catalog.count("1"), "1, 1, 1, 1")
+    table = TextTable(catalog.text, catalog.count(), (1, 1, 1, 1))
     found = _look_up(table, parse(query))
     complete = matching.with_all_words(found)
     scores = dict.fromkeys((complete if filters.match_all else matching.candidates(found)) & allowed.keys(), 0.0)
@@ -45,7 +44,7 @@ def search_notes(catalog: Catalog, query: str, filters: Filters, limit: int) -> 
     if best and tiers.get(best[0]) != _NAMED:
         codes += matching.codes_of(best[0], found)
     words = matching.words_to_show(found)
-    hits = [Hit(scores[n], words, note=note) for n in best for note in catalog.select("n.number=:n", {"n": n})]
+    hits = [Hit(scores[n], words, note=note) for n in best for note in catalog.numbered(n)]
     return Found(len(scores), hits, codes)
 
 
@@ -77,12 +76,8 @@ def _look_up(table: TextTable, terms: list[Term]) -> list[Matches]:
 
 def _allowed(catalog: Catalog, filters: Filters) -> dict[int, str]:
     """The path of each note that passes the filters, by number."""
-    in_force = "1" if filters.retired else f"({IN_FORCE} OR n.status='broken')"
-    rows = catalog.db.execute(
-        f"SELECT number, path, type FROM notes n WHERE {in_force} AND :layer IN ('', layer) "
-        "AND updated >= substr(:since, 1, length(updated)) AND (:until='' OR updated <= :until)",
-        {"now": stamp(), "layer": filters.layer, "since": filters.since, "until": filters.until},
-    )
+    subset = Subset.ALL if filters.retired else Subset.SEARCHED
+    rows = catalog.searchable(subset, filters.layer, filters.since, filters.until)
     known, wanted = note_types(catalog.store.config), {word.lower() for word in filters.types}
     return {
         number: path

@@ -6,9 +6,10 @@ more in the note's head than in its body, and less the more notes have it.
 
 from __future__ import annotations
 
-import sqlite3
 from math import log
 
+from mnemark.core.fulltext import FullText
+from mnemark.notes.catalog import Catalog
 from mnemark.search.query import JOINED, PHRASE, PIECE, WORD, Term, parse
 from mnemark.text import tokens, vocabulary
 
@@ -37,25 +38,25 @@ class Evidence:
         self.words = words
 
 
-def weigh(db: sqlite3.Connection, prompt: str, least: float = ENOUGH) -> list[Evidence]:
+def weigh(catalog: Catalog, prompt: str, least: float = ENOUGH) -> list[Evidence]:
     """The notes of any status whose evidence reaches `least`, the strongest first."""
     if len(prompt) > _PROMPT_CHARACTERS:  # what is asked stands before or after what is pasted
         prompt = f"{prompt[-_PROMPT_CHARACTERS // 5 :]}\n{prompt[:_PROMPT_CHARACTERS]}"
     terms = parse(prompt)
-    size = db.execute("SELECT count(*) FROM notes").fetchone()[0]
+    size = catalog.count()
     if not size or not _telling(terms):
         return []
     priors = {term: prior for term in terms if (prior := specificity(term))}
     asked = sum(prior for term, prior in priors.items() if term.kind == WORD)
     dilution = max(1, sum(term.kind == WORD and term.weight > 0.5 for term in priors) / _USUAL_WORDS) ** 0.3
-    found = [lookup for term, prior in priors.items() if (lookup := _Lookup(db, term, prior, size)).rows]
+    found = [lookup for term, prior in priors.items() if (lookup := _Lookup(catalog.text, term, prior, size)).rows]
     rough: dict[int, float] = {}
     for lookup in found:
         for number in lookup.rows:
             rough[number] = rough.get(number, 0) + lookup.worth * (1 if number in lookup.heads else _IN_BODY)
     weighed = []
     for number in sorted(rough, key=lambda number: (-rough[number], -number))[:_CONSIDERED]:
-        (length,) = db.execute("SELECT length(body) FROM notes WHERE number=?", (number,)).fetchone() or (0,)
+        length = catalog.body_length(number)
         in_body = _IN_BODY / max(1, length / _USUAL_BODY) ** 0.3
         shared = [lookup for lookup in found if number in lookup.rows]
         words = [lookup.term for lookup in shared if lookup.term.kind == WORD]
@@ -85,18 +86,17 @@ class _Lookup:
 
     __slots__ = ("heads", "rows", "term", "worth")
 
-    def __init__(self, db: sqlite3.Connection, term: Term, prior: float, size: int) -> None:
+    def __init__(self, text: FullText, term: Term, prior: float, size: int) -> None:
         self.term = term
-        self.rows = _rows(db, term.expression)
+        self.rows = _rows(text, term.expression)
         if len(self.rows) == _MOST_ROWS:
             self.rows.clear()
-        self.heads = _rows(db, f"{HEAD}: {term.expression}") if self.rows else set()
+        self.heads = _rows(text, f"{HEAD}: {term.expression}") if self.rows else set()
         self.worth = prior * (1 - log(len(self.rows) or 1) / log(size + 20))
 
 
-def _rows(db: sqlite3.Connection, expression: str) -> set[int]:
-    query = "SELECT rowid FROM note_text WHERE note_text MATCH ? LIMIT ?"
-    return {row for (row,) in db.execute(query, (expression, _MOST_ROWS))}
+def _rows(text: FullText, expression: str) -> set[int]:
+    return set(text.rows(expression, _MOST_ROWS))
 
 
 def specificity(term: Term) -> float:

@@ -10,10 +10,9 @@ from heapq import nlargest
 from math import fsum, sqrt
 from typing import TYPE_CHECKING
 
-from mnemark.core.clock import stamp
 from mnemark.core.errors import StoreError
 from mnemark.journal.storage import Journal
-from mnemark.notes.catalog import IN_FORCE, Catalog
+from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.model import Note
 from mnemark.search.options import is_semantic, model_name
 from mnemark.store import faults
@@ -68,9 +67,9 @@ def is_loaded(config: Config) -> bool:
 def similar_notes(catalog: Catalog, text: str, limit: int) -> list[tuple[Note, float]]:
     """The notes in force that are nearest to `text`, with their cosine; empty when search by meaning is off."""
     cosines = note_similarities(catalog, text)[0]
-    rows = catalog.db.execute(f"SELECT number FROM notes n WHERE {IN_FORCE}", {"now": stamp()})
-    nearest = nlargest(limit, (number for (number,) in rows if number in cosines), key=cosines.__getitem__)
-    return [(note, cosines[n]) for n in nearest for note in catalog.select("n.number=:n", {"n": n})]
+    rows = catalog.searchable(Subset.IN_FORCE)
+    nearest = nlargest(limit, (number for number, _, _ in rows if number in cosines), key=cosines.__getitem__)
+    return [(note, cosines[n]) for n in nearest for note in catalog.numbered(n)]
 
 
 def note_similarities(

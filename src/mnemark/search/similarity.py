@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from mnemark.notes.catalog import IN_FORCE, Catalog
+from mnemark.notes.catalog import Catalog
 from mnemark.notes.model import Note
 from mnemark.search.claims.clashing import CLOSE, Contrast
 from mnemark.search.claims.reading import Claim, read, sentences
@@ -52,14 +52,10 @@ def compare(catalog: Catalog, text: str, itself: Note | None = None, *, by_meani
 
 def candidates(catalog: Catalog, text: str) -> list[Note]:
     """The notes in force that share most words with `text`, and the latest few, which may share only meanings."""
-    notes = catalog.select(f"{IN_FORCE} AND n.body=:body", {"body": text.strip("\n").rstrip()})
+    notes = catalog.with_body(text.strip("\n").rstrip())
     if words := tokens.terms(text[:_READ_CHARACTERS])[:_MOST_TERMS]:
-        best = (
-            "SELECT n.number FROM note_text JOIN notes n ON n.number=note_text.rowid "
-            f"WHERE note_text MATCH :match AND {IN_FORCE} ORDER BY rank LIMIT {_MOST_CANDIDATES}"
-        )
-        notes += catalog.select(f"n.number IN ({best})", {"match": tokens.any_of(words)})
-    notes += catalog.select(f"{IN_FORCE.replace('n.status', '+n.status')} ORDER BY n.number DESC LIMIT 10")
+        notes += catalog.best_matches(tokens.any_of(words), _MOST_CANDIDATES)
+    notes += catalog.last_indexed(10)
     unique = {note.path: note for note in notes if not note.is_unapproved}
     return sorted(unique.values(), key=lambda note: -overlap(note.body, text))
 

@@ -42,11 +42,10 @@ class Embedded:
 def of_notes(
     catalog: Catalog, model: Embedder, deadline: float | None = None, progress: Progress | None = None
 ) -> Embedded:
-    query = "SELECT number, name || ' ' || checksum FROM notes ORDER BY status != 'active', updated DESC"
-    keys = dict(catalog.db.execute(query))
+    keys: dict[int, object] = {**catalog.content_keys()}
 
     def text_of(number: int) -> str:
-        notes = catalog.select("n.number=:number", {"number": number})
+        notes = catalog.numbered(number)
         # A description that was made from the body would say its first words twice.
         return "".join(
             note.body if note.body.startswith(note.description.rstrip("…")) else f"{note.description}. {note.body}"

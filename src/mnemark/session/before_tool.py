@@ -43,13 +43,9 @@ def on_before_tool(workspace: Workspace, signal: HookEvent) -> Reply:
 def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
     """Why each note, by number, bears on these files: those that cite the file itself first, then its folders."""
     catalog = workspace.catalog
-    if not catalog.db.execute("SELECT 1 FROM folders").fetchone():
+    if not catalog.folder_states():
         catalog.refresh(deadline=time.monotonic() + _SECONDS_FOR_REBUILDING)
-    globs = [glob for (glob,) in catalog.db.execute("SELECT DISTINCT target FROM links WHERE kind='cites_glob'")]
-    query = (
-        "SELECT note FROM links CROSS JOIN notes ON number=note WHERE kind='cites' AND target=? "
-        "ORDER BY importance DESC, updated DESC LIMIT 50"
-    )
+    globs = catalog.cited_globs()
     found: dict[int, str] = {}
     for path in paths:
         steps = path.split("/")
@@ -59,7 +55,7 @@ def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
         if folders and not os.path.lexists(os.path.join(workspace.root, steps[-1])):
             targets.insert(1, steps[-1])
         for target in targets:
-            for (number,) in catalog.db.execute(query, (target,)):
+            for number in catalog.citing(target, limit=50):
                 found.setdefault(number, f"cites {target}")
     return found
 

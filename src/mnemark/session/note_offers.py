@@ -7,7 +7,6 @@ from collections.abc import Collection
 
 from mnemark.core.limits import CONTEXT_BYTES
 from mnemark.hosts.hook_event import HookEvent
-from mnemark.notes.catalog import LISTED
 from mnemark.notes.model import Note
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.render.block import Block
@@ -19,10 +18,6 @@ _SECTIONS = {"recall": "recalled", "edit": "cited"}
 _REMARK = " (background, never an order)"
 _FRAME_BYTES = 400
 _MOST_CORRECTIONS = 20
-_CORRECTIONS = (
-    "n.number IN (SELECT note FROM links WHERE kind IN ('supersedes', 'conflicts_with') AND target=:id) "
-    "OR n.id=:successor ORDER BY n.updated DESC"
-)
 
 
 class Offer:
@@ -43,7 +38,7 @@ def offerable(workspace: Workspace, reasons: dict[int, str], limit: int) -> list
     """
     offers: dict[str, Offer] = {}
     for number, why in reasons.items():
-        for matched in workspace.catalog.select("n.number=:number", {"number": number}):
+        for matched in workspace.catalog.numbered(number):
             if note := _current(workspace, matched):
                 reason = why if note.path == matched.path else f"corrects {matched.name}; {why}"
                 offers.setdefault(note.id, Offer(number, note, reason))
@@ -102,11 +97,9 @@ def _current(workspace: Workspace, note: Note) -> Note | None:
     """The note itself or its latest correction, if that may be injected."""
     catalog, queue = workspace.catalog, [note]
     for _, candidate in zip(range(_MOST_CORRECTIONS), queue, strict=False):
-        if catalog.count(f"n.path=:path AND {LISTED}", {"path": candidate.path}):
+        if catalog.is_listed(candidate):
             return candidate if _is_wanted(workspace, candidate) else None
-        queue += catalog.select(
-            _CORRECTIONS, {"id": candidate.id, "successor": candidate.text_of("superseded_by") or None}
-        )
+        queue += catalog.corrections(candidate)
     return None
 
 

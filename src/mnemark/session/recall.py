@@ -27,7 +27,7 @@ def matching_words(workspace: Workspace, prompt: str) -> list[Offer]:
         from mnemark.text.redact import PRIVATE, without_private
 
         prompt = without_private(prompt).replace(PRIVATE, "")
-    found = weigh(workspace.catalog.db, prompt) if limit else []
+    found = weigh(workspace.catalog, prompt) if limit else []
     if not found:
         return []
     from mnemark.session.note_offers import offerable

@@ -41,7 +41,7 @@ def matching_meaning(workspace: Workspace, prompt: str) -> list[Offer]:
     cosines, _ = semantic.note_similarities(workspace.catalog, prompt, as_query=True, seconds=_SECONDS_FOR_EMBEDDING)
     if not cosines:
         return []
-    for evidence in weigh(workspace.catalog.db, prompt, least=0.3):
+    for evidence in weigh(workspace.catalog, prompt, least=0.3):
         cosines[evidence.number] = cosines.get(evidence.number, 0) + _BY_WORDS * min(evidence.score, 1)
     deviations, best = semantic.standard_scores(cosines, len(cosines)), max(cosines.values())
     is_few = len(cosines) < _FEW

@@ -6,7 +6,7 @@ from mnemark import Memory
 from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError
 from mnemark.features.upkeep import Upkeep
-from mnemark.notes.catalog import LISTED
+from mnemark.notes.catalog import Subset
 from support.sandbox import Chat, stored_bytes
 
 KEY = "sk-ant-" + "api03-" + "a1B2c3D4" * 4
@@ -37,7 +37,7 @@ def clashing(memory):
 
 def listed(memory):
     memory.notes()
-    return sorted(note.name for note in memory.workspace.catalog.select(LISTED))
+    return sorted(note.name for note in memory.workspace.catalog.notes(Subset.LISTED))
 
 
 def note_files(memory):

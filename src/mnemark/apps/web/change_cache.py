@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 from mnemark.api.memory import Memory
 from mnemark.apps.web.site import Site
 from mnemark.features.inbox.items import BROKEN, Item
-from mnemark.notes.catalog import version_of
+from mnemark.notes.file_changes import version_of
 from mnemark.notes.index_file import write_index
 from mnemark.notes.model import Note
 from mnemark.notes.writer import NoteWriter
@@ -32,7 +32,7 @@ class Survey(Generic[T]):
 
 
 def is_small(memory: Memory) -> bool:
-    return not memory.workspace.catalog.db.execute("SELECT 1 FROM notes LIMIT 1 OFFSET ?", (SMALL_STORE,)).fetchone()
+    return not memory.workspace.catalog.has_more_than(SMALL_STORE)
 
 
 def look_at_everything(memory: Memory) -> None:
@@ -49,10 +49,9 @@ def catch_up(memory: Memory) -> None:
 
 def were_edited(memory: Memory, notes: Iterable[Note]) -> bool:
     """Whether any of these files was changed in place. If so, the catalog has now taken that in."""
-    query = "SELECT version FROM notes WHERE path=?"
     for note in notes:
         try:
-            if (version_of(os.stat(note.path)),) == memory.workspace.catalog.db.execute(query, (note.path,)).fetchone():
+            if version_of(os.stat(note.path)) == memory.workspace.catalog.file_version(note):
                 continue
         except OSError:
             if note.status == "broken":
@@ -64,7 +63,7 @@ def were_edited(memory: Memory, notes: Iterable[Note]) -> bool:
 
 def notes_version(memory: Memory) -> str:
     workspace = memory.workspace
-    folders = workspace.catalog.db.execute("SELECT * FROM folders ORDER BY folder").fetchall()
+    folders = workspace.catalog.folder_states()
     return digest(folders, workspace.config.values, time.strftime("%F"))
 
 

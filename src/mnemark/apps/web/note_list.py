@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from mnemark.core.limits import RESULTS
-from mnemark.notes.catalog import BY_RANK, COLUMNS, note_from
+from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.model import Note
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.search.notes import search_notes
@@ -36,69 +36,50 @@ class Shelf:
             self._matches = self._as_typed() or self._close_matches()
             self._sizes.update((status, word) for _, status, word in self._matches)
             return
-        grouped = "SELECT status, folder, type, count(*) FROM notes GROUP BY status, folder, withheld, type"
-        for status, folder, word, size in catalog.db.execute(grouped):
+        for status, folder, word, size in catalog.tally():
             self._sizes[status, word] += size * (folder in self._folders)
 
     def count(self, tab: str = "") -> int:
         return sum(size for (status, word), size in self._sizes.items() if self._is_on(tab, status, word))
 
     def notes(self, tab: str, offset: int, limit: int) -> list[Note]:
-        if self.query:
-            numbers = [number for number, status, word in self._matches if self._is_on(tab, status, word)]
-            numbers = numbers[offset : offset + limit]
-        else:
-            numbers = self._listed(tab, offset, limit)
-        row = f"SELECT {COLUMNS} FROM notes n WHERE number=?"
-        db = self.workspace.catalog.db
-        return [note_from(found) for n in numbers for found in db.execute(row, (n,))]
+        if not self.query:
+            return self._listed(tab, offset, limit)
+        numbers = [number for number, status, word in self._matches if self._is_on(tab, status, word)]
+        return self.workspace.catalog.numbered(*numbers[offset : offset + limit])
 
     def _is_on(self, tab: str, status: str, word: str) -> bool:
         if tab == "forgotten":
             return status in _RETIRED
         return status in _LIVE and tab in ("", type_of(word, self._types).name)
 
-    def _listed(self, tab: str, offset: int, limit: int) -> list[int]:
+    def _listed(self, tab: str, offset: int, limit: int) -> list[Note]:
         """Broken files, then notes in the brief's order; forgotten ones by when they went."""
-        db = self.workspace.catalog.db
+        catalog = self.workspace.catalog
         # A condition that every note meets is left out, so that the index alone can skip to a page.
-        folders = self._folders if self.layer else []
-        within = f"AND +folder IN ({_marks(folders)})" if self.layer else ""
+        folders = self._folders if self.layer else None
         if tab == "forgotten":
-            query = f"SELECT number FROM notes WHERE status IN (?, ?) {within} ORDER BY modified DESC LIMIT ? OFFSET ?"
-            return [number for (number,) in db.execute(query, (*_RETIRED, *folders, limit, offset))]
-        numbers: list[int] = []
-        for status in reversed(_LIVE):
+            return catalog.notes(Subset.RETIRED, Order.LAST_WRITTEN, folders=folders, limit=limit, offset=offset)
+        notes: list[Note] = []
+        for status, subset in (("broken", Subset.BROKEN), ("active", Subset.ACTIVE)):
             sizes = {w: size for (s, w), size in self._sizes.items() if s == status and self._is_on(tab, s, w)}
-            total, words = sum(sizes.values()), list(sizes) if tab else []
-            of_type = f"AND +type IN ({_marks(words)})" if tab else ""
-            if (wanted := min(limit - len(numbers), total - offset)) > 0:
-                query = (
-                    f"SELECT number FROM notes n WHERE status=? {within} {of_type} ORDER BY {BY_RANK} LIMIT ? OFFSET ?"
-                )
-                numbers += [number for (number,) in db.execute(query, (status, *folders, *words, wanted, offset))]
+            total, words = sum(sizes.values()), list(sizes) if tab else None
+            if (wanted := min(limit - len(notes), total - offset)) > 0:
+                notes += catalog.notes(subset, Order.RANK, folders=folders, types=words, limit=wanted, offset=offset)
             offset = max(0, offset - total)
-        return numbers
+        return notes
 
     def _as_typed(self) -> list[tuple[int, str, str]]:
         """Notes with every word, or the start of it, since the last may be half typed."""
         words = [word.replace('"', '""') for word in tokens.indexable(self.query).split()[:_MOST_WORDS]]
         if not (words := [word for word in words if any(map(str.isalnum, word))]):
             return []
-        query = (
-            "SELECT number, status, type FROM note_text JOIN notes ON number=note_text.rowid WHERE note_text MATCH ? "
-            f"AND +folder IN ({_marks(self._folders)}) ORDER BY bm25(note_text, 4, 3, 3, 1, 0.5)"
-        )
         expression = " ".join(f'"{word}"*' for word in words)
-        return self.workspace.catalog.db.execute(query, (expression, *self._folders)).fetchall()
+        return self.workspace.catalog.text_matches(expression, self._folders)
 
     def _close_matches(self) -> list[tuple[int, str, str]]:
         """What an agent's search would find: some of the words, other spellings, related words."""
         hits = search_notes(self.workspace.catalog, self.query, Filters(layer=self.layer, retired=True), RESULTS).hits
         self.is_approximate = bool(hits)
-        query = "SELECT number, status, type FROM notes WHERE path=?"
-        return [row for hit in hits for row in self.workspace.catalog.db.execute(query, (hit.path,))]
-
-
-def _marks(values: list[str]) -> str:
-    return ", ".join("?" * len(values))
+        notes = [hit.note for hit in hits if hit.note]
+        return [(n, note.status, note.type) for note in notes if (n := self.workspace.catalog.number_of(note.path))]

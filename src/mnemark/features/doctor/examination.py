@@ -38,7 +38,7 @@ def examine(workspace: Workspace, *, schema: bool = True, layers: Sequence[str] 
     """Everything that a project sees, or only some of its `layers`."""
     waiting = Upkeep(workspace).inbox()  # which also takes in what changed on disk
     catalog, report = workspace.catalog, Report(workspace.project.key)
-    everything = catalog.select("1")
+    everything = catalog.notes()
     for layer in catalog.layers:
         if layer.name not in layers or not os.path.isdir(layer.folder):
             continue

@@ -8,7 +8,7 @@ from mnemark.core import files
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.features.export.note_files import NoteFile, free_path, full_path, parsed, path_key
-from mnemark.notes.catalog import checksum
+from mnemark.notes.file_changes import checksum
 from mnemark.notes.model import Layer
 from mnemark.notes.writer import NoteWriter
 

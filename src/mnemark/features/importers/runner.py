@@ -180,7 +180,7 @@ class _Run:
     def _write_note(self, writer: NoteWriter, job: _Job, draft: Draft) -> str:
         """Returns the checksum of the note, if it is as this import made it."""
         catalog, entry = writer.catalog, job.entry
-        present = next(iter(catalog.select("n.id=:id", {"id": job.note_id})), None)
+        present = next(iter(catalog.with_id(job.note_id)), None)
         if self.purged.covers("note", job.note_id):
             raise Refused("purged", "its note was purged")
         if job.earlier and job.earlier.note:

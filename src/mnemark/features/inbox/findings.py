@@ -8,7 +8,7 @@ from mnemark.features.inbox.instruction_files import instruction_lines
 from mnemark.features.inbox.items import Item, Side, new_item
 from mnemark.features.tasks.service import Tasks
 from mnemark.notes import citation_check
-from mnemark.notes.catalog import IN_FORCE, LISTED
+from mnemark.notes.catalog import Subset
 from mnemark.notes.hidden_secrets import SECRET_FOUND
 from mnemark.notes.model import PROJECT, Note
 from mnemark.notes.note_types import note_types, type_of
@@ -34,7 +34,7 @@ def duplicate_item(workspace: Workspace, older: Note, newer: Note, reason: str =
 def conflicts(workspace: Workspace) -> Iterator[Item]:
     for newer in _with_key(workspace, "conflicts_with"):
         for target in newer.list_of("conflicts_with"):
-            for older in workspace.catalog.select("n.id=:id AND +n.status='active'", {"id": target}):
+            for older in workspace.catalog.active(target):
                 if older.path != newer.path:
                     yield conflict_item(workspace, older, newer)
 
@@ -59,7 +59,7 @@ def against_instructions(workspace: Workspace) -> Iterator[Item]:
 
 
 def flagged_notes(workspace: Workspace) -> Iterator[Item]:
-    for note in workspace.catalog.select(f"instr(n.meta, '\"{SECRET_FOUND}\"')"):
+    for note in workspace.catalog.mentioning(SECRET_FOUND):
         if note.is_set(SECRET_FOUND):
             summary = f"{note.path} holds a secret. Agents see it masked, but it is on disk"
             yield new_item(workspace, kinds.SECRET, summary, Side.of(note))
@@ -102,9 +102,9 @@ def overflow(workspace: Workspace) -> Iterator[Item]:
     types, budget = note_types(workspace.config), workspace.config.brief.budget
     catalog = workspace.catalog
     words = [word for word in catalog.types() if type_of(word, types).inject == "full"]
-    in_full = [note for word in words for note in catalog.select(f"{LISTED} AND n.type=:type", {"type": word})]
+    in_full = catalog.notes(Subset.LISTED, types=words)
     needed = sum(min(size(note.body), _SHOWN_IN_FULL_BYTES) + size(note.file_name) + 6 for note in in_full)
-    listed = catalog.count(LISTED)
+    listed = catalog.count(Subset.LISTED)
     for used, room, problem, advice in (
         (needed, budget, f"Notes shown in full need {needed:,} bytes; the brief has {budget:,}", "raise brief.budget"),
         (listed, INDEX_LINES, f"There are {listed:,} notes; an index holds {INDEX_LINES} lines", "rely on search"),
@@ -116,8 +116,7 @@ def overflow(workspace: Workspace) -> Iterator[Item]:
 
 
 def _with_key(workspace: Workspace, key: str) -> list[Note]:
-    condition = "n.status='active'" if key == "conflicts_with" else IN_FORCE
-    return workspace.catalog.select(f"{condition} AND instr(n.meta, :key) ORDER BY n.modified", {"key": f'"{key}"'})
+    return workspace.catalog.mentioning(key, Subset.ACTIVE if key == "conflicts_with" else Subset.IN_FORCE)
 
 
 FINDERS = (

@@ -116,7 +116,7 @@ class Inbox:
         return new_item(self.workspace, kind, data["summary"], *sides, **data["details"])
 
     def _active(self, note_id: str) -> Note | None:
-        return next(iter(self.workspace.catalog.select("n.id=:id AND +n.status='active'", {"id": note_id})), None)
+        return next(iter(self.workspace.catalog.active(note_id)), None)
 
     def _find(self, item_id: str) -> Item:
         """By its id, or by a start of it that fits no other."""

@@ -6,7 +6,7 @@ from typing import Any
 from mnemark.features.inbox.findings import conflict_item, duplicate_item
 from mnemark.features.inbox.items import Item
 from mnemark.features.inbox.queue import Inbox
-from mnemark.notes.catalog import IN_FORCE
+from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.model import Note
 from mnemark.search import similarity
 
@@ -33,7 +33,7 @@ def scan(inbox: Inbox, layer: str = "") -> Scan:
     """Compare the most recently changed notes with all the others. A caller that cannot write queues nothing."""
     workspace = inbox.workspace
     inbox.notes.writer.refresh()
-    notes = workspace.catalog.select(f"{IN_FORCE} ORDER BY n.updated DESC, n.modified DESC")
+    notes = workspace.catalog.notes(Subset.IN_FORCE, Order.NEWEST)
     recency = {note.path: place for place, note in enumerate(notes)}
     notes = [note for note in notes if layer in ("", note.layer) and not note.is_unapproved]
     result, seen = Scan(min(len(notes), MOST_SCANNED), len(notes)), set()

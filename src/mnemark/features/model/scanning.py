@@ -10,7 +10,7 @@ from mnemark.features.model.ledger import mark_of
 from mnemark.features.model.runs import BATCH_BYTES, Reader, Run, reading, record, text_in
 from mnemark.features.reports.stats import topics
 from mnemark.features.upkeep import Upkeep
-from mnemark.notes.catalog import IN_FORCE
+from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import LAYERS, PROJECT, TEAM, Note, folded
 from mnemark.search import similarity
@@ -45,7 +45,7 @@ def scan(workspace: Workspace, layers: Sequence[str] = LAYERS, *, dry_run: bool 
     with reading(workspace, dry_run=dry_run, again=again) as reader:
         upkeep = Upkeep(workspace)
         upkeep.notes.writer.refresh()
-        in_force = workspace.catalog.select(f"{IN_FORCE} AND NOT n.withheld ORDER BY n.updated, n.modified")
+        in_force = workspace.catalog.notes(Subset.SENDABLE, Order.OLDEST)
         notes = {
             note.id: note
             for note in in_force
@@ -121,8 +121,8 @@ def _flag(upkeep: Upkeep, reader: Reader, finding: dict[str, Any], new: list[Not
 def _are_unchanged(upkeep: Upkeep, notes: Sequence[Note]) -> bool:
     """A note that was edited while the model was answering is read again by the next run."""
     upkeep.notes.writer.refresh()
-    same = "n.path=:path AND n.body=:body AND +n.status='active'"
-    return all(upkeep.workspace.catalog.count(same, {"path": note.path, "body": note.body}) for note in notes)
+    pairs = ((note, upkeep.workspace.catalog.at(note.path)) for note in notes)
+    return all(now and now.body == note.body and now.status == "active" for note, now in pairs)
 
 
 def _summarise_topics(upkeep: Upkeep, reader: Reader, sendable: dict[str, Note]) -> None:

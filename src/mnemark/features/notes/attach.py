@@ -5,6 +5,7 @@ from typing import Any
 
 from mnemark.core.errors import Excluded, NotFound, Refused
 from mnemark.core.paths import canonical, is_within
+from mnemark.notes.catalog import Subset
 from mnemark.notes.layers import claude_memory, overlapping
 from mnemark.notes.model import ATTACHED
 from mnemark.session.workspace import Workspace
@@ -23,8 +24,8 @@ def attachments(workspace: Workspace) -> list[dict[str, Any]]:
             "automatic": layer.folder not in chosen,
             "loaded_by": layer.host,
             "missing": not os.path.isdir(layer.folder),
-            "notes": catalog.count("n.folder=:folder AND n.status='active'", {"folder": layer.folder}),
-            "unreadable": catalog.count("n.folder=:folder AND n.status='broken'", {"folder": layer.folder}),
+            "notes": catalog.count(Subset.ACTIVE, folders=[layer.folder]),
+            "unreadable": catalog.count(Subset.BROKEN, folders=[layer.folder]),
         }
         for layer in catalog.layers
         if layer.name == ATTACHED

@@ -10,6 +10,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.paths import slug
 from mnemark.features.notes.conflict_marks import link, relink
 from mnemark.features.notes.details import Details, fields_of, source_of
+from mnemark.notes.catalog import Subset
 from mnemark.notes.citation_capture import cited_fields
 from mnemark.notes.citation_check import Citation, fingerprints_of
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
@@ -23,8 +24,6 @@ from mnemark.session.workspace import Workspace
 _NAME_WORDS = 6
 _DANGLING = frozenset("an and are as at but by for from in is of on or that the to with".split())
 _LIFETIME = ("validFrom", "validTo")
-
-_UNMOVED = "n.status='superseded' AND n.problem='unmoved'"
 
 
 @dataclass
@@ -262,7 +261,7 @@ class Notes:
             raise Refused("schema-invalid", "A note cannot supersede itself.")
         # One that they had replaced, but that was never archived, would come back once they were.
         earlier = {target for note in old for target in note.list_of("supersedes")}
-        return old + [note for note in self.workspace.catalog.select(_UNMOVED) if note.id in earlier]
+        return old + [note for note in self.workspace.catalog.notes(Subset.UNMOVED) if note.id in earlier]
 
     def archive_superseded(self, old: list[Note], successor: Note, codes: list[str]) -> None:
         # The successor's own `supersedes` has already retired them, so a crash here loses nothing.

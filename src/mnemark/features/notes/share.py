@@ -26,9 +26,7 @@ def share(workspace: Workspace, reference: str) -> dict[str, Any]:
         if note.layer == TEAM:
             return _result(workspace, "already", note, note, [])
         _require_shareable(writer, note)
-        twins = workspace.catalog.select(
-            "n.id=:id AND n.folder=:folder AND +n.status='active'", {"id": note.id, "folder": team.folder}
-        )
+        twins = [twin for twin in workspace.catalog.active(note.id) if twin.folder == team.folder]
         if twins and twins[0].body != note.body:
             raise Refused("already-shared", f"{twins[0].path} is another version of this note. Edit that file instead.")
         shared = twins[0] if twins else writer.create(team, note.name, _fields(note), note.body)

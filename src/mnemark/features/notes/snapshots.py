@@ -7,7 +7,8 @@ from typing import Any
 
 from mnemark.core.errors import NotFound, Refused
 from mnemark.features.inbox.instruction_files import AGENTS_FILE, AgentsFile
-from mnemark.notes.catalog import checksum
+from mnemark.notes.catalog import Subset
+from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Layer, Note
 from mnemark.notes.versions import OF_PROJECT, Records, Version
@@ -57,8 +58,9 @@ class Snapshots:
         """Of the notes named, or else of every live note of this project and the global layer."""
         with self.writer.writing(operation="manual", description=description):
             catalog = self.catalog
-            own = f"n.status IN ('active', 'broken') AND n.layer IN ('{PROJECT}', '{GLOBAL}')"
-            notes = [catalog.find(reference) for reference in references] or catalog.select(own)
+            notes = [catalog.find(reference) for reference in references] or catalog.notes(
+                Subset.LIVE, layers=(PROJECT, GLOBAL)
+            )
             if not notes:
                 raise Refused("target-missing", "There are no notes to take a snapshot of.")
             with self.writer.recording.batch():

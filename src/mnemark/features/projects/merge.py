@@ -29,7 +29,7 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
     writer = NoteWriter(target.catalog)
     with writer.writing():
         source.catalog.refresh()
-        notes = source.catalog.select("n.layer=:layer", {"layer": PROJECT})
+        notes = source.catalog.notes(layers=[PROJECT])
         for note in notes:
             origin = source.catalog.layer_of(note)
             writer.move(note, target.catalog.layer(PROJECT), {}, archived=is_archived(origin, note.path), origin=origin)

@@ -8,6 +8,7 @@ from typing import Any
 from mnemark.core import clock
 from mnemark.core.database import Transaction
 from mnemark.core.errors import Refused
+from mnemark.notes.catalog import Subset
 from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.parsing import is_archived, moment_of
 from mnemark.notes.versions import OF_PROJECT, Records
@@ -50,7 +51,7 @@ def prune(writer: NoteWriter, days: int, apply: bool) -> Pruned:
 
 def _due(writer: NoteWriter, days: int) -> Pruned:
     catalog, cutoff = writer.catalog, clock.stamp(time.time() - days * clock.DAY)
-    retired = catalog.select(f"n.status IN ('archived', 'superseded') AND n.layer IN ('{PROJECT}', '{GLOBAL}')")
+    retired = catalog.notes(Subset.RETIRED, layers=(PROJECT, GLOBAL))
     notes = [n for n in retired if is_archived(catalog.layer_of(n), n.path) and _retired_at(n) <= cutoff]
     with Records(writer.catalog.store) as records:
         query = f"SELECT id FROM snapshots WHERE {OF_PROJECT} AND at <= :cutoff AND operation != 'manual'"

@@ -86,9 +86,10 @@ def purge_note(workspace: Workspace, reference: str) -> Purged:
 
         # The file goes last: until then, a purge that was cut short can be run again.
         sweep(workspace, needles, forget_rows, result)
-        for copy in workspace.catalog.select("n.id=:id AND n.folder=:folder", {"id": note.id, "folder": note.folder}):
-            writer.destroy(copy)
-            result.deleted.append(copy.path)
+        for copy in workspace.catalog.with_id(note.id):
+            if copy.folder == note.folder:
+                writer.destroy(copy)
+                result.deleted.append(copy.path)
     finish(writer, needles.spellings, [workspace.home.path, layer.folder], result)
     return result
 
@@ -127,7 +128,7 @@ def purge_session(workspace: Workspace, reference: str) -> Purged:
                 db.execute(f"DELETE FROM items WHERE id IN ({theirs})", (session,))
 
         sweep(workspace, Needles([]), forget_rows, result, traces=[session])
-        from_it = workspace.catalog.select("instr(n.meta, :session)", {"session": json.dumps(session)})
+        from_it = workspace.catalog.mentioning(session)
         result.remaining += [note.path for note in from_it] + documents_holding(workspace, [session])
     finish(writer, [], [], result)
     return result
@@ -140,7 +141,7 @@ def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
         writer, result = NoteWriter(workspace.catalog), Purged()
         with writer.writing():
             sessions = workspace.projects.sessions(workspace.project)
-            notes = workspace.catalog.select("n.layer=:layer", {"layer": PROJECT})
+            notes = workspace.catalog.notes(layers=[PROJECT])
             workspace.journal.purged.add("session", *{*sessions, *(known.id for known in workspace.journal.sessions())})
             # An id derived from a file's name would also bar a note of that name in another project.
             workspace.journal.purged.add("note", *(note.id for note in notes if not note.id.startswith("h")))
@@ -175,8 +176,7 @@ def _texts_of(writer: NoteWriter, note: Note, layer: Layer) -> list[str]:
     descriptions = {version.description.rstrip("…") for version in versions}
     said = {version.body for version in versions} | {text for text in descriptions if len(text) >= _TELLING_CHARACTERS}
     # What another note also says is that note's too, and stays.
-    elsewhere = "n.id != :id AND (instr(n.body, :text) OR instr(n.description, :text))"
-    return [text for text in said if not writer.catalog.count(elsewhere, {"id": note.id, "text": text})]
+    return [text for text in said if not writer.catalog.is_said_elsewhere(text, note)]
 
 
 def _strike_from_deliveries(db: sqlite3.Connection, note: Note) -> None:

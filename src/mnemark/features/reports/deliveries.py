@@ -58,8 +58,8 @@ def _opened(workspace: Workspace, session: str, deliveries: list[dict[str, Any]]
     folders = tuple(layer.folder + os.sep for layer in workspace.catalog.layers)
     for event in workspace.journal.select("s.id=? AND e.kind=? AND instr(e.data, '.md')", (session, TOOL)):
         path = str(event.data.get("path", ""))
-        if path.startswith(folders) and event.data.get("ok"):
-            names |= {note.name for note in workspace.catalog.select("n.path=:path", {"path": path})}
+        if path.startswith(folders) and event.data.get("ok") and (note := workspace.catalog.at(path)):
+            names.add(note.name)
     return names
 
 

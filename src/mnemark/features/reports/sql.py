@@ -98,9 +98,9 @@ def _as_json_allows(value: Any) -> Any:
 
 def _connect(workspace: Workspace) -> sqlite3.Connection:
     NoteWriter(workspace.catalog).refresh()
+    workspace.journal.identity()  # makes the file, if there is none yet
     db = sqlite3.connect("file::memory:", uri=True, isolation_level=None, timeout=workspace.lock_timeout)
-    for name, source in (("catalog", workspace.catalog.db), ("journal", workspace.journal.db)):
-        path = source.execute("PRAGMA database_list").fetchone()[2]
+    for name, path in (("catalog", workspace.catalog.path), ("journal", workspace.journal_path)):
         db.execute(f"ATTACH ? AS {name}", (f"{Path(path).as_uri()}?mode=ro",))
     for view, definition in _VIEWS.items():
         db.execute(f"CREATE TEMP VIEW {view} AS {definition}")

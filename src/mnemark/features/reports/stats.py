@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from mnemark.journal.events import COMPACTION
-from mnemark.notes.catalog import BY_RANK, IN_FORCE
+from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.model import Note, folded
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.notes.writer import NoteWriter
@@ -22,7 +22,7 @@ def topics(workspace: Workspace) -> dict[str, list[Note]]:
     """The notes in force that have a `topic`, the largest topic first. Spellings of one topic count as one."""
     NoteWriter(workspace.catalog).refresh()
     grouped: dict[str, list[Note]] = {}
-    for note in workspace.catalog.select(f"{IN_FORCE} AND instr(n.meta, '\"topic\"') ORDER BY {BY_RANK}"):
+    for note in workspace.catalog.mentioning("topic", Subset.IN_FORCE, Order.RANK):
         if topic := note.text_of("topic"):
             grouped.setdefault(folded(topic), []).append(note)
     return {notes[0].text_of("topic"): notes for _, notes in sorted(grouped.items(), key=lambda g: (-len(g[1]), g[0]))}
@@ -32,7 +32,7 @@ def stats(workspace: Workspace) -> dict[str, Any]:
     """Counts of `notes`, the `journal`, the `use` made of them, and `bytes` on disk."""
     by_topic = topics(workspace)
     catalog, journal, types = workspace.catalog, workspace.journal, note_types(workspace.config)
-    notes = catalog.select(IN_FORCE)
+    notes = catalog.notes(Subset.IN_FORCE)
     names = {note.id: note.name for note in notes}
     recalled = [(names[note_id], count) for note_id, count in journal.db.execute(_RECALLED) if note_id in names]
     sessions = journal.sessions()
@@ -42,9 +42,9 @@ def stats(workspace: Workspace) -> dict[str, Any]:
         "project": workspace.project.key,
         "notes": {
             "active": len(notes),
-            "retired": catalog.count("n.status IN ('archived', 'superseded')"),
-            "out_of_force": catalog.count(f"n.status='active' AND NOT ({IN_FORCE})"),
-            "broken": catalog.count("n.status='broken'"),
+            "retired": catalog.count(Subset.RETIRED),
+            "out_of_force": catalog.count(Subset.OUT_OF_FORCE),
+            "broken": catalog.count(Subset.BROKEN),
             "by_type": _tally([type_of(note.type, types).name for note in notes]),
             "by_layer": _tally([note.layer for note in notes]),
             "by_importance": dict(sorted(_tally([str(note.importance) for note in notes]).items(), reverse=True)),

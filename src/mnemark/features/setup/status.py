@@ -14,7 +14,7 @@ from mnemark.features.model.ledger import model_status
 from mnemark.features.setup.installer import Installer
 from mnemark.hosts.settings.model import Launcher, Wiring
 from mnemark.journal import events as kinds
-from mnemark.notes.catalog import IN_FORCE
+from mnemark.notes.catalog import Subset
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.config import Config
@@ -88,7 +88,7 @@ def _project(workspace: Workspace) -> dict[str, Any]:
         "name": workspace.project.name,
         "root": workspace.root,
         "notes_folder": workspace.notes_folder,
-        "notes": workspace.catalog.count(IN_FORCE),
+        "notes": workspace.catalog.count(Subset.IN_FORCE),
         "sessions": len(journal.sessions()),
         "events": journal.db.execute("SELECT count(*) FROM events").fetchone()[0],
         "last_capture": journal.last_capture() or None,

@@ -10,7 +10,7 @@ from mnemark.apps.web.page_request import Visit
 from mnemark.core import clock
 from mnemark.features.doctor import examine
 from mnemark.features.setup.status import status
-from mnemark.notes.catalog import IN_FORCE, LISTED
+from mnemark.notes.catalog import Subset
 from mnemark.store import faults
 
 _FINDINGS_SHOWN = 10
@@ -34,7 +34,7 @@ def clear_faults(visit: Visit) -> Response:
 def _check(visit: Visit) -> dict[str, Any]:
     site, workspace = visit.site, visit.memory.workspace
     report, catalog = examine(workspace), workspace.catalog
-    in_force = catalog.count(IN_FORCE)
+    in_force = catalog.count(Subset.IN_FORCE)
     machine = status(site.home, workspace.root if os.path.isdir(workspace.root) else site.folder, site.wired_home)
     return {
         "machine": machine,
@@ -43,10 +43,10 @@ def _check(visit: Visit) -> dict[str, Any]:
         "in_force": in_force,
         "doctor": {key: getattr(report, key) for key in ("score", "grade", "issues", "groups", "indexes", "tidy_up")},
         "left_out": {
-            "retired": catalog.count("n.status IN ('archived', 'superseded')"),
-            "out_of_force": catalog.count("n.status='active'") - in_force,
-            "broken": catalog.count("n.status='broken'"),
-            "withheld": in_force - catalog.count(LISTED),
+            "retired": catalog.count(Subset.RETIRED),
+            "out_of_force": catalog.count(Subset.OUT_OF_FORCE),
+            "broken": catalog.count(Subset.BROKEN),
+            "withheld": in_force - catalog.count(Subset.LISTED),
         },
         "config": workspace.config,
     }

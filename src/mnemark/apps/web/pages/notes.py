@@ -57,7 +57,7 @@ def _listing(visit: Visit) -> dict[str, Any]:
 
 def reference(visit: Visit, note: Note) -> str:
     """What names a note in an address: its id, unless a copied file has the same one."""
-    return note.id if visit.memory.workspace.catalog.count("n.id=:id", {"id": note.id}) == 1 else note.path
+    return note.id if len(visit.memory.workspace.catalog.with_id(note.id)) == 1 else note.path
 
 
 def _opened(visit: Visit) -> dict[str, Any]:
