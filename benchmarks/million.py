@@ -35,7 +35,7 @@ def sessions(chats, messages):
 
 def build(memory, plain, chats, messages):
     plain.execute("CREATE VIRTUAL TABLE plain USING fts5(text, id UNINDEXED, tokenize='porter unicode61')")
-    memory.workspace.journal.db.execute("PRAGMA synchronous=OFF")
+    memory.workspace.journal._db.execute("PRAGMA synchronous=OFF")
     for number, turns in enumerate(sessions(chats, messages)):
         events = []
         for position, (name, role, text) in enumerate(turns):

@@ -156,12 +156,12 @@ class Migration(Trial):
     def write(self, tag: str) -> str:
         journal_store.MIGRATIONS = self.migrations(1)
         with self.open() as memory:
-            return str(memory.workspace.journal.db.execute("PRAGMA user_version").fetchone()[0])
+            return str(memory.workspace.journal._db.execute("PRAGMA user_version").fetchone()[0])
 
     def check(self, memory: Memory, acknowledged: list[str]) -> None:
         journal_store.MIGRATIONS = self.migrations(0)
         try:
-            db = memory.workspace.journal.db
+            db = memory.workspace.journal._db
             copies = db.execute("SELECT count(*) FROM sqlite_master WHERE name LIKE 'copy%'").fetchone()[0]
             assert copies + len(RELEASED) == len(journal_store.MIGRATIONS) >= max(map(int, acknowledged), default=0)
             assert len(memory.tasks.events()) == 80

@@ -19,7 +19,7 @@ def read(request, memory, chat):
             chat.path.write_bytes(b"".join(lines[:count]))
             assert memory.ingest(chat.path).skipped == 0
         journal = memory.workspace.journal
-        return [(e.kind, e.text, e.data) for e in journal.events(journal.session(chat.session), kinds)]
+        return [(e.kind, e.text, e.data) for e in journal.history.of_session(journal.session(chat.session).id, kinds)]
 
     return read
 
@@ -216,4 +216,4 @@ def test_a_rewind_is_found_at_any_depth_and_a_repeated_history_is_none(chat, rea
     chat.path.write_bytes(chat.path.read_bytes() * 2)
     user(chat, "after a record that is gone", parentUuid=str(uuid.uuid4()), timestamp=stamp())
     assert read("rewound") == [("rewound", "", {"record": prompts[0]})]
-    assert len(str(memory.workspace.journal.cursor(str(chat.path)))) < 700
+    assert len(str(memory.workspace.journal.transcripts.cursor(str(chat.path)))) < 700

@@ -212,7 +212,7 @@ def test_answers_and_background_commands_are_told_apart_from_tool_output(gemini,
     gemini.tool("ask_user", {"questions": questions}, json.dumps({"answers": {"0": "SQS", "1": RULE}}))
     gemini.tool("run_shell_command", {"command": "pytest"}, "Command moved to background (PID: 7).")
     memory.ingest(gemini.path, "gemini")
-    *answers, command = list(memory.workspace.journal.select("1 ORDER BY e.seq"))[1:]
+    *answers, command = list(memory.workspace.journal.history.as_stored())[1:]
     assert [(answer.text, answer.data["typed"]) for answer in answers] == [("SQS", False), (RULE, True)]
     assert command.data["background"]
 
@@ -234,7 +234,7 @@ def test_the_users_command_a_refusal_and_a_forced_retry(gemini, memory):
     gemini.user("System: Please continue.")
     gemini.write(gemini.message("info", "Request cancelled."))
     memory.ingest(gemini.path, "gemini")
-    assert [(event.kind, event.text, event.data) for event in memory.workspace.journal.select("1 ORDER BY e.seq")] == [
+    assert [(event.kind, event.text, event.data) for event in memory.workspace.journal.history.as_stored()] == [
         ("command", "Monday", {"command": "echo `date`", "ok": True, "exit": None, "user_ran": True}),
         ("interrupted", "", {"refused": "run_shell_command: rm x"}),
         ("prompted", "System: Please continue.", {}),

@@ -246,7 +246,7 @@ def test_the_users_command_and_a_stopped_turn(opencode, memory):
 def test_what_an_earlier_reader_stored_is_corrected(opencode, memory):
     opencode.message("ses_a", "assistant", text("Half"), error={"name": "MessageAbortedError"})
     current, journal, path = events_in(memory, opencode), memory.workspace.journal, str(opencode.path / "ses_a")
-    journal.db.execute("DELETE FROM events WHERE kind='interrupted'")
-    journal.db.execute("UPDATE events SET text='A skill. ' || text WHERE kind='user'")
-    journal.amend_cursor(path, {key: journal.cursor(path)[0][key] for key in ("settled", "seen")})
+    journal._db.execute("DELETE FROM events WHERE kind='interrupted'")
+    journal._db.execute("UPDATE events SET text='A skill. ' || text WHERE kind='user'")
+    journal.transcripts.amend_cursor(path, {key: journal.transcripts.cursor(path)[key] for key in ("settled", "seen")})
     assert events_in(memory, opencode) == current

@@ -17,7 +17,7 @@ CLAUDE = hosts.transcripts("claude-code")
 
 def stored(memory, chat):
     journal = memory.workspace.journal
-    return [(event.kind, event.text) for event in journal.events(journal.session(chat.session))]
+    return [(event.kind, event.text) for event in journal.history.of_session(journal.session(chat.session).id)]
 
 
 def say_mid_turn(chat, text):
@@ -32,11 +32,11 @@ def as_first_release(memory, chat):
     def read():
         journal = memory.workspace.journal
         memory.ingest(chat.path)
-        journal.db.execute("DELETE FROM events WHERE key GLOB 'queued-*' OR kind='interrupted'")
-        journal.db.execute("UPDATE events SET kind='user' WHERE kind='prompted'")
-        cursor = journal.cursor(str(chat.path))[0]
+        journal._db.execute("DELETE FROM events WHERE key GLOB 'queued-*' OR kind='interrupted'")
+        journal._db.execute("UPDATE events SET kind='user' WHERE kind='prompted'")
+        cursor = journal.transcripts.cursor(str(chat.path))
         old = {key: cursor[key] for key in ("base", "reached", "seam", "facts", "recognised")}
-        journal.amend_cursor(str(chat.path), {**old, "unread": [[cursor["reached"], None]]})
+        journal.transcripts.amend_cursor(str(chat.path), {**old, "unread": [[cursor["reached"], None]]})
         return journal
 
     return read
@@ -61,7 +61,7 @@ def test_what_an_earlier_reader_stored_is_corrected_once(memory, chat, as_first_
         *(("prompted", "check the build"), ("user", "keep the cone table")),
         *(("checkpoint", "noted the cone table"), ("interrupted", "")),
     ]
-    journal.db.execute("DELETE FROM events WHERE key GLOB 'queued-*'")
+    journal._db.execute("DELETE FROM events WHERE key GLOB 'queued-*'")
     assert memory.ingest(chat.path).added == 0
 
 
@@ -71,7 +71,7 @@ def test_reading_again_brings_back_nothing_purged_skipped_or_dropped(memory, cha
     chat.user("the word is quokka")
     say_mid_turn(chat, "and the other is wombat")
     journal = as_first_release()
-    journal.db.execute("UPDATE events SET text=replace(text, 'quokka', '[purged]')")
+    journal._db.execute("UPDATE events SET text=replace(text, 'quokka', '[purged]')")
     journal.purged.add("string", "wombat")
     memory.ingest(chat.path)
     assert [text for _, text in stored(memory, chat)] == ["the word is [purged]", "and the other is [purged]"]
@@ -114,7 +114,7 @@ def test_what_is_not_stored_yet_can_be_read_while_the_journal_is_locked(memory, 
         unstored = CLAUDE.read_unstored(memory.workspace.journal, str(chat.path), chat.session, time.monotonic() + 5)
     assert len(stored(memory, chat)) == 2
     memory.ingest(chat.path)
-    added = list(memory.workspace.journal.select("1 ORDER BY e.seq"))[2:]
+    added = list(memory.workspace.journal.history.as_stored())[2:]
     assert len(added) == 2
     assert [(e.key, e.position, e.text, e.data) for e in unstored] == [
         (e.key, e.position, e.text, e.data) for e in added
@@ -126,7 +126,7 @@ def test_a_secret_is_redacted_before_a_notice_is_shortened(memory, chat):
     chat.append(type="user", isMeta=True, message={"content": f"{'x ' * 140}{token}"})
     chat.tool("Bash", {"command": f"{'x ' * 48}{token}"}, "The user doesn't want to proceed.", failed=True)
     memory.ingest(chat.path)
-    events = list(memory.workspace.journal.select("1"))
+    events = list(memory.workspace.journal.history.as_stored())
     assert [event.kind for event in events] == ["prompted", "interrupted"]
     assert "a1B2c3" not in str([event.as_dict() for event in events])
 

@@ -11,7 +11,7 @@ from support.sandbox import Chat, run, run_json
 
 def said(memory, chat):
     journal = memory.workspace.journal
-    return [(event.kind, event.readable) for event in journal.events(journal.session(chat.session))]
+    return [(event.kind, event.readable) for event in journal.history.of_session(journal.session(chat.session).id)]
 
 
 def user_record(chat, content, **fields):
@@ -173,7 +173,7 @@ def rollout(project, home, memory):
         ]
         (home / "rollout.jsonl").write_text("".join(lines))
         memory.ingest(home / "rollout.jsonl", "codex")
-        return [(event.kind, event.readable) for event in memory.workspace.journal.select("1 ORDER BY e.seq")]
+        return [(event.kind, event.readable) for event in memory.workspace.journal.history.as_stored()]
 
     return read
 
@@ -258,7 +258,7 @@ def event(kind, **fields):
 
 
 def with_data(memory):
-    return [(each.kind, each.text, each.data) for each in memory.workspace.journal.select("1 ORDER BY e.seq")]
+    return [(each.kind, each.text, each.data) for each in memory.workspace.journal.history.as_stored()]
 
 
 def test_how_a_codex_turn_went(rollout, memory):

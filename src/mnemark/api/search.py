@@ -58,7 +58,7 @@ def search(workspace: Workspace, query: str, source: str, limit: int, filters: F
         if hit.note:
             hit.labels = labels(workspace.catalog, hit.note)
         elif hit.event and neighbours > 0:
-            hit.neighbours = [e for e in workspace.journal.around(hit.event, neighbours) if e is not hit.event]
+            hit.neighbours = [e for e in workspace.journal.history.around(hit.event, neighbours) if e is not hit.event]
     first = next((found for found in results if hits and hits[0] in found.hits), None)
     codes = first.codes if first else [code for found in results for code in found.codes]
     return Found(sum(found.total for found in results), hits, list(dict.fromkeys(codes)))

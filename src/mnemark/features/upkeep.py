@@ -179,11 +179,11 @@ class Upkeep:
         try:
             if session:
                 catch_up(workspace, session)
-            condition = "s.id=? AND (e.key=? OR substr(e.key, 1, ?)=?) ORDER BY e.position, e.seq LIMIT 1"
-            values = (session, record, len(record) + 1, record + "#")
-            source.origin = next(workspace.journal.select(condition, values), None)
+            source.origin = workspace.journal.history.first_of_record(session, record)
             if source.origin:
-                source.events = workspace.journal.around(source.origin, (max(1, min(window, _MOST_EVENTS)) - 1) // 2)
+                source.events = workspace.journal.history.around(
+                    source.origin, (max(1, min(window, _MOST_EVENTS)) - 1) // 2
+                )
         finally:
             if workspace is not self.workspace:
                 workspace.close()

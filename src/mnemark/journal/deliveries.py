@@ -56,6 +56,19 @@ class Deliveries:
         row = self._db.execute(query, (session, kind)).fetchone()
         return json.loads(row[0]) if row else {}
 
+    def sessions(self, start: str = "") -> list[str]:
+        """The ids, beginning with `start`, of the sessions that were given anything. The latest comes first."""
+        query = "SELECT session FROM deliveries WHERE instr(session, ?)=1 GROUP BY session ORDER BY max(number) DESC"
+        return [session for (session,) in self._db.execute(query, (start,))]
+
+    def withdraw_compactions(self, session: str, after: int) -> None:
+        """Take back what was given for compactions beyond the first `after`."""
+        self._db.execute(
+            "DELETE FROM deliveries WHERE session=? AND kind IN ('compaction', 'handoff') "
+            "AND json_extract(facts, '$.compaction') > ?",
+            (session, after),
+        )
+
     def marks(self, session: str) -> set[str]:
         return {mark for (mark,) in self._db.execute("SELECT mark FROM marks WHERE session=?", (session,))}
 

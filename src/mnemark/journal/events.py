@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 # From transcripts.                text                   data
@@ -34,10 +35,13 @@ ADOPTED = "adopted"  #                                    session, position, aft
 CARRIED = "carried"  #             the task's title       task: its state as another machine folded it
 DOCUMENT = "document"  #           an import, or a report title, source
 
+EXPLICIT_KEY = "mnemark-"  # how the key of an explicit update begins
 TO_THE_END = 1 << 60  # the `position` up to which a whole session is adopted
 
 SPOKEN = (USER, ANSWER, AGENT)
 WORK = (USER, ANSWER, COMMAND, EDIT, TOOL, TODOS, TODO, APPROVED_PLAN)
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Event:
@@ -104,3 +108,7 @@ class Event:
     def as_dict(self) -> dict[str, Any]:
         fields = ("seq", "session", "record_id", "at", "kind", "role", "text", "data")
         return {field: getattr(self, field) for field in fields}
+
+
+def encode_data(event: Event) -> str:
+    return _encode(event.data) if event.data else ""

@@ -46,11 +46,10 @@ def store_events(journal: Journal, host: str, session: str, events: Iterable[Eve
 def unstored_events(journal: Journal, session: str, events: Iterable[Event]) -> list[Event]:
     """The events that `store_events` would add, as they would be stored and in order. Their `seq` is 0."""
     found = dict[str, Event]()
-    is_stored = "SELECT 1 FROM events WHERE session=(SELECT number FROM sessions WHERE id=?) AND key=?"
     for event in kept_events(journal, session, (event for event in events if event.kind != USAGE)):
         clean(event, journal.purged)
         event.session = session
-        if not event.is_empty and not journal.db.execute(is_stored, (session, event.key)).fetchone():
+        if not event.is_empty and not journal.history.has_key(session, event.key):
             found.setdefault(event.key, event)
     return sorted(found.values(), key=lambda event: event.position)
 

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from mnemark.core.database import Transaction
-from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
+from mnemark.journal.corrections import READER_VERSION, correct_events
 from mnemark.journal.events import AGENT, USAGE, Event
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.journal.reader import Reader
@@ -100,7 +99,8 @@ class _Reading:
         self.reader_type = reader_type
         self.result = Ingested()
         self.seen = self.understood = self.uncounted = 0
-        cursor, owner = journal.cursor(self.path)
+        known = journal.transcripts.get(self.path)
+        cursor, owner = (known.cursor, known.session) if known else ({}, "")
         if not cursor or cursor["seam"] != file.seam(cursor["reached"]):
             # New, or rewritten: read it all. Keys keep out repeats; `base` keeps new events after old ones.
             base = cursor["base"] + cursor["reached"] + 1 if cursor else 0
@@ -116,7 +116,7 @@ class _Reading:
         if cursor.get("reader", 0) < READER_VERSION and not self.repeat:
             cursor["facts"].pop("prompts", None)
             is_subagents = cursor["facts"].get("subagent")
-            first = None if is_subagents else first_position_read(journal, self.result.session)
+            first = None if is_subagents else journal.revisions.first_position_read(self.result.session)
             start = cursor["reached"] if first is None else max(0, first - cursor["base"])
             self.repeat = _Stretch(start, cursor["reached"])
 
@@ -215,16 +215,18 @@ class _Reading:
         cursor["seam"] = self.file.seam(cursor["reached"])
         cursor["unread"] = [[each.start, each.end, each.state] for each in self.unread]
         cursor["repeat"] = self.repeat and [self.repeat.start, self.repeat.end, self.repeat.state]
-        with Transaction(journal.db):
-            journal.withdraw_final(result.session, set(batch.not_final) - set(batch.positions))
+        with journal.transaction():
+            journal.revisions.withdraw_final(result.session, set(batch.not_final) - set(batch.positions))
             if batch.is_repeat:
                 result.added += correct_events(self.journal, result.session, batch.events, batch.positions)
-                journal.amend_cursor(self.path, cursor)
+                journal.transcripts.amend_cursor(self.path, cursor)
             else:
                 branch = cursor["facts"].get("branch", "")
                 result.added += store_events(self.journal, self.host, result.session, batch.events, branch)
                 unfinished = len(self.unread) > 1 or bool(cursor.get("cut_short"))
-                journal.save_cursor(self.path, self.host, result.session, cursor, self.uncounted, unfinished)
+                journal.transcripts.save_cursor(
+                    self.path, self.host, result.session, cursor, self.uncounted, unfinished
+                )
         result.skipped += self.uncounted
         self.uncounted = 0
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from mnemark.journal.authorship import typed_text
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event
 from mnemark.journal.storage import Journal
 
 _QUOTATION_MARKS = "\"'“”‘’「」`"
@@ -48,12 +48,8 @@ def _with_negation(quote: str, message: str) -> str:
 
 def find_quote(journal: Journal, quote: str, session: str) -> Event | None:
     """The latest message in which the user typed `quote`: in `session`, or else lately in this project."""
-    for condition, values in (("s.id=? AND", (session,)), ("", ())):
-        for event in journal.select(f"{condition} e.kind=? ORDER BY e.seq DESC LIMIT 2000", (*values, USER)):
+    for within in (session, None):
+        for event in journal.history.recent_user_messages(2000, within):
             if as_typed(quote, event.text) and as_typed(quote, typed_text(event.text)):
                 return event
     return None
-
-
-def latest_words(journal: Journal, session: str) -> Event | None:
-    return next(journal.select("s.id=? AND e.kind=? ORDER BY e.position DESC LIMIT 1", (session, USER)), None)

@@ -75,7 +75,7 @@ class _Search:
             scores[place] = tiered((place in complete) + is_whole, score * _ROLE_WEIGHTS[entries[place][1]])
         best = nlargest(limit, scores, key=lambda place: (scores[place], entries[place][0]))
         words = matching.words_to_show(found)
-        events = ((place, self.journal.event(entries[place][0])) for place in best)
+        events = ((place, self.journal.history.event(entries[place][0])) for place in best)
         hits = [Hit(scores[place], words, event=event) for place, event in events if event]
         return Found(total, hits, codes + (matching.codes_of(best[0], found) if best else []))
 

@@ -36,10 +36,9 @@ _BATCH = 5000
 def updated_index(journal: Journal, *, tools: bool = False) -> sqlite3.Connection:
     """The index of what was said, or of `tools`, brought up to date in batches that each survive a kill."""
     db, journal = journal.store.cache("tool-output" if tools else "history", _SCHEMA, _VERSION), journal
-    listed = _TOOL_KINDS if tools else _TOOL_KINDS + _UNSEARCHED
-    condition = f"e.seq > ? AND e.seq <= ? AND e.kind {'' if tools else 'NOT'} IN ({', '.join('?' * len(listed))})"
+    only, without = (_TOOL_KINDS, ()) if tools else ((), _TOOL_KINDS + _UNSEARCHED)
     identity = journal.identity()
-    newest = journal.db.execute("SELECT max(seq) FROM events").fetchone()[0] or 0
+    newest = journal.history.last_seq()
     while _done(db, identity) < newest or db.execute("SELECT identity FROM progress").fetchone()[0] != identity:
         with Transaction(db):
             identity = journal.identity()
@@ -47,7 +46,7 @@ def updated_index(journal: Journal, *, tools: bool = False) -> sqlite3.Connectio
                 _clear(db, identity)
             end = max(done, min(done + _BATCH, newest))
             sessions: dict[str, list[Event]] = {}
-            for event in journal.select(f"{condition} ORDER BY e.seq", (done, end, *listed)):
+            for event in journal.history.as_stored(done, end, only=only, without=without):
                 sessions.setdefault(event.session, []).append(event)
             for events in sessions.values():
                 _add(db, journal, events)

@@ -76,7 +76,7 @@ def replay(journal: Journal, session: Session, filters: TraceFilters) -> Iterato
         wanted += _TOOLS
     if filters.thinking:
         wanted.append(kinds.THINKING)
-    for event in journal.events(session, wanted):
+    for event in journal.history.of_session(session.id, wanted):
         if filters.role in ("", event.role) and filters.since <= event.at <= (filters.until or event.at):
             yield event
 

@@ -62,7 +62,7 @@ def of_history(
     keys = dict(updated_index(journal).execute(query, (MOST_MESSAGES,)))
 
     def text_of(place: int) -> str:
-        event = journal.event(keys[place])
+        event = journal.history.event(keys[place])
         return event.readable if event else ""
 
     return _Source(journal.store, model, "history", journal.identity()).embedded(keys, text_of, deadline, progress)

@@ -13,7 +13,7 @@ from mnemark.core.errors import MnemarkError
 from mnemark.hosts.hook_event import STOP, HookEvent, Reply
 from mnemark.journal.events import EDIT, Event
 from mnemark.journal.storage import Session
-from mnemark.session.catch_up import catch_up, catch_up_latest, has_unread_part, transcript_exists
+from mnemark.session.catch_up import catch_up, catch_up_latest, transcript_exists
 from mnemark.session.workspace import Workspace
 from mnemark.task.current import current_task, with_unstored
 from mnemark.task.model import Task
@@ -56,7 +56,7 @@ def capture(workspace: Workspace, signal: HookEvent) -> Session | None:
             signal.is_unstored = isinstance(error, sqlite3.OperationalError)
     session = workspace.journal.session(signal.session)
     if signal.is_unstored:
-        return session or Session((0, signal.session, signal.host, workspace.root, "", "", stamp(), stamp(), 0, 0, 0))
+        return session or Session(0, signal.session, signal.host, workspace.root, "", "", stamp(), stamp(), 0, 0, 0)
     if session and signal.window:
         workspace.journal.describe_session(session, window=signal.window)
     return session
@@ -101,7 +101,7 @@ def task_of(workspace: Workspace, signal: HookEvent, session: Session) -> Task:
     # A queued message that has just set off a compaction is not yet a record that can be stored.
     is_handoff = signal.cause == "compact" and not signal.read_only and os.path.isfile(signal.transcript)
     if session.id == signal.session and (
-        signal.is_unstored or (is_handoff and not has_unread_part(workspace, session.id))
+        signal.is_unstored or (is_handoff and not workspace.journal.transcripts.has_unread_part(session.id))
     ):
         events = hosts.transcripts(signal.host).read_unstored(
             workspace.journal, signal.transcript, session.id, deadline

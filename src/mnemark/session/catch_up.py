@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from contextlib import suppress
-from typing import Any
 
 from mnemark import hosts
 from mnemark.core.clock import DAY, stamp
@@ -14,6 +12,7 @@ from mnemark.core.errors import MnemarkError
 from mnemark.journal.corrections import READER_VERSION
 from mnemark.journal.events import Event
 from mnemark.journal.quotes import find_quote
+from mnemark.journal.transcripts import Transcript
 from mnemark.session.workspace import Workspace
 
 _PAUSES = (0, 0.1, 0.3)
@@ -23,45 +22,45 @@ _SECONDS_FOR_OUTDATED = 2.0
 
 def catch_up(workspace: Workspace, session: str = "", deadline: float | None = None) -> None:
     """Read what one session has added since its last hook, or finish every transcript that a hook left part of."""
-    query = "SELECT path, host, session FROM transcripts WHERE " + ("session=:session" if session else "unfinished")
-    for path, host, owner in workspace.journal.db.execute(query, {"session": session}).fetchall():
-        if transcript_exists(path):
-            hosts.transcripts(host).ingest(workspace.journal, path, session=owner, deadline=deadline)
+    transcripts = workspace.journal.transcripts
+    for transcript in transcripts.of_session(session) if session else transcripts.unfinished():
+        if transcript_exists(transcript.path):
+            _read(workspace, transcript, deadline)
     if not session:
         _read_outdated(workspace, deadline or time.monotonic() + _SECONDS_FOR_OUTDATED)
 
 
+def _read(workspace: Workspace, transcript: Transcript, deadline: float | None) -> None:
+    hosts.transcripts(transcript.host).ingest(
+        workspace.journal, transcript.path, session=transcript.session, deadline=deadline
+    )
+
+
 def _read_outdated(workspace: Workspace, deadline: float) -> None:
     """Read again, latest first, what an earlier version read."""
-    query = "SELECT path, host, session FROM transcripts WHERE read_at != '' AND NOT instr(cursor, ?) "
-    current = f'"reader": {READER_VERSION}'
-    for path, host, session in workspace.journal.db.execute(query + "ORDER BY read_at DESC", (current,)).fetchall():
+    for transcript in workspace.journal.transcripts.not_read_by(READER_VERSION):
         if time.monotonic() >= deadline:
             return
-        if transcript_exists(path):
+        if transcript_exists(transcript.path):
             # A transcript that can no longer be opened leaves what was stored as it is.
             with suppress(OSError, MnemarkError):
-                hosts.transcripts(host).ingest(workspace.journal, path, session=session, deadline=deadline)
+                _read(workspace, transcript, deadline)
 
 
 def catch_up_latest(workspace: Workspace, other_than: str = "", deadline: float | None = None) -> None:
     """Read what the latest sessions have added. A turn ended by a usage limit, Esc or a kill fires no Stop hook."""
-    latest = "SELECT * FROM (SELECT path, host, session, cursor FROM transcripts ORDER BY {} DESC LIMIT ?)"
-    query = f"{latest.format('rowid')} UNION {latest.format('read_at')}"
-    for path, host, session, cursor in workspace.journal.db.execute(query, (_LATEST_TRANSCRIPTS,) * 2).fetchall():
+    for transcript in workspace.journal.transcripts.latest(_LATEST_TRANSCRIPTS):
         if deadline is not None and time.monotonic() > deadline:
             return
-        if session != other_than and os.path.isfile(path) and _is_behind(json.loads(cursor), os.path.getsize(path)):
-            hosts.transcripts(host).ingest(workspace.journal, path, session=session, deadline=deadline)
+        if transcript.session != other_than and _is_behind(transcript):
+            _read(workspace, transcript, deadline)
 
 
-def _is_behind(cursor: dict[str, Any], size: int) -> bool:
-    return bool(size > cursor.get("reached", 0) or cursor.get("reader", 0) < READER_VERSION)
-
-
-def has_unread_part(workspace: Workspace, session: str) -> bool:
-    query = "SELECT 1 FROM transcripts WHERE session=? AND unfinished"
-    return workspace.journal.db.execute(query, (session,)).fetchone() is not None
+def _is_behind(transcript: Transcript) -> bool:
+    if not os.path.isfile(transcript.path):
+        return False
+    reached, reader = transcript.cursor.get("reached", 0), transcript.cursor.get("reader", 0)
+    return bool(os.path.getsize(transcript.path) > reached or reader < READER_VERSION)
 
 
 def transcript_exists(path: str) -> bool:
@@ -71,8 +70,7 @@ def transcript_exists(path: str) -> bool:
 
 def expect_transcript(workspace: Workspace, path: str, host: str, session: str) -> None:
     """Note where a session's transcript will be, so that a tool call can read it before any hook has."""
-    row = (os.path.abspath(path), host, session)
-    workspace.journal.db.execute("INSERT OR IGNORE INTO transcripts VALUES (?, ?, ?, '{}', '', 0, 0)", row)
+    workspace.journal.transcripts.add(Transcript(os.path.abspath(path), host, session, {}))
 
 
 def expire(workspace: Workspace) -> int:
@@ -80,11 +78,9 @@ def expire(workspace: Workspace) -> int:
     days, journal = workspace.config.journal.keep_days, workspace.journal
     if not days:
         return 0
-    query = "SELECT id FROM sessions WHERE last_seq AND updated < ?"
-    idle = journal.db.execute(query, (stamp(time.time() - days * DAY),)).fetchall()
-    for (session_id,) in idle:
-        if session := journal.session(session_id):
-            journal.drop_session(session)
+    idle = journal.idle_sessions(stamp(time.time() - days * DAY))
+    for session in idle:
+        journal.drop_session(session)
     if idle:
         workspace.discard_caches()
     return len(idle)

@@ -88,7 +88,7 @@ def _compaction_due(workspace: Workspace, session: Session, compactions: int, *,
     if (at_prompt or served <= compactions) and 0 < Budget(workspace, session).compacts_at <= session.tokens:
         return compactions + 1, _AHEAD
     if compactions and served == compactions and last["cause"] == _AHEAD:
-        *_, latest = workspace.journal.events(session, (COMPACTION,))
+        *_, latest = workspace.journal.history.of_session(session.id, (COMPACTION,))
         # If the host went on for a while first, that handoff was compacted with the rest.
         was_kept = f"{_AHEAD}:{compactions}:{latest.data.get('tokens')}" in deliveries.marks(session.id)
         return 0 if was_kept else compactions, "compact"

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from mnemark.core import clock
-from mnemark.core.database import Transaction
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.storage import Session
 from mnemark.render.block import Block
@@ -18,7 +17,7 @@ from mnemark.render.handoff import add_handoff, repository_of, state_of
 from mnemark.render.notes import add_notes
 from mnemark.render.quotes import add_rules, add_statements, unsaid
 from mnemark.session.capture import UNKNOWN_FORMAT, capture, capture_others, deadline_for_git, task_of
-from mnemark.session.catch_up import catch_up, has_unread_part
+from mnemark.session.catch_up import catch_up
 from mnemark.session.workspace import Workspace
 from mnemark.task.model import MAY_BE_A_RULE, Task
 from mnemark.text.clipping import one_line, size
@@ -141,7 +140,9 @@ def _notes_if_possible(signal: HookEvent) -> Iterator[None]:
 
 
 def _is_partial(workspace: Workspace, session: Session, task: Task) -> bool:
-    return task.is_partial or any(has_unread_part(workspace, each) for each in (session.id, task.adopted_from) if each)
+    return task.is_partial or any(
+        workspace.journal.transcripts.has_unread_part(each) for each in (session.id, task.adopted_from) if each
+    )
 
 
 def _brief(workspace: Workspace, signal: HookEvent, list_tasks: bool) -> Reply:
@@ -209,7 +210,7 @@ def _record(
     deliveries = workspace.journal.deliveries
     in_full = [f"note:{note['id']}" for note in facts["notes"] if note["why"] == "full"]
     try:
-        with Transaction(workspace.journal.db):
+        with workspace.journal.transaction():
             if new_window:
                 deliveries.start_window(signal.session)
             deliveries.add(signal.session, kind, text, facts)
@@ -224,7 +225,7 @@ def _standing_faults(workspace: Workspace) -> list[str]:
         return []
     from mnemark.store import faults
 
-    worked = workspace.journal.last_capture()
+    worked = workspace.journal.transcripts.last_capture()
     return [
         f"mnemark, since {clock.local(fault['since'])}: {fault['message']}"
         for fault in faults.recent(workspace.home)

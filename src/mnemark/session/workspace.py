@@ -28,5 +28,5 @@ class Workspace(ProjectStore):
 
     def close(self) -> None:
         if self._journal:
-            self._journal.db.close()
+            self._journal.close()
         super().close()

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
@@ -16,7 +17,6 @@ from mnemark.task.rewinding import without_rewound
 _LONGEST_CHAIN = 50
 _NOT_INHERITED = (kinds.COMPACTION, kinds.CLOSED)
 _NEWEST_WHEN_LATE = 300
-_AFTER = "e.session=? AND e.position >= ? AND (e.position > ? OR e.seq > ?) AND e.seq <= ?"
 
 
 def current_task(journal: Journal, session: Session, deadline: float | None = None) -> Task:
@@ -27,14 +27,14 @@ def current_task(journal: Journal, session: Session, deadline: float | None = No
         folded = load_task(journal, session.id)
     if folded.checked == newest and not folded.is_behind:
         return folded.task
-    if _has_past_changed(journal, session, folded):
+    if folded.checked and journal.history.has_past_changed(session.id, folded.position, folded.checked):
         folded = Folded()
     _extend(journal, session, folded, newest, deadline)
     with suppress(sqlite3.OperationalError):
         save_task(journal, session.id, folded)
     if folded.is_behind:
-        place = (session.number, folded.position, folded.position, folded.seq, newest)
-        rest = list(journal.select(f"{_AFTER} ORDER BY e.position DESC, e.seq DESC LIMIT {_NEWEST_WHEN_LATE}", place))
+        following = journal.history.following(session.id, (folded.position, folded.seq), newest, latest_first=True)
+        rest = list(islice(following, _NEWEST_WHEN_LATE))
         fold(folded.task, without_rewound(journal, session.id, reversed(rest)))
         folded.task.is_partial = len(rest) == _NEWEST_WHEN_LATE
     return folded.task
@@ -45,21 +45,13 @@ def with_unstored(journal: Journal, session: Session, task: Task, events: list[E
     if any(event.kind == kinds.REWOUND for event in events):
         task, events = (
             Task(),
-            list(without_rewound(journal, session.id, [*journal.events(session), *events], more=events)),
+            list(without_rewound(journal, session.id, [*journal.history.of_session(session.id), *events], more=events)),
         )
     return fold(task, with_adopted(journal, events, (session.id,)))
 
 
-def _has_past_changed(journal: Journal, session: Session, folded: Folded) -> bool:
-    query = "e.seq > ? AND +e.session=? AND (e.position < ? OR e.kind=?) LIMIT 1"
-    return bool(folded.checked) and any(
-        journal.select(query, (folded.checked, session.number, folded.position, kinds.REWOUND))
-    )
-
-
 def _extend(journal: Journal, session: Session, folded: Folded, newest: int, deadline: float | None) -> None:
-    place = (session.number, folded.position, folded.position, folded.seq, newest)
-    events = journal.select(f"{_AFTER} ORDER BY e.position, e.seq", place)
+    events = journal.history.following(session.id, (folded.position, folded.seq), newest)
     if not folded.checked or folded.is_behind:
         events = without_rewound(journal, session.id, events)
     folded.checked, folded.is_behind = newest, False
@@ -77,10 +69,7 @@ def with_adopted(journal: Journal, events: Iterable[Event], chain: tuple[str, ..
         if event.kind == kinds.ADOPTED and len(chain) < _LONGEST_CHAIN:
             source, until = event.data["session"], event.data["position"]
             if source not in chain:
-                stretch = (source, event.data.get("after", -1), until)
-                earlier = journal.select(
-                    "s.id=? AND e.position > ? AND e.position <= ? ORDER BY e.position, e.seq", stretch
-                )
+                earlier = journal.history.of_session(source, after=event.data.get("after", -1), until=until)
                 earlier = without_rewound(journal, source, earlier, until)
                 yield from with_adopted(journal, (e for e in earlier if e.kind not in _NOT_INHERITED), (*chain, source))
         yield event

@@ -6,7 +6,6 @@ import os
 import time
 
 from mnemark.core.clock import DAY, seconds_of, stamp
-from mnemark.core.database import Transaction
 from mnemark.journal import events as kinds
 from mnemark.journal.events import Event
 from mnemark.journal.storage import Journal, Session
@@ -41,10 +40,10 @@ def fitting(journal: Journal, candidates: list[tuple[Session, Task]]) -> list[tu
 
 def adopt(journal: Journal, source: Session, target: Session) -> None:
     """`target` goes on with the task of `source`, which is no longer listed unless its user returns to it."""
-    with Transaction(journal.db):
+    with journal.transaction():
         place = {"session": source.id, "position": journal.last_position(source)}
         # A task that goes back and forth brings only what is new.
-        for earlier in journal.events(target, (kinds.ADOPTED,)):
+        for earlier in journal.history.of_session(target.id, (kinds.ADOPTED,)):
             if earlier.data["session"] == source.id:
                 place["after"] = earlier.data["position"]
         journal.record(target, Event(kinds.ADOPTED, "", place, key=f"adopted-{source.id}-{place['position']}"))

@@ -20,13 +20,11 @@ def without_rewound(
 
 
 def _rewound(journal: Journal, session: str, until: int, more: Sequence[Event]) -> list[tuple[int, int]]:
-    rewinds = list(journal.select("s.id=? AND e.kind=? AND e.position <= ?", (session, kinds.REWOUND, until)))
-    if not rewinds and not more:
+    if not more and not any(journal.history.of_session(session, (kinds.REWOUND,), until=until)):
         return []
     stretches: list[tuple[int, int]] = []
     standing: list[Event] = []
-    in_order = "s.id=? AND e.kind IN (?, ?) AND e.position <= ? ORDER BY e.position, e.seq"
-    for event in (*journal.select(in_order, (session, kinds.USER, kinds.REWOUND, until)), *more):
+    for event in (*journal.history.of_session(session, (kinds.USER, kinds.REWOUND), until=until), *more):
         if event.kind == kinds.USER:
             standing.append(event)
         if event.kind != kinds.REWOUND:

@@ -30,7 +30,7 @@ def accept_quotes(journal: Journal, session: Session, summary: str) -> int:
         return 0
     from mnemark.task.current import with_adopted
 
-    events = with_adopted(journal, journal.events(session, (kinds.USER, kinds.ADOPTED)), (session.id,))
+    events = with_adopted(journal, journal.history.of_session(session.id, (kinds.USER, kinds.ADOPTED)), (session.id,))
     messages = [event for event in events if event.kind == kinds.USER]
     verified = [event for action, rest in claims[:_MOST_QUOTES] if (event := _verified(action, rest, messages))]
     for event in verified:

@@ -93,9 +93,7 @@ def test_how_a_turn_began_and_ended(project, memory):
     log.tool("exit_plan_mode", "Error: The user chose to keep planning; their feedback: fewer steps", failed=True)
     log.add("turn/end", reason={"kind": "aborted"})
     memory.ingest(log.path, "dsh")
-    assert [
-        (event.kind, event.data) for event in memory.workspace.journal.select("e.kind != 'agent' ORDER BY e.seq")
-    ] == [
+    assert [(event.kind, event.data) for event in memory.workspace.journal.history.as_stored(without=["agent"])] == [
         ("prompted", {}),
         ("user", {"via": "mid_turn"}),
         ("tool", {"tool": "shell", "input": "pytest", "ok": False}),

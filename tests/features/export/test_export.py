@@ -43,7 +43,7 @@ def remembered(folder, store):
                 (n.id, n.name, n.layer, n.status, n.checksum, n.updated) for n in memory.notes(status="all")
             ),
             "sessions": [(session.as_dict(), task.as_dict()) for session, task in memory.tasks.all()],
-            "events": [event.as_dict() for event in memory.workspace.journal.select("1")],
+            "events": [event.as_dict() for event in memory.workspace.journal.history.as_stored()],
             "receipts": [memory.tasks.receipts(session.id) for session, _ in memory.tasks.all()],
             "found": [hit.text for hit in memory.search("refund webhook deploys").hits],
         }

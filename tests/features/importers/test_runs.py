@@ -28,7 +28,7 @@ def holdings(project):
         return {
             each.project.name: (
                 sorted((note.id, note.name, note.status, note.body) for note in each.notes(status="all")),
-                sorted((event.key, event.text) for event in each.workspace.journal.select("1")),
+                sorted((event.key, event.text) for event in each.workspace.journal.history.as_stored()),
             )
             for each in memory.every_project()
         }

@@ -85,7 +85,7 @@ def test_sql_shows_a_hand_typed_secret_masked(filled):
 )
 def test_sql_cannot_write(memory, project, statement):
     memory.save("Money is integer cents")
-    databases = (memory.workspace.journal.db, memory.workspace.catalog._db)
+    databases = (memory.workspace.journal._db, memory.workspace.catalog._db)
     sql.schema(memory.workspace)
     before = [db.execute("PRAGMA data_version").fetchone() for db in databases]
     with pytest.raises(Refused) as refusal:

@@ -73,11 +73,8 @@ def abandoned(request: Request) -> Answer:
     if request.has_memory and not request.subagent:
         with request.workspace() as workspace:
             if session := capture(workspace, request.signal(hook_event.AFTER_COMPACTION)):
-                workspace.journal.db.execute(
-                    "DELETE FROM deliveries WHERE session=? AND kind IN ('compaction', 'handoff') "
-                    "AND json_extract(facts, '$.compaction') > ?",
-                    (session.id, current_task(workspace.journal, session).compactions),
-                )
+                compactions = current_task(workspace.journal, session).compactions
+                workspace.journal.deliveries.withdraw_compactions(session.id, after=compactions)
     return {}
 
 
@@ -108,7 +105,7 @@ def _handoff(request: Request, workspace: Workspace) -> Answer:
         raise signal.faults[0]
     task = current_task(workspace.journal, session) if session else None
     text = handoff_text(workspace, session, task) if session and task else ""
-    if not (session and task and text and _is_recorded(workspace, session.number, request.data["messages"])):
+    if not (session and task and text and _is_recorded(workspace, session.id, request.data["messages"])):
         raise Refused(
             "not-recorded", "Part of this conversation is not in mnemark's journal, so a handoff would lose it."
         )
@@ -121,9 +118,7 @@ def _handoff(request: Request, workspace: Workspace) -> Answer:
     return {"text": reply.context + POINTERS, "notice": reply.notice if request.config.brief.notices else ""}
 
 
-def _is_recorded(workspace: Workspace, session_number: int, messages: list[dict[str, Any]]) -> bool:
+def _is_recorded(workspace: Workspace, session: str, messages: list[dict[str, Any]]) -> bool:
     """The first prompt is missing after `setup --no-history`, and the last if capture has stopped."""
     keys = [str(message["id"]) for message in messages if speakers.is_users_words(message["source"])]
-    return all(
-        any(workspace.journal.select("e.session=? AND e.key=?", (session_number, key))) for key in keys[:1] + keys[-1:]
-    )
+    return all(workspace.journal.history.has_key(session, key) for key in keys[:1] + keys[-1:])

@@ -171,7 +171,7 @@ def _read(memory: Memory, seqs: list[int], offset: int) -> str:
         raise Refused("schema-invalid", "read needs seqs, from list or search.")
     texts = []
     for seq in seqs[:_MOST_HITS]:
-        event = memory.workspace.journal.event(seq) if 0 < seq <= _LARGEST_SEQ else None
+        event = memory.workspace.journal.history.event(seq) if 0 < seq <= _LARGEST_SEQ else None
         if event is None:
             texts.append(f"- seq {seq}: no such event")
             continue

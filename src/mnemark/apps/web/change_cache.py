@@ -69,8 +69,7 @@ def notes_version(memory: Memory) -> str:
 
 def journal_version(memory: Memory) -> str:
     journal = memory.workspace.journal
-    query = "SELECT (SELECT max(seq) FROM events), (SELECT max(number) FROM deliveries)"
-    return digest(journal.identity(), journal.db.execute(query).fetchone())
+    return digest(journal.identity(), journal.history.last_seq(), journal.counts.last_delivery_number())
 
 
 def digest(*facts: object) -> str:

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from mnemark.core import clock
-from mnemark.core.database import Transaction
 from mnemark.journal import events as kinds
 from mnemark.journal.cleaning import clean_value
 from mnemark.journal.events import Event
 from mnemark.journal.storage import Session
+from mnemark.journal.transcripts import Transcript
 from mnemark.session.workspace import Workspace
 from mnemark.task.fold import fold
 from mnemark.task.model import Task
@@ -43,17 +43,15 @@ def records_of(workspace: Workspace, sessions: list[Session]) -> Iterator[Record
 
     for s in sessions:
         yield record("session", s.id, s.host, s.root, s.branch, s.head, s.window)
-    for e in journal.select("1 ORDER BY e.seq"):
+    for e in journal.history.as_stored():
         if e.session in wanted:
             yield record("event", e.session, e.position, e.key, e.kind, e.at, e.text, e.data)
     for session in sessions:
         yield from (record("usage", session.id, *row) for row in journal.usage(session))
-    for *row, facts in journal.db.execute("SELECT session, kind, at, text, facts FROM deliveries ORDER BY number"):
-        if row[0] in wanted:
-            yield record("delivery", *row, json.loads(facts))
-    for *row, cursor, read_at in journal.db.execute("SELECT session, host, path, cursor, read_at FROM transcripts"):
-        if row[0] in wanted:
-            yield record("transcript", *row, json.loads(cursor), read_at)
+    yield from (record("delivery", *row) for row in journal.copying.deliveries() if row[0] in wanted)
+    for t in journal.transcripts.all():
+        if t.session in wanted:
+            yield record("transcript", t.session, t.host, t.path, t.cursor, t.read_at)
 
 
 class JournalImport:
@@ -69,7 +67,7 @@ class JournalImport:
         numbered = enumerate(lines, 1)
         while batch := list(islice(numbered, _BATCH)):
             if self._workspace and not self._dry_run:
-                with Transaction(self._workspace.journal.db):
+                with self._workspace.journal.transaction():
                     self._take(batch)
             else:
                 self._take(batch)
@@ -114,38 +112,33 @@ class JournalImport:
         )
 
     def _is_there(self, workspace: Workspace, record: Record) -> bool:
-        of_session = "session=(SELECT number FROM sessions WHERE id=:session)"
-        query = {
-            "session": "sessions WHERE id=:session",
-            "event": f"events WHERE {of_session} AND key=:key",
-            "usage": f"usage WHERE {of_session} AND position=:position",
-            "delivery": "deliveries WHERE session=:session AND kind=:kind AND at=:at",
-            "transcript": "transcripts WHERE path=:path",
-        }[record["record"]]
-        count: int = workspace.journal.db.execute(f"SELECT count(*) FROM {query}", record).fetchone()[0]
-        if record["record"] != "delivery":
-            return count > 0
+        journal, session = workspace.journal, record["session"]
+        match record["record"]:
+            case "session":
+                return journal.session(session) is not None
+            case "event":
+                return journal.history.has_key(session, record["key"])
+            case "usage":
+                return journal.copying.has_usage(session, record["position"])
+            case "transcript":
+                return journal.transcripts.get(record["path"]) is not None
         moment = (record["session"], record["kind"], record["at"])  # deliveries have no key, and can share a second
         self._deliveries_seen[moment] += 1
-        return count >= self._deliveries_seen[moment]
+        return journal.copying.count_deliveries(*moment) >= self._deliveries_seen[moment]
 
     def _store(self, workspace: Workspace, record: Record) -> None:
         journal, described = workspace.journal, self._described[record["session"]]
         session = journal.ensure_session(record["session"], described["host"], described["root"])
-        db = journal.db
         if record["record"] == "session":
             journal.describe_session(session, **{key: record[key] for key in ("branch", "head", "window")})
             if record["root"]:
                 workspace.projects.bind_session(session.id, workspace.project, record["root"])
         elif record["record"] == "delivery":
             text, facts = clean_value([record["text"], record["facts"]], journal.purged)
-            row = (session.id, record["kind"], record["at"], text, json.dumps(facts, ensure_ascii=False))
-            db.execute("INSERT INTO deliveries (session, kind, at, text, facts) VALUES (?, ?, ?, ?, ?)", row)
+            journal.copying.add_delivery(session.id, record["kind"], record["at"], text, facts)
         elif record["record"] == "transcript":
-            db.execute(
-                "INSERT INTO transcripts (path, host, session, cursor, read_at, skipped, unfinished) "
-                "VALUES (:path, :host, :session, :cursor, :read_at, 0, 0)",
-                {**record, "cursor": json.dumps(record["cursor"])},
+            journal.transcripts.add(
+                Transcript(record["path"], record["host"], session.id, record["cursor"], record["read_at"])
             )
         else:
             event = Event(kinds.USAGE, "", {"tokens": record.get("tokens")}, at=record["at"])

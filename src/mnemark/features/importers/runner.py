@@ -9,7 +9,6 @@ from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from mnemark.core.database import Transaction
 from mnemark.core.errors import Excluded, Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.features.importers.drafting import COMPANION_TYPES, Drafter
@@ -171,7 +170,7 @@ class _Run:
             return
         jobs = [job for job in jobs if job.entry.outcome != SKIPPED]
         if with_events := [job for job in jobs if job.record.events]:
-            with Transaction(workspace.journal.db):
+            with workspace.journal.transaction():
                 for job in with_events:
                     if not store_events(workspace, job.record, self.report.format) and not job.record.note:
                         job.entry.outcome = ALREADY_THERE

@@ -61,7 +61,9 @@ def _mark(event: Event) -> str:
 def _batches(workspace: Workspace, reader: Reader, session: Session) -> Iterator[tuple[list[Event], list[str]]]:
     events: list[Event] = []
     records: list[str] = []
-    for event in [event for event in workspace.journal.events(session, SPOKEN) if reader.is_new(_mark(event))]:
+    for event in [
+        event for event in workspace.journal.history.of_session(session.id, SPOKEN) if reader.is_new(_mark(event))
+    ]:
         text = clip(reader.clean(event.readable), _USER_BYTES if event.kind == USER else _AGENT_BYTES, keep_end=True)
         line = record(speaker=event.role, date=event.at[:10], text=text)
         if events and sum(map(size, records)) + size(line) > BATCH_BYTES:

@@ -25,7 +25,7 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
         for position, at, tokens in source.journal.usage(session):
             usage.append(Event(USAGE, "", {"tokens": tokens}, at=at))
             usage[-1].position = position
-        target.journal.append(copy, [*source.journal.events(session), *usage])
+        target.journal.append(copy, [*source.journal.history.of_session(session.id), *usage])
     writer = NoteWriter(target.catalog)
     with writer.writing():
         source.catalog.refresh()
@@ -33,7 +33,7 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
         for note in notes:
             origin = source.catalog.layer_of(note)
             writer.move(note, target.catalog.layer(PROJECT), {}, archived=is_archived(origin, note.path), origin=origin)
-    _copy_bookkeeping(source, target)
+    target.journal.copying.take_bookkeeping(source.journal_path)
     target.projects.mark_merged(source.project, target.project)
     source.discard_caches()
     source.close()
@@ -44,18 +44,3 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
         if not os.listdir(folder):
             os.rmdir(folder)
     return {"notes": len(notes), "sessions": len(sessions)}
-
-
-def _copy_bookkeeping(source: Workspace, target: Workspace) -> None:
-    """Cursors, so that nothing skipped is read after all, and the receipts."""
-    db = target.journal.db
-    db.execute("ATTACH ? AS source", (source.journal_path,))
-    try:
-        db.execute("INSERT OR IGNORE INTO transcripts SELECT * FROM source.transcripts")
-        columns = "session, kind, at, text, facts"
-        db.execute(
-            f"INSERT INTO deliveries ({columns}) SELECT {columns} FROM source.deliveries "
-            "WHERE session NOT IN (SELECT session FROM main.deliveries) ORDER BY number"
-        )
-    finally:
-        db.execute("DETACH source")

@@ -18,6 +18,7 @@ from mnemark.core.paths import slug
 from mnemark.features.notes.service import name_for
 from mnemark.features.purge.erase import SHORTEST_BYTES, Needles, files_under, has_table, rewrite_database
 from mnemark.features.purge.store_files import Purged, documents_holding, finish, scrubbed, sweep
+from mnemark.journal import purging
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import ATTACHED, INDEX_FILE, PROJECT, TEAM, Layer, Note
 from mnemark.notes.parsing import parse_note
@@ -82,7 +83,7 @@ def purge_note(workspace: Workspace, reference: str) -> Purged:
                 db.execute("DELETE FROM items WHERE instr(data, ?)", (json.dumps(note.id),))
                 db.execute("DELETE FROM rulings WHERE instr(note_ids, ?)", (note.id,))
             if has_table(db, "deliveries"):
-                _strike_from_deliveries(db, note)
+                purging.forget_note(db, note.id, note.file_name)
 
         # The file goes last: until then, a purge that was cut short can be run again.
         sweep(workspace, needles, forget_rows, result)
@@ -108,20 +109,7 @@ def purge_session(workspace: Workspace, reference: str) -> Purged:
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "events"):
-                for table in ("events", "usage"):
-                    db.execute(
-                        f"DELETE FROM {table} WHERE session IN (SELECT number FROM sessions WHERE id=?)", (session,)
-                    )
-                for table, column in (("marks", "session"), ("calls", "session"), ("sessions", "id")):
-                    db.execute(f"DELETE FROM {table} WHERE {column}=?", (session,))
-                # What other sessions were told of this one's task quotes it.
-                db.execute("UPDATE deliveries SET text=? WHERE instr(text, ?)", (PURGED, session[:8]))
-                db.execute(
-                    "UPDATE deliveries SET text=?1 WHERE session IN (SELECT s.id FROM sessions s JOIN events e "
-                    "ON e.session=s.number WHERE e.kind='adopted' AND instr(e.data, ?2))",
-                    (PURGED, session),
-                )
-                db.execute("DELETE FROM deliveries WHERE session=?", (session,))
+                purging.forget_session(db, session)
             if has_table(db, "items"):
                 theirs = "SELECT id FROM items WHERE instr(data, ?1)"
                 db.execute(f"UPDATE rulings SET summary=?2 WHERE item IN ({theirs})", (session, PURGED))
@@ -177,15 +165,6 @@ def _texts_of(writer: NoteWriter, note: Note, layer: Layer) -> list[str]:
     said = {version.body for version in versions} | {text for text in descriptions if len(text) >= _TELLING_CHARACTERS}
     # What another note also says is that note's too, and stays.
     return [text for text in said if not writer.catalog.is_said_elsewhere(text, note)]
-
-
-def _strike_from_deliveries(db: sqlite3.Connection, note: Note) -> None:
-    query = "SELECT number, facts FROM deliveries WHERE instr(facts, ?) OR instr(text, ?)"
-    for number, stored in db.execute(query, (json.dumps(note.id), f"- {note.file_name}")).fetchall():
-        facts = json.loads(stored)
-        facts["notes"] = [shown for shown in facts.get("notes", ()) if shown.get("id") != note.id]
-        row = (PURGED, json.dumps(facts, ensure_ascii=False), number)
-        db.execute("UPDATE deliveries SET text=CASE text WHEN '' THEN '' ELSE ? END, facts=? WHERE number=?", row)
 
 
 def _outside_layers(workspace: Workspace) -> list[Layer]:

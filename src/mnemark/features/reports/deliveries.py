@@ -5,7 +5,6 @@ from collections import Counter
 from typing import Any
 
 from mnemark.core.errors import NotFound
-from mnemark.journal.events import TOOL
 from mnemark.session.catch_up import catch_up
 from mnemark.session.workspace import Workspace
 from mnemark.text.clipping import size
@@ -56,7 +55,7 @@ def _opened(workspace: Workspace, session: str, deliveries: list[dict[str, Any]]
     """The names of the notes that a session opened, with memory_get or by reading the file."""
     names = {note["name"] for delivery in deliveries if delivery["kind"] == "opened" for note in delivery["notes"]}
     folders = tuple(layer.folder + os.sep for layer in workspace.catalog.layers)
-    for event in workspace.journal.select("s.id=? AND e.kind=? AND instr(e.data, '.md')", (session, TOOL)):
+    for event in workspace.journal.history.tool_calls_mentioning(session, ".md"):
         path = str(event.data.get("path", ""))
         if path.startswith(folders) and event.data.get("ok") and (note := workspace.catalog.at(path)):
             names.add(note.name)
@@ -64,11 +63,9 @@ def _opened(workspace: Workspace, session: str, deliveries: list[dict[str, Any]]
 
 
 def _session_named(workspace: Workspace, start: str) -> str:
-    query = "SELECT session FROM deliveries WHERE instr(session, ?)=1 GROUP BY session ORDER BY max(number) DESC"
-    found: list[str] = [session for (session,) in workspace.journal.db.execute(query, (start,))]
+    found = workspace.journal.deliveries.sessions(start)
     if start:
-        known = workspace.journal.db.execute("SELECT id FROM sessions WHERE instr(id, ?)=1", (start,))
-        found += [session for (session,) in known if session not in found]
+        found += [session for session in workspace.journal.session_ids(start) if session not in found]
     if start and (start in found or start == workspace.caller.session):
         return start
     if start and len(found) > 1:

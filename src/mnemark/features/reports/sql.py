@@ -98,10 +98,9 @@ def _as_json_allows(value: Any) -> Any:
 
 def _connect(workspace: Workspace) -> sqlite3.Connection:
     NoteWriter(workspace.catalog).refresh()
-    workspace.journal.identity()  # makes the file, if there is none yet
     db = sqlite3.connect("file::memory:", uri=True, isolation_level=None, timeout=workspace.lock_timeout)
-    for name, path in (("catalog", workspace.catalog.path), ("journal", workspace.journal_path)):
-        db.execute(f"ATTACH ? AS {name}", (f"{Path(path).as_uri()}?mode=ro",))
+    db.execute("ATTACH ? AS catalog", (f"{Path(workspace.catalog.path).as_uri()}?mode=ro",))
+    workspace.journal.attach_to(db, "journal")
     for view, definition in _VIEWS.items():
         db.execute(f"CREATE TEMP VIEW {view} AS {definition}")
     # The first use of a table function declares its table, which the authorizer would take for a write.

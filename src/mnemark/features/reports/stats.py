@@ -12,10 +12,6 @@ from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
 
 _MOST_LISTED = 10
-_RECALLED = """
-    SELECT json_extract(note.value, '$.id'), count(*) FROM deliveries, json_each(facts, '$.notes') note
-    WHERE kind IN ('recall', 'edit', 'opened') AND json_valid(facts) GROUP BY 1 ORDER BY 2 DESC, 1
-"""
 
 
 def topics(workspace: Workspace) -> dict[str, list[Note]]:
@@ -34,10 +30,9 @@ def stats(workspace: Workspace) -> dict[str, Any]:
     catalog, journal, types = workspace.catalog, workspace.journal, note_types(workspace.config)
     notes = catalog.notes(Subset.IN_FORCE)
     names = {note.id: note.name for note in notes}
-    recalled = [(names[note_id], count) for note_id, count in journal.db.execute(_RECALLED) if note_id in names]
+    recalled = [(names[note_id], count) for note_id, count in journal.counts.recalls_by_note() if note_id in names]
     sessions = journal.sessions()
-    events = dict(journal.db.execute("SELECT kind, count(*) FROM events GROUP BY 1 ORDER BY 2 DESC"))
-    deliveries = "SELECT kind, count(*), sum(length(CAST(text AS BLOB))) FROM deliveries WHERE text != '' GROUP BY 1"
+    events = journal.counts.events_by_kind()
     return {
         "project": workspace.project.key,
         "notes": {
@@ -62,7 +57,9 @@ def stats(workspace: Workspace) -> dict[str, Any]:
             "last": max((session.updated for session in sessions), default=None),
         },
         "use": {
-            "given": {kind: {"times": times, "bytes": size} for kind, times, size in journal.db.execute(deliveries)},
+            "given": {
+                kind: {"times": times, "bytes": size} for kind, times, size in journal.counts.deliveries_by_kind()
+            },
             "most_recalled": dict(recalled[:_MOST_LISTED]),
             "never_recalled": len(names) - len(recalled),
         },

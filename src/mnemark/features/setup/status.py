@@ -82,7 +82,6 @@ def _host(home: Home, installer: Installer, wiring: Wiring, config: Config, wire
 def _project(workspace: Workspace) -> dict[str, Any]:
     journal = workspace.journal
     workspace.catalog.refresh()
-    skipped, unfinished = journal.db.execute("SELECT total(skipped), total(unfinished) FROM transcripts").fetchone()
     return {
         "id": workspace.project.id,
         "name": workspace.project.name,
@@ -90,10 +89,10 @@ def _project(workspace: Workspace) -> dict[str, Any]:
         "notes_folder": workspace.notes_folder,
         "notes": workspace.catalog.count(Subset.IN_FORCE),
         "sessions": len(journal.sessions()),
-        "events": journal.db.execute("SELECT count(*) FROM events").fetchone()[0],
-        "last_capture": journal.last_capture() or None,
-        "skipped_lines": int(skipped),
-        "partly_read": int(unfinished),
+        "events": journal.counts.events(),
+        "last_capture": journal.transcripts.last_capture() or None,
+        "skipped_lines": journal.counts.skipped_lines(),
+        "partly_read": journal.counts.partly_read_transcripts(),
         "reminders": _reminder_outcomes(workspace),
     }
 
@@ -102,9 +101,8 @@ def _reminder_outcomes(workspace: Workspace) -> dict[str, int]:
     """Whether a checkpoint followed each reminder before the compaction did."""
     outcomes = Counter({"followed": 0, "ignored": 0, "waiting": 0})
     for reminder in workspace.journal.deliveries.of("", "reminder"):
-        values = (reminder["session"], reminder["seq"], kinds.CHECKPOINT, kinds.COMPACTION)
-        after = next(
-            workspace.journal.select("s.id=? AND e.seq > ? AND e.kind IN (?, ?) ORDER BY e.seq LIMIT 1", values), None
+        after = workspace.journal.history.next_stored(
+            reminder["session"], reminder["seq"], kinds.CHECKPOINT, kinds.COMPACTION
         )
         outcomes["waiting" if after is None else "followed" if after.kind == kinds.CHECKPOINT else "ignored"] += 1
     return dict(outcomes)

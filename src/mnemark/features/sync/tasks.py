@@ -8,7 +8,6 @@ from hashlib import sha256
 from typing import Any
 
 from mnemark.core import clock
-from mnemark.core.database import Transaction
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.records import as_data
@@ -123,7 +122,7 @@ def _packed(workspace: Workspace, session: Session, task: Task) -> dict[str, Any
     for name in _ORDERED:
         state[name] = list(state[name].items())
     is_following_plan = any(step.source is StepSource.APPROVED for step in task.open_steps)
-    plan = workspace.journal.event(task.approved_plans[-1].seq) if is_following_plan else None
+    plan = workspace.journal.history.event(task.approved_plans[-1].seq) if is_following_plan else None
     return {
         "format": _FORMAT,
         "session": session.id,
@@ -167,21 +166,22 @@ def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
 
 def _receive(workspace: Workspace, carried: dict[str, Any]) -> None:
     journal, task = workspace.journal, carried_task(_state(carried))
-    with Transaction(journal.db):
+    with journal.transaction():
         session = journal.ensure_session(carried["session"], carried["host"])
         journal.describe_session(session, branch=carried["branch"], head=carried["head"])
         if carried["plan"]:
             journal.record(session, Event(kinds.APPROVED_PLAN, carried["plan"], at=carried["updated"]))
             for plan in task.approved_plans[-1:]:
-                plan.seq = max((e.seq for e in journal.events(session, [kinds.APPROVED_PLAN])), default=0)
+                plan.seq = max(
+                    (e.seq for e in journal.history.of_session(session.id, [kinds.APPROVED_PLAN])), default=0
+                )
         facts = {"task": as_data(task), "revision": carried["revision"]}
         journal.record(session, Event(kinds.CARRIED, task.title, facts, at=carried["updated"]))
 
 
 def _revision_held(workspace: Workspace, session: Session) -> str:
     """The revision last received of a task from another machine; empty for one that is worked on here."""
-    query = "e.session=? AND e.kind IN (?, ?) ORDER BY e.position DESC, e.seq DESC LIMIT 1"
-    last = next(workspace.journal.select(query, (session.number, kinds.CARRIED, kinds.USER)), None)
+    last = workspace.journal.history.latest(session.id, kinds.CARRIED, kinds.USER)
     return str(last.data.get("revision", "")) if last else ""
 
 

@@ -14,7 +14,7 @@ def receipts(journal: Journal, session: Session) -> list[dict[str, Any]]:
         blank = {"trigger": "", "freshness": "", "delivered": False, "bytes": 0, "handoff": "", "position": None}
         return found.setdefault(number, {"number": number, "at": at, **blank})
 
-    for number, event in enumerate(journal.events(session, (kinds.COMPACTION,)), 1):
+    for number, event in enumerate(journal.history.of_session(session.id, (kinds.COMPACTION,)), 1):
         receipt(number, event.at).update(trigger=event.data.get("trigger", ""), position=event.position)
     for delivery in journal.deliveries.of(session.id, "compaction", "handoff"):
         if delivery.get("compaction"):

@@ -71,7 +71,7 @@ class Tasks:
     def events(self, session: str = "") -> list[Event]:
         """A session's events in order, after those of any task that it took over."""
         found, journal = self.session(session), self._workspace.journal
-        return list(with_adopted(journal, journal.events(found), (found.id,)))
+        return list(with_adopted(journal, journal.history.of_session(found.id), (found.id,)))
 
     def receipts(self, session: str = "") -> list[dict[str, Any]]:
         """One for each compaction: trigger, checkpoint freshness, what was handed over, whether it arrived."""

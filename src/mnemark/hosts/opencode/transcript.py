@@ -11,14 +11,13 @@ from itertools import takewhile
 from typing import Any
 
 from mnemark.core import files
-from mnemark.core.database import Transaction
 from mnemark.core.errors import Refused
 from mnemark.core.limits import PAYLOAD_BYTES
 from mnemark.core.paths import canonical, is_within
 from mnemark.hosts.opencode import HOST
 from mnemark.hosts.opencode.database import Database, databases
 from mnemark.hosts.opencode.messages import created_at, events_of, is_finished, position_of, rewinding, trigger_of
-from mnemark.journal.corrections import READER_VERSION, correct_events, first_position_read
+from mnemark.journal.corrections import READER_VERSION, correct_events
 from mnemark.journal.events import USER, Event
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.journal.storage import Journal
@@ -70,7 +69,7 @@ def ingest(
 def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
     """The path is DATABASE/SESSION."""
     path = os.path.abspath(path)
-    session, cursor = os.path.basename(path), journal.cursor(path)[0] or _new_cursor()
+    session, cursor = os.path.basename(path), journal.transcripts.cursor(path) or _new_cursor()
     with Database(os.path.dirname(path)) as database:
         events = _undone(journal, database, session, *cursor["seen"])
         for batch in _batches(database, session, cursor["settled"], deadline):
@@ -96,21 +95,23 @@ def _read_session(
 ) -> None:
     """`settled` is the last message that cannot change any more; `seen` the last that was looked at."""
     result.session, path, journal = session, os.path.join(database.path, session), journal
-    cursor = journal.cursor(path)[0] or _new_cursor()
+    cursor = journal.transcripts.cursor(path) or _new_cursor()
     if skip_existing:
         query = "SELECT time_created, id FROM message WHERE session_id=? ORDER BY time_created DESC, id DESC LIMIT 1"
         if not cursor["seen"][0] and (last := database.rows(query, session)):
-            journal.save_cursor(path, HOST, session, {**cursor, "settled": last[0], "seen": last[0]}, 0, False)
+            journal.transcripts.save_cursor(
+                path, HOST, session, {**cursor, "settled": last[0], "seen": last[0]}, 0, False
+            )
         return
     result.added += store_events(journal, HOST, session, _undone(journal, database, session, *cursor["seen"]))
     for batch in _batches(database, session, cursor["settled"], deadline):
         skipped = sum(place > cursor["seen"] for place in batch.unreadable)
         cursor.update(settled=batch.settled or cursor["settled"], seen=max(cursor["seen"], batch.last))
-        with Transaction(journal.db):
+        with journal.transaction():
             # Only a live session is known to be on the branch that is checked out now.
             branch = journal.store.checkout.branch() if deadline is not None and batch.events else ""
             result.added += store_events(journal, HOST, session, batch.events, branch)
-            journal.save_cursor(path, HOST, session, cursor, skipped, unfinished=batch.has_more)
+            journal.transcripts.save_cursor(path, HOST, session, cursor, skipped, unfinished=batch.has_more)
         result.skipped += skipped
         result.complete = not batch.has_more
     if cursor.get("reader", 0) < READER_VERSION and result.complete and not _has_passed(deadline):
@@ -122,13 +123,13 @@ def _read_again(
 ) -> int:
     """Correct what an earlier version stored. `repeat` is how far that has got."""
     added = 0
-    first = first_position_read(journal, session)
+    first = journal.revisions.first_position_read(session)
     start = cursor.get("repeat") or (cursor["seen"] if first is None else [created_at(first), ""])
     for batch in _batches(database, session, start, deadline):
         cursor.update({"repeat": batch.last} if batch.has_more else {"repeat": None, "reader": READER_VERSION})
-        with Transaction(journal.db):
+        with journal.transaction():
             added += correct_events(journal, session, batch.events, batch.positions)
-            journal.amend_cursor(os.path.join(database.path, session), cursor)
+            journal.transcripts.amend_cursor(os.path.join(database.path, session), cursor)
     return added
 
 
@@ -181,7 +182,7 @@ def _undone(journal: Journal, database: Database, session: str, created: int, la
     if not last_seen or database.rows("SELECT 1 FROM message WHERE id=?", last_seen):
         return []
     left = {message_id for (message_id,) in database.rows("SELECT id FROM message WHERE session_id=?", session)}
-    prompts = journal.select("s.id=? AND e.kind=? ORDER BY e.position DESC", (session, USER))
+    prompts = journal.history.latest_first(session, (USER,))
     gone = list(takewhile(lambda prompt: prompt.record_id not in left, prompts))
     # With none left, the session was deleted rather than rewound.
     return [rewinding(prompt.record_id, created) for prompt in gone] if left else []

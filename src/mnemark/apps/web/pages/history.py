@@ -29,15 +29,14 @@ def show(visit: Visit) -> Response:
 def _conversation(visit: Visit) -> dict[str, Any]:
     journal = visit.memory.workspace.journal
     if visit["at"]:
-        centre = journal.event(visit.number("at"))
+        centre = journal.history.event(visit.number("at"))
     elif visit["session"]:
-        number = visit.memory.tasks.session(visit["session"]).number
-        centre = next(journal.select("e.session=? ORDER BY e.position, e.seq LIMIT 1", (number,)), None)
+        centre = next(journal.history.of_session(visit.memory.tasks.session(visit["session"]).id), None)
     else:
         return {"session": None}
     if centre is None:
         raise NotFound("That part of the history is no longer kept. Search for it again.")
-    events = journal.around(centre, _EACH_SIDE + 1)
+    events = journal.history.around(centre, _EACH_SIDE + 1)
     before = events.index(centre)
     return {
         "session": journal.session(centre.session),

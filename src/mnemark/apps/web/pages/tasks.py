@@ -39,7 +39,7 @@ def show(visit: Visit) -> Response:
 
 def sessions(visit: Visit) -> tuple[list[tuple[Session, Task]], Paging]:
     """One page of every session, the latest first."""
-    total = visit.memory.workspace.journal.db.execute("SELECT count(*) FROM sessions WHERE last_seq").fetchone()[0]
+    total = visit.memory.workspace.journal.counts.sessions()
     paging = visit.paging(total, _PAGE_SIZE)
     return visit.memory.tasks.all(paging.size, paging.offset), paging
 
