@@ -8,6 +8,7 @@ import pytest
 from mnemark import Memory
 from mnemark.search import semantic
 from support.embedding_model import model_folder
+from support.mcp_process import running_server
 from support.sandbox import call_tool, run, run_json, with_client
 
 FACTS = {
@@ -33,17 +34,11 @@ def meaning(project, notes):
         yield memory
 
 
-def on_prompt(chat, prompt):
-    semantic.embedder(Memory.open(chat.project).workspace.config)
-    text = call_tool(chat.project, "on_prompt", {"host": "claude-code", "prompt": prompt, "session_id": chat.session})
-    return json.loads(text)["hookSpecificOutput"]["additionalContext"] if text else ""
-
-
 def test_off_by_default(memory, notes, chat):
     assert semantic.embedder(memory.workspace.config) is None
     assert semantic.similar_notes(memory.workspace.catalog, PARAPHRASE, 3) == []
-    assert on_prompt(chat, PARAPHRASE) == ""
-    assert "on_prompt" not in [tool.name for tool in with_client(chat.project, lambda c: c.list_tools()).tools]
+    with running_server():
+        assert chat.prompt(PARAPHRASE).raw == ""
 
 
 @pytest.mark.parametrize(
@@ -62,17 +57,21 @@ def test_without_a_model_search_goes_by_words_and_says_so(memory, notes, monkeyp
     assert advice in run_json("status")["faults"][0]["message"]
 
 
-def test_the_extra_hook_is_wired_last_and_only_when_it_is_on(home, project):
-    def hooks():
-        run("setup", "claude-code")
-        groups = json.loads((home / ".claude/settings.json").read_text())["hooks"]["UserPromptSubmit"]
-        return [hook["type"] for group in groups for hook in group["hooks"]]
-
-    assert hooks() == ["command"]
+def test_the_second_prompt_hook_of_old_wiring_is_silent_until_setup_removes_it(home, project):
     run("config", "set", "search.semantic", "true")
-    assert hooks() == ["command", "mcp_tool"]
+    run("setup", "claude-code")
+    path = home / ".claude/settings.json"
+    wanted, old = json.loads(path.read_text()), json.loads(path.read_text())
+    assert [len(group["hooks"]) for group in wanted["hooks"]["UserPromptSubmit"]] == [1]
+    fields = {"host": "claude-code", "prompt": PARAPHRASE, "session_id": "s", "cwd": str(project)}
+    call = {"type": "mcp_tool", "server": "mnemark", "tool": "on_prompt", "input": fields}
+    old["hooks"]["UserPromptSubmit"].append({"hooks": [call]})
+    path.write_text(json.dumps(old))
+    run("setup", "claude-code")
+    assert json.loads(path.read_text()) == wanted
     run("config", "set", "search.semantic", "false")
-    assert hooks() == ["command"]
+    assert call_tool(project, "on_prompt", fields) == ""
+    assert "on_prompt" not in [tool.name for tool in with_client(project, lambda c: c.list_tools()).tools]
 
 
 @needs_model
@@ -100,12 +99,10 @@ def test_vectors_are_a_cache_that_is_filled_bit_by_bit(meaning, store):
 
 
 @needs_model
-def test_the_server_recalls_by_meaning_and_never_what_the_hook_does(meaning, chat):
-    assert on_prompt(chat, "thanks, go ahead") == on_prompt(chat, "how do I centre a div in css") == ""
-    by_words = "why does pgbouncer reject prepared statements"
-    assert on_prompt(chat, by_words) == ""
-    assert "pooler.md" in chat.prompt(by_words).context
+def test_a_warm_hook_recalls_by_meaning_and_a_cold_one_by_words(meaning, chat):
     assert chat.prompt(PARAPHRASE).raw == ""
-    assert "erasure.md" in on_prompt(chat, PARAPHRASE)
-    assert on_prompt(chat, PARAPHRASE) == ""
-    assert run_json("brief")["deliveries"][-1]["notes"][0]["why"] == "near the prompt in meaning"
+    with running_server():
+        assert any("erasure.md" in chat.prompt(PARAPHRASE).context for _ in range(10))  # once the model has loaded
+        assert run_json("brief")["deliveries"][-1]["notes"][0]["why"] == "near the prompt in meaning"
+        assert chat.prompt(PARAPHRASE).raw == chat.prompt("how do I centre a div in css").raw == ""
+        assert chat.prompt("why does pgbouncer reject prepared statements").context.count("pooler.md") == 1

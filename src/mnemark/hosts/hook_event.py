@@ -31,6 +31,7 @@ class HookEvent:
         self.transcript = ""
         self.subagent = False
         self.read_only = False
+        self.may_use_model = False  # the process lives long enough to hold the embedding model
         self.cause = ""  # of a start: startup, resume, fork, clear, compact; of a compaction: manual, auto
         self.text = ""  # the prompt, or the summary
         self.from_user = True

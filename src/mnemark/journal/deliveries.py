@@ -10,9 +10,11 @@ from typing import Any
 
 from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction
+from mnemark.journal import undo_log
 from mnemark.store.purge_markers import PurgeMarkers
 
 _CALLS_KEPT = 500
+_MARK = "INSERT OR IGNORE INTO marks VALUES (?, ?)"
 _NEXT_SESSION = ""
 _RESUME_WITHIN_SECONDS = 3600
 
@@ -33,7 +35,10 @@ class Deliveries:
                 purged.scrub(text),
                 purged.scrub(json.dumps(facts or {}, ensure_ascii=False)),
             )
-            self._db.execute("INSERT INTO deliveries VALUES (NULL, ?, ?, ?, ?, ?)", row)
+            with Transaction(self._db):
+                number = self._db.execute("INSERT INTO deliveries VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+                undo = "DELETE FROM deliveries WHERE number=? AND session=? AND kind=? AND at=?"
+                undo_log.record(self._db, undo, number, *row[:3])
 
     def of(self, session: str = "", *kinds: str) -> list[dict[str, Any]]:
         """Deliveries to one session, or to all, oldest first."""
@@ -78,10 +83,19 @@ class Deliveries:
         if not rows:
             return 0
         with Transaction(self._db):
-            return self._db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", rows).rowcount
+            new = [row for row in rows if self._db.execute(_MARK, row).rowcount]
+            for row in new:
+                undo_log.record(self._db, "DELETE FROM marks WHERE session=? AND mark=?", *row)
+        return len(new)
 
-    def start_window(self, session: str) -> None:
-        self._db.execute("DELETE FROM marks WHERE session=?", (session,))
+    def start_window(self, session: str) -> set[str]:
+        """Clear the marks, and return them."""
+        with Transaction(self._db):
+            marks = self.marks(session)
+            for mark in marks:
+                undo_log.record(self._db, _MARK, session, mark)
+            self._db.execute("DELETE FROM marks WHERE session=?", (session,))
+        return marks
 
     def queue_resume(self, session: str) -> None:
         """Have the project's next new session take over the task of `session`."""
@@ -91,8 +105,7 @@ class Deliveries:
 
     def take_queued_resume(self) -> str:
         """The session queued within the last hour, once."""
-        queued = self.marks(_NEXT_SESSION)
-        if not queued or not self._db.execute("DELETE FROM marks WHERE session=?", (_NEXT_SESSION,)).rowcount:
+        if not self.marks(_NEXT_SESSION) or not (queued := self.start_window(_NEXT_SESSION)):
             return ""
         at, _, session = queued.pop().partition(" ")
         return session if at >= stamp(time.time() - _RESUME_WITHIN_SECONDS) else ""

@@ -6,8 +6,6 @@ import os
 
 from mnemark.store.config import Config
 
-PROMPT_TOOL = "on_prompt"  # the server's tool for recall by meaning
-
 
 def is_semantic(config: Config) -> bool:
     word = os.environ.get("MNEMARK_SEARCH_SEMANTIC", "").strip().lower()

@@ -41,7 +41,9 @@ def load(config: Config) -> Embedder:
             if name in _failures and time.monotonic() < _failures[name][0]:
                 raise _failures[name][1]
             try:
-                _models[name] = Embedder(name)
+                from mnemark.search import embedding  # the optional extra
+
+                _models[name] = embedding.Embedder(name)
             except ImportError as error:
                 raise StoreError(
                     UNAVAILABLE, 'The extra is missing. In the clone: uv tool install --reinstall ".[semantic]"'

@@ -13,6 +13,10 @@ _NEAR_BEST = 0.75  # beside a strong match, a weak one is mostly noise
 def recall(workspace: Workspace, signal: HookEvent, marks: set[str]) -> Reply:
     """`marks` has `note:<id>` for each note that this context window already holds in full."""
     offers = matching_words(workspace, signal.text)
+    if signal.may_use_model:
+        from mnemark.session.recall_by_meaning import more_by_meaning  # a cold hook has no use for it
+
+        offers += more_by_meaning(workspace, signal, offers)
     if not offers:
         return Reply()
     from mnemark.session.note_offers import deliver

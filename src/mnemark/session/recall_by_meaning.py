@@ -1,19 +1,19 @@
 """Recall by meaning. It runs in a process that lives long enough to hold the model: the MCP server, or dsh's bridge."""
 
 import threading
+import time
+from contextvars import copy_context
 
-from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.hosts.hook_event import HookEvent
 from mnemark.search import semantic
 from mnemark.search.options import is_semantic
 from mnemark.search.relevance import is_substantive, weigh
-from mnemark.session.note_offers import Offer, deliver, offerable
-from mnemark.session.recall import matching_words
+from mnemark.session.note_offers import Offer, offerable
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.config import Config
 from mnemark.store.home import Home
 
-_SECONDS_FOR_LOADING = 4
 _SECONDS_FOR_EMBEDDING = 2
 # A note must be near the prompt, and where there are enough notes to tell, much nearer than the rest.
 _NEAR, _NEAR_AMONG_FEW = 0.5, 0.55
@@ -22,19 +22,24 @@ _BY_WORDS = 0.15  # shared words that were not enough alone add this much
 _MARGIN = 0.04
 
 
-def recall_by_meaning(workspace: Workspace, signal: HookEvent) -> Reply:
-    if not signal.from_user:
-        return Reply()
-    workspace.catalog.refresh(deadline=signal.deadline)
-    offers = matching_meaning(workspace, signal.text)
-    return Reply(deliver(workspace, signal, "recall", offers) if offers else "")
+def more_by_meaning(workspace: Workspace, event: HookEvent, by_words: list[Offer]) -> list[Offer]:
+    """`matching_meaning`, if the model has loaded by the event's deadline. A fault does not cost `by_words`."""
+    config = workspace.config
+    if not is_semantic(config) or not is_substantive(event.text):
+        return []
+    try:
+        if not semantic.is_loaded(config):
+            load_in_background(workspace.home, config).join(max(0, (event.deadline or 0) - time.monotonic()))
+        return matching_meaning(workspace, event.text, by_words) if semantic.is_loaded(config) else []
+    except Exception as error:
+        faults.log(workspace.home, f"{event.host} recall by meaning", error)
+        return []
 
 
-def matching_meaning(workspace: Workspace, prompt: str) -> list[Offer]:
-    """What to show besides `matching_words`. The two hooks run at once, so this one works out the other's choice."""
+def matching_meaning(workspace: Workspace, prompt: str, by_words: list[Offer]) -> list[Offer]:
+    """What to show besides the notes that the prompt's words recall."""
     if not is_semantic(workspace.config) or not is_substantive(prompt):
         return []
-    by_words = matching_words(workspace, prompt)
     room = workspace.config.recall.limit - len(by_words)
     if room <= 0:
         return []
@@ -61,13 +66,7 @@ def load_in_background(home: Home, config: Config) -> threading.Thread:
         except Exception as error:
             faults.log(home, "search", error)
 
-    thread = threading.Thread(target=load, daemon=True)
+    # The context carries a hook's environment, which may name the model.
+    thread = threading.Thread(target=copy_context().run, args=(load,), daemon=True)
     thread.start()
     return thread
-
-
-def await_model(home: Home, config: Config) -> bool:
-    """Whether the model is loaded, or has loaded in the time that a prompt can wait."""
-    if not semantic.is_loaded(config):
-        load_in_background(home, config).join(_SECONDS_FOR_LOADING)
-    return semantic.is_loaded(config)

@@ -73,6 +73,7 @@ class Request:
         signal = HookEvent(HOST, kind, self.session, self.root)
         signal.transcript = "" if self.subagent else self.text("log")
         signal.subagent, signal.read_only = self.subagent, self.read_only
+        signal.may_use_model = True
         signal.deadline = time.monotonic() + _SECONDS_FOR_READING
         vars(signal).update(fields)
         return signal

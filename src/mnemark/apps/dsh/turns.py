@@ -7,7 +7,7 @@ from typing import Any
 from mnemark.apps.dsh.closed_paths import reaches_memory
 from mnemark.apps.dsh.request import Answer, Request
 from mnemark.hosts import hook_event
-from mnemark.hosts.dsh import HOST, speakers
+from mnemark.hosts.dsh import speakers
 from mnemark.hosts.dsh.transcript import EDIT_TOOLS, SHELLS
 from mnemark.hosts.hook_event import Reply
 from mnemark.journal.authorship import without_program_text
@@ -15,9 +15,6 @@ from mnemark.journal.reader import text_of
 from mnemark.render.block import Block
 from mnemark.render.notes import add_notes
 from mnemark.render.protocol import protocol
-from mnemark.search.options import is_semantic
-from mnemark.session.recall_by_meaning import await_model, recall_by_meaning
-from mnemark.store import faults
 from mnemark.text.shell import is_risky
 
 CLOSED = "That path is not available in this conversation."
@@ -40,8 +37,6 @@ def step(request: Request) -> Answer:
     if not request.subagent:
         # Sent with no prompt too, because it brings the handoff that follows a summary by the model.
         replies.append(request.send(hook_event.PROMPT, text="\n".join(prompts), from_user=bool(prompts)))
-        if prompts and is_semantic(request.config):
-            replies.append(_recall_by_meaning(request, "\n".join(prompts)))
         command = next(filter(is_risky, request.data["commands"]), "")
         replies.append(request.send(hook_event.AFTER_TOOL, command=command))
     return {
@@ -70,17 +65,6 @@ def before_tool(request: Request) -> Answer:
 
 def stop(request: Request) -> Answer:
     return {"notice": request.send(hook_event.STOP).notice} if request.has_memory else {}
-
-
-def _recall_by_meaning(request: Request, prompt: str) -> Reply:
-    """Until the model has loaded, recall goes by words alone."""
-    try:
-        if await_model(request.home, request.config):
-            with request.workspace() as workspace:
-                return recall_by_meaning(workspace, request.signal(hook_event.PROMPT, text=prompt))
-    except Exception as error:  # the rest of the step's context must still arrive
-        faults.log(request.home, f"{HOST} recall by meaning", error)
-    return Reply()
 
 
 def _notes_digest(request: Request) -> int:

@@ -16,7 +16,6 @@ from mcp.types import ToolAnnotations
 from mnemark.api.memory import Memory
 from mnemark.apps.mcp import health_tools, note_tools, task_tools, upkeep_tools
 from mnemark.apps.mcp.arguments import ForgivingTool
-from mnemark.apps.mcp.prompt_hook import answer_prompt
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError, Refused, StoreError
@@ -25,7 +24,7 @@ from mnemark.core.version import VERSION
 from mnemark.hosts.hook_event import CALL_ARGUMENT
 from mnemark.render.block import tool_result
 from mnemark.render.protocol import protocol
-from mnemark.search.options import PROMPT_TOOL, is_semantic
+from mnemark.search.options import is_semantic
 from mnemark.session.recall_by_meaning import load_in_background
 from mnemark.session.recovery import recover
 from mnemark.store import faults
@@ -34,6 +33,7 @@ from mnemark.store.config import Config
 from mnemark.store.home import Home
 
 _CHAT_HOSTS = ("openclaw", "hermes")  # anyone may be talking to these, and MCP does not say who
+_RETIRED_TOOL = "on_prompt"
 _CLAUDE_CALL = "claudecode/toolUseId"
 
 
@@ -50,7 +50,7 @@ class Binding:
 
 class _Server(MCPServer):
     async def list_tools(self) -> list[ListedTool]:
-        return [tool for tool in await super().list_tools() if tool.name != PROMPT_TOOL]
+        return [tool for tool in await super().list_tools() if tool.name != _RETIRED_TOOL]
 
 
 def tool_specs(config: Config, read_only: bool = False) -> list[ToolSpec]:
@@ -75,8 +75,7 @@ def build_server(binding: Binding) -> MCPServer:
         return run_tool(spec, bound, caller, arguments, lambda memory: _identify(memory, meta))
 
     tools = [as_tool(spec, call) for spec in tool_specs(config, binding.read_only)]
-    # There even when search by meaning is off, since a host may still have the hook.
-    tools.append(_prompt_tool(binding))
+    tools.append(Tool.from_function(_say_nothing, name=_RETIRED_TOOL, structured_output=False))
     if is_semantic(config):
         load_in_background(Home.locate(binding.home), config)
     return _Server("mnemark", instructions=protocol(config), version=VERSION, tools=tools, log_level="ERROR")
@@ -139,12 +138,9 @@ def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[st
     return tool
 
 
-def _prompt_tool(binding: Binding) -> Tool:
-    def on_prompt(context: Context, host: str, prompt: str, session_id: str, cwd: str = "") -> str:
-        payload: dict[str, object] = {"prompt": prompt, "session_id": session_id, "cwd": cwd}
-        return answer_prompt(Home.locate(binding.home), binding.folder, host, payload, _is_subagent(_meta_of(context)))
-
-    return Tool.from_function(on_prompt, name=PROMPT_TOOL, context_kwarg="context", structured_output=False)
+def _say_nothing() -> str:
+    """Hosts wired by 0.1.0 call this with each prompt until setup is run again, and would show an error without it."""
+    return ""
 
 
 def _meta_of(context: Context) -> Mapping[str, Any]:

@@ -17,7 +17,8 @@ def preview(workspace: Workspace, prompt: str | None = None) -> dict[str, Any]:
     if prompt is None:
         notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
     else:
-        offers = matching_words(workspace, prompt) + matching_meaning(workspace, prompt)
+        offers = matching_words(workspace, prompt)
+        offers += matching_meaning(workspace, prompt, offers)
         texts = [(offer, entry(workspace.catalog, offer.note, "full")) for offer in offers]
         notes = [shown(offer.note, offer.why, text) for offer, text in texts if block.add("recalled", text)]
     kind = "brief" if prompt is None else "recall"

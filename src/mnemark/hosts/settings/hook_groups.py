@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from mnemark.hosts.settings.edits import SERVER
 from mnemark.hosts.settings.model import Launcher
-from mnemark.search.options import PROMPT_TOOL
 
 _TIMEOUT_SECONDS = 10
 
@@ -17,9 +15,4 @@ def hook_groups(launcher: Launcher, host: str, before_tools: str) -> dict[str, l
     groups["PreToolUse"] = [{"matcher": before_tools, "hooks": [hook]}]
     groups["PostToolUse"] = [{"hooks": [{**hook, "async": True}]}]
     groups["SessionEnd"] = [{"hooks": [{**hook, "timeout": 3}]}]
-    if launcher.config.search.semantic:
-        # A hook never loads the model: the running server holds it.
-        fields = {"host": host, **{name: f"${{{name}}}" for name in ("prompt", "session_id", "cwd")}}
-        call = {"type": "mcp_tool", "server": SERVER, "tool": PROMPT_TOOL, "input": fields}
-        groups["UserPromptSubmit"].append({"hooks": [{**call, "timeout": _TIMEOUT_SECONDS}]})
     return groups

@@ -15,4 +15,7 @@ from mnemark.apps.mcp.stdio import serve
 def mcp(host: str, read_only: bool) -> None:
     """Serve this project's memory over MCP on standard input and output."""
     folder = os.path.abspath(root_option("folder") or ".")
-    serve(build_server(Binding(folder, root_option("home"), host, read_only, root_option("project") or "")))
+    serve(
+        build_server(Binding(folder, root_option("home"), host, read_only, root_option("project") or "")),
+        root_option("home"),
+    )

@@ -19,4 +19,7 @@ def plugin_mcp(host: str) -> None:
     if host == "claude-code" and is_set_up(host):
         MCPServer("mnemark", log_level="ERROR").run()
     else:
-        serve(build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host)))
+        serve(
+            build_server(Binding(os.path.abspath(root_option("folder") or "."), root_option("home"), host)),
+            root_option("home"),
+        )
