@@ -21,6 +21,7 @@ from tempfile import TemporaryDirectory
 
 from mnemark import Memory
 from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.features.sync.run import sync
 from mnemark.journal import storage as journal_store
 from mnemark.store.home import Home
 
@@ -125,7 +126,7 @@ class Sync(Trial):
     def write(self, tag: str) -> str:
         super().write(tag)
         with self.open() as memory:
-            memory.transfer.sync(str(self.folder / "remote.git"))
+            sync(memory.workspace, str(self.folder / "remote.git"))
         return tag
 
     def check(self, memory: Memory, acknowledged: list[str]) -> None:
@@ -133,11 +134,11 @@ class Sync(Trial):
         for lock in (self.folder / "remote.git").rglob("*.lock"):
             lock.unlink()
         with Memory.open(self.project, home=self.folder / "second-machine") as other:
-            other.transfer.sync(str(self.folder / "remote.git"))
+            sync(other.workspace, str(self.folder / "remote.git"))
         with Memory.open(self.project, home=self.folder / "second-machine") as other:
             super().check(other, acknowledged)
         super().check(memory, acknowledged)
-        memory.transfer.sync(str(self.folder / "remote.git"))
+        sync(memory.workspace, str(self.folder / "remote.git"))
 
 
 class Migration(Trial):

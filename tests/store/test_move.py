@@ -49,7 +49,7 @@ def filled(project, chat):
 
 def assert_whole(project, place):
     with Memory.open(project) as memory:
-        assert memory.workspace.home.path == str(place)
+        assert memory.workspace.home.path == place
         assert {"deploys", "brief"} <= {note.name for note in memory.notes()}
         assert all(note.path.startswith(str(place)) for note in memory.notes())
         assert memory.search("ledger", source="history").total == 1

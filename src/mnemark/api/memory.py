@@ -106,7 +106,7 @@ class Memory:
 
     @cached_property
     def transfer(self) -> "Transfer":
-        """Attaching, sharing, syncing, moving and exporting."""
+        """Moving the store."""
         from mnemark.api.transfer import Transfer
 
         return Transfer(self.workspace)

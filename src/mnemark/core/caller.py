@@ -1,8 +1,10 @@
 """Who is asking. Authority follows from this, never from what a request claims."""
 
-from __future__ import annotations
-
 import os
+from dataclasses import dataclass
+from typing import Self
+
+from mnemark.core.errors import Refused
 
 _SESSION_VARIABLES = (
     ("CODEX_THREAD_ID", "codex"),
@@ -14,32 +16,22 @@ _SESSION_VARIABLES = (
 _SHELL_MARKERS = (("GEMINI_CLI", "gemini"), ("OPENCODE", "opencode"), ("CLAUDECODE", "claude-code"))
 
 
+@dataclass(kw_only=True)
 class Caller:
     """The user (the default), or an agent in a host's session."""
 
-    __slots__ = ("host", "is_agent", "read_only", "session", "subagent")
-
-    def __init__(
-        self,
-        *,
-        is_agent: bool = False,
-        host: str = "",
-        session: str = "",
-        subagent: bool = False,
-        read_only: bool = False,
-    ) -> None:
-        self.is_agent = is_agent
-        self.host = host
-        self.session = session
-        self.subagent = subagent
-        self.read_only = read_only
+    is_agent: bool = False
+    host: str = ""
+    session: str = ""
+    subagent: bool = False
+    read_only: bool = False
 
     @property
     def role(self) -> str:
         return "agent" if self.is_agent else "user"
 
     @classmethod
-    def from_environment(cls) -> Caller:
+    def from_environment(cls) -> Self:
         """A command run from an agent's shell is the agent's."""
         for variable, host in _SESSION_VARIABLES:
             if session := os.environ.get(variable):
@@ -50,15 +42,11 @@ class Caller:
         return cls()
 
     def require_write(self) -> None:
-        from mnemark.core.errors import Refused
-
         if self.subagent:
             raise Refused("subagent-readonly", "Subagents only read memory. Report this to the main agent.")
         if self.read_only:
             raise Refused("read-only", "This host is wired as a reader. `mnemark setup` lets it write.")
 
     def require_user(self, action: str) -> None:
-        from mnemark.core.errors import Refused
-
         if self.is_agent:
             raise Refused("user-only", f"Only the user can {action}. Ask them to run it in their own terminal.")

@@ -1,8 +1,7 @@
 """Times are stored as UTC text, `2026-11-02T14:02:11Z`, and shown in local time."""
 
-from __future__ import annotations
-
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 DAY = 86_400
@@ -24,11 +23,9 @@ def seconds_of(text: str) -> float:
 def normalised(text: object) -> str:
     """A host's timestamp in the stored form; now, if it has none that can be read."""
     if isinstance(text, str):
-        try:
+        with suppress(ValueError, OverflowError, OSError):
             seconds = seconds_of(text)
             return text[:19] + "Z" if len(text) >= 20 and text[-1] + text[10] == "ZT" else stamp(seconds)
-        except (ValueError, OverflowError, OSError):
-            pass
     return stamp()
 
 

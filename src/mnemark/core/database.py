@@ -1,7 +1,5 @@
 """Opening SQLite files: durable ones migrate, caches start again."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import time
@@ -10,6 +8,7 @@ from typing import Any
 
 from mnemark.core.errors import StoreError
 from mnemark.core.files import remove
+from mnemark.core.paths import StrPath
 
 LOCK_TIMEOUT = 30.0
 HOOK_LOCK_TIMEOUT = 1.5  # how long to wait for a lock while a host is waiting for us
@@ -37,8 +36,6 @@ def _bindable(value: object) -> object:
 class Transaction:
     """A write transaction that takes its lock at once, so it never fails halfway on a busy file. Nestable."""
 
-    __slots__ = ("_db", "_outermost")
-
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
@@ -57,7 +54,7 @@ def is_damage(error: BaseException) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def open_durable(path: str, migrations: Sequence[str], lock_timeout: float) -> sqlite3.Connection:
+def open_durable(path: StrPath, migrations: Sequence[str], lock_timeout: float) -> sqlite3.Connection:
     """Open a file whose schema version is the number of `migrations` applied to it."""
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise _unfit_sqlite()
@@ -81,7 +78,7 @@ def open_durable(path: str, migrations: Sequence[str], lock_timeout: float) -> s
     return db
 
 
-def open_cache(path: str, schema: str, version: int, lock_timeout: float) -> sqlite3.Connection:
+def open_cache(path: StrPath, schema: str, version: int, lock_timeout: float) -> sqlite3.Connection:
     """Open a cache, emptying it first if it is damaged or of another version."""
     db: sqlite3.Connection = _Connection(path, timeout=lock_timeout, isolation_level=None)
     try:
@@ -102,17 +99,17 @@ def open_cache(path: str, schema: str, version: int, lock_timeout: float) -> sql
     return open_cache(path, schema, version, lock_timeout)
 
 
-def discard(path: str) -> None:
+def discard(path: StrPath) -> None:
     for suffix in _SIDE_FILES:
-        remove(path + suffix)
+        remove(f"{path}{suffix}")
 
 
-def set_aside(path: str) -> str:
+def set_aside(path: StrPath) -> str:
     """Rename a damaged durable file out of the way; it is never deleted."""
     aside = f"{path}.damaged-{time.time_ns()}"
     for suffix in _SIDE_FILES:
-        if os.path.exists(path + suffix):
-            os.replace(path + suffix, aside + suffix)
+        if os.path.exists(f"{path}{suffix}"):
+            os.replace(f"{path}{suffix}", f"{aside}{suffix}")
     return aside
 
 
@@ -130,7 +127,7 @@ def _version(db: sqlite3.Connection) -> int:
     return version
 
 
-def _back_up(db: sqlite3.Connection, path: str) -> None:
+def _back_up(db: sqlite3.Connection, path: StrPath) -> None:
     if not os.path.exists(path):
         partial = f"{path}.{os.getpid()}"
         remove(partial)

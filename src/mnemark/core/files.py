@@ -1,16 +1,14 @@
 """Reading files that people save, and writing files that must never be torn."""
 
-from __future__ import annotations
-
+import errno
 import os
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager, suppress
 
 from mnemark.core.errors import Refused, StoreError
-
-StrPath = str | os.PathLike[str]
+from mnemark.core.paths import StrPath
 
 _LOCK_SECONDS = 30
 _PAUSES_FOR_WINDOWS = (0.01, 0.05, 0.2, 0.5, 1.0)
@@ -29,7 +27,7 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
 
 def encoding_of(data: bytes) -> str:
     """What to read a file in, and to write it back in: so for ASCII, UTF-8."""
-    import chardet
+    import chardet  # 60 ms, which a hook pays only when a note has changed
 
     # With DOS and old Mac code pages in the running, one accent in a short note is often taken for one of theirs.
     # HZ and UTF-7 are spelled in ASCII, so code in a note could pass for either.
@@ -95,15 +93,13 @@ def _replace(source: str, target: str) -> None:
     os.replace(source, target)
 
 
-def sync_folder(folder: str) -> None:
+def sync_folder(folder: StrPath) -> None:
     """Make a rename in `folder` survive a power cut. Windows has no such call, nor have some shared folders."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         except OSError as error:
-            import errno
-
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise
         finally:
@@ -111,10 +107,8 @@ def sync_folder(folder: str) -> None:
 
 
 def remove(path: StrPath) -> None:
-    try:
+    with suppress(FileNotFoundError):
         os.remove(path)
-    except FileNotFoundError:
-        pass
 
 
 def raise_unless_gone(error: OSError) -> None:
@@ -123,22 +117,17 @@ def raise_unless_gone(error: OSError) -> None:
         raise error
 
 
-def locked(path: str) -> AbstractContextManager[None]:
+@contextmanager
+def locked(path: StrPath) -> Iterator[None]:
     """Hold a lock across processes. It is re-entrant, and freed if its holder is killed."""
-    from contextlib import contextmanager
+    from filelock import FileLock, Timeout  # 70 ms, and few hooks write a note
 
-    from filelock import FileLock, Timeout
-
-    @contextmanager
-    def holding() -> Iterator[None]:
-        lock = FileLock(path, timeout=_LOCK_SECONDS, is_singleton=True)
-        try:
-            lock.acquire(poll_interval=0.01)
-        except Timeout:
-            raise StoreError("locked", f"Another mnemark process holds {path}. Try again.") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    return holding()
+    lock = FileLock(os.fspath(path), timeout=_LOCK_SECONDS, is_singleton=True)
+    try:
+        lock.acquire(poll_interval=0.01)
+    except Timeout:
+        raise StoreError("locked", f"Another mnemark process holds {path}. Try again.") from None
+    try:
+        yield
+    finally:
+        lock.release()

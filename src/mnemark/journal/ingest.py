@@ -76,6 +76,6 @@ def kept_events(journal: Journal, session: str, events: Iterable[Event]) -> list
             event.data["path"] = journal.store.relative(event.data["path"], event.cwd, root)
         elif event.kind == COMMAND and is_own_command(event.data["command"]):
             event.text = ""
-        elif event.kind == TOOL and str(event.data.get("path", "")).startswith(journal.store.home.path):
+        elif event.kind == TOOL and str(event.data.get("path", "")).startswith(str(journal.store.home.path)):
             event.text = ""  # a note that the agent opened
     return kept

@@ -72,7 +72,7 @@ class Journal:
 
     @cached_property
     def purged(self) -> PurgeMarkers:
-        return PurgeMarkers(self.store.state)
+        return self.store.purge_markers()
 
     @property
     def deliveries(self) -> Deliveries:

@@ -16,14 +16,13 @@ _SETTINGS_BYTES = 1_000_000
 
 
 def layers_of(store: ProjectStore) -> list[Layer]:
-    layers = [Layer(PROJECT, store.notes_folder), Layer(GLOBAL, store.home.global_notes)]
+    layers = [Layer(PROJECT, str(store.notes_folder)), Layer(GLOBAL, str(store.home.global_notes))]
     team = os.path.join(store.root, TEAM_FOLDER)
     if store.root and not os.path.islink(team) and not _is_a_store(team, store):
         layers.append(Layer(TEAM, team))
-    query = "SELECT folder, writable FROM attachments WHERE project=? ORDER BY rowid"
     attached = {
-        folder: Layer(ATTACHED, folder, writable=bool(writable))
-        for folder, writable in store.state.execute(query, (store.project.id,))
+        folder: Layer(ATTACHED, folder, writable=writable)
+        for folder, writable in store.attachments.of(store.project).items()
     }
     if (attached or store.config.notes.attach_claude_memory) and (claude := claude_memory(store)):
         if claude.folder in attached:

@@ -1,5 +1,6 @@
 """Snapshots: what note files held before each change. The store takes them; `upkeep.snapshots` restores them."""
 
+import json
 import os
 import sqlite3
 from dataclasses import asdict, dataclass
@@ -59,12 +60,12 @@ class Version:
 
 
 def database_path(store: ProjectStore) -> str:
-    return os.path.join(store.home.ensure(store.home.state), "upkeep.db")
+    return str(store.home.ensure(store.home.state) / "upkeep.db")
 
 
 def stored_folder(store: ProjectStore, folder: str) -> str:
     """A folder inside the store is kept relative to it, because the store can be moved."""
-    return folder.removeprefix(store.home.path + os.sep)
+    return folder.removeprefix(f"{store.home.path}{os.sep}")
 
 
 class Records:
@@ -82,8 +83,7 @@ class Records:
 
     def execute(self, query: str, **values: object) -> sqlite3.Cursor:
         """Run a query that may use `:project` and `OF_PROJECT`."""
-        merged = "SELECT json_group_object(id, merged_into) FROM projects WHERE merged_into IS NOT NULL"
-        own = {"project": self.store.project.id, "merged": self.store.state.execute(merged).fetchone()[0]}
+        own = {"project": self.store.project.id, "merged": json.dumps(self.store.projects.merges())}
         return self.db.execute(query, own | values)
 
 

@@ -19,7 +19,6 @@ from mnemark.notes.index_file import write_index
 from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.versions import Recording, Version
-from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.redact import find_secrets, redact, storable, without_private
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -92,7 +91,7 @@ class NoteWriter:
         An agent's note for the global layer is written to the project instead, as a candidate.
         """
         with self.writing(quick=True):
-            if "id" in fields and PurgeMarkers(self.catalog.store.state).covers("note", str(fields["id"])):
+            if "id" in fields and self.catalog.store.purge_markers().covers("note", str(fields["id"])):
                 raise Refused("purged", f"The note {fields['id']} was purged, so it is not brought back.")
             if layer.name == GLOBAL and self.catalog.store.caller.is_agent:
                 layer, fields = self.catalog.layer(PROJECT), {**fields, "global_candidate": True}
@@ -253,7 +252,7 @@ class NoteWriter:
 
     def _lock(self) -> AbstractContextManager[None]:
         home = self.catalog.store.home
-        return files.locked(os.path.join(home.ensure(home.state), "notes.lock"))
+        return files.locked(home.ensure(home.state) / "notes.lock")
 
     def _identity(self, note: Note) -> dict[str, str]:
         """What a file written by hand lacks."""
@@ -285,7 +284,7 @@ class NoteWriter:
     def _ensure(self, layer: Layer, folder: str) -> None:
         if layer.name == TEAM and not is_within(canonical(folder), layer.folder):
             raise Refused("link", f"{folder} is a link that leaves the repository's notes. Remove it first.")
-        if layer.folder.startswith(self.catalog.store.home.notes):
+        if layer.folder.startswith(str(self.catalog.store.home.notes)):
             self.catalog.store.home.ensure(folder)
         else:
             os.makedirs(folder, exist_ok=True)

@@ -88,7 +88,7 @@ def _began_in(signal: HookEvent) -> str:
 def _report(home: Home, signal: HookEvent, error: BaseException) -> str:
     """Log a fault, and return what the user should be told of it now."""
     fault = faults.log(home, f"{signal.host} {signal.event}", error)
-    if fault.is_news is None:  # with no log there is no knowing what was told, so it is told when a session starts
+    if not fault.is_logged:  # with no log there is no knowing what was told, so it is told when a session starts
         return f"mnemark: {fault.summary}" if signal.kind == hook_event.START else ""
     if not fault.is_news or signal.kind not in _CAN_SHOW_NOTICE:
         return ""

@@ -53,10 +53,7 @@ def _known_indexes(workspace: Workspace) -> set[str]:
     """Where this project's indexes really are, so that one reached through a link is still recognised."""
     paths = [*workspace.config.upkeep.guard_paths, os.environ.get("ENGRAMORY_INDEX_PATH")]
     paths.append(os.path.join(ENGRAMORY_FOLDER, index_name()))
-    folders = [
-        row[0]
-        for row in workspace.state.execute("SELECT folder FROM attachments WHERE project=?", (workspace.project.id,))
-    ]
+    folders = list(workspace.attachments.of(workspace.project))
     if claude := claude_memory(workspace):
         folders.append(claude.folder)
     paths += [os.path.join(folder, INDEX_FILE) for folder in folders]

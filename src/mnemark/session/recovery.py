@@ -22,8 +22,8 @@ def recover(home: Home, folder: str, session: str, error: BaseException, project
     """Mend what `error` points to. Returns whether trying again may now succeed."""
     if not is_damage(error):
         return False
-    with files.locked(os.path.join(home.ensure(home.state), "recovery.lock")):
-        if not is_sound(state := os.path.join(home.state, "state.db")):
+    with files.locked(home.ensure(home.state) / "recovery.lock"):
+        if not is_sound(state := home.state / "state.db"):
             aside = set_aside(state)
             with closing(open_state(home, 5)) as registry:
                 rebuild_registry(home, registry, folder)
@@ -33,7 +33,7 @@ def recover(home: Home, folder: str, session: str, error: BaseException, project
             workspace.discard_caches()
             path = workspace.journal_path
         if not is_sound(path):
-            files.write_atomically(path + _REBUILD, b"")
+            files.write_atomically(f"{path}{_REBUILD}", b"")
             advice = "The next search rebuilds it from the transcripts that remain."
             faults.record(
                 home, "journal", "journal-damaged", f"A damaged journal was set aside as {set_aside(path)}. {advice}"
@@ -43,7 +43,7 @@ def recover(home: Home, folder: str, session: str, error: BaseException, project
 
 def refill_journal(workspace: Workspace) -> None:
     """After a journal was set aside, read again the sessions that it held. A hook has no time for this."""
-    marker = workspace.journal_path + _REBUILD
+    marker = f"{workspace.journal_path}{_REBUILD}"
     if not os.path.exists(marker):
         return
     for host, wiring in hosts.wirings().items():

@@ -221,13 +221,13 @@ def _record(
 
 def _standing_faults(workspace: Workspace) -> list[str]:
     """Capture that has stopped, and a journal set aside, are told at every start until they are dealt with."""
-    if not os.path.exists(os.path.join(workspace.home.log, "faults.jsonl")):
+    if not os.path.exists(workspace.home.log / "faults.jsonl"):
         return []
     from mnemark.store import faults
 
     worked = workspace.journal.transcripts.last_capture()
     return [
-        f"mnemark, since {clock.local(fault['since'])}: {fault['message']}"
+        f"mnemark, since {clock.local(fault.since)}: {fault.message}"
         for fault in faults.recent(workspace.home)
-        if fault["code"] in _STANDING and fault["at"] >= worked
+        if fault.code in _STANDING and fault.at >= worked
     ]

@@ -1,8 +1,9 @@
-"""What a folder is a checkout of, read from git's own files because hooks cannot afford to run git."""
-
-from __future__ import annotations
+"""What a folder is a checkout of, read from git's own files which is far quicker than running git."""
 
 import os
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
 
 from mnemark.core.paths import canonical, is_windows_path
 
@@ -15,23 +16,34 @@ _OF_ANOTHER_REPOSITORY = (
 )
 
 
+class Kind(StrEnum):
+    GIT = "git"
+    PIN = "pin"  # a folder that has a PIN_FILE
+    FOLDER = "folder"
+    ELSEWHERE = "elsewhere"  # known only from another machine
+
+
+@dataclass
 class Checkout:
-    """`root` is this working tree; `main` is the same place in the repository's main working tree."""
+    """Its paths are text, since they may be another system's: a Windows folder seen from WSL, or an import's."""
 
-    __slots__ = ("common_dir", "git_dir", "kind", "main", "root", "within")
+    kind: Kind
+    root: str  # this working tree
+    git_dir: str = ""
+    top: str = ""  # of the repository, which for a pin is above `root`
 
-    def __init__(self, kind: str, root: str, git_dir: str = "", top: str = "") -> None:
-        self.kind = kind  # git, pin or folder
-        self.root = self.main = root
-        self.git_dir = self.common_dir = git_dir
-        self.within = root[len(top) :].replace("\\", "/") if top else ""  # a pin's place in its repository
+    def __post_init__(self) -> None:
+        below_top = self.root[len(self.top) :]
+        self.within = below_top.replace("\\", "/") if self.top else ""  # a pin's place in its repository
+        self.main = self.root  # the same place in the repository's main working tree
+        self.common_dir = git_dir = self.git_dir
         if git_dir and (common := _first_line(os.path.join(git_dir, "commondir")) or _usual_common_dir(git_dir)):
             self.common_dir = canonical(os.path.join(git_dir, common))
             parent, name = os.path.split(self.common_dir)
-            self.main = (parent if name in (".git", ".bare") else self.common_dir) + root[len(top) :]
+            self.main = (parent if name in (".git", ".bare") else self.common_dir) + below_top
 
     @classmethod
-    def containing(cls, folder: str) -> Checkout:
+    def containing(cls, folder: str) -> Self:
         """`folder` is canonical. The nearest pin file or repository above it decides."""
         pin = ""
         home = canonical("~")
@@ -41,8 +53,8 @@ class Checkout:
             if not pin and os.path.exists(os.path.join(place, PIN_FILE)):
                 pin = place
             if git_dir := _git_dir(place):
-                return cls("pin" if pin and pin != place else "git", pin or place, git_dir, place)
-        return cls("pin", pin) if pin else cls("folder", folder)
+                return cls(Kind.PIN if pin and pin != place else Kind.GIT, pin or place, git_dir, place)
+        return cls(Kind.PIN, pin) if pin else cls(Kind.FOLDER, folder)
 
     def birthmark(self) -> str:
         """Tells a repository from a later one at the same path, and follows it through a rename."""
@@ -92,7 +104,7 @@ class Checkout:
 
     def git(self, *arguments: str, seconds: float = 2.0) -> str | None:
         """What a read-only git command prints here, or None if it cannot run or fails."""
-        import subprocess
+        import subprocess  # most hooks never run git
 
         environment = git_environment(GIT_NO_LAZY_FETCH="1")  # a partial clone would go to the network
         settings = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false")

@@ -129,9 +129,9 @@ def update(home: Home, changes: Mapping[str, Any]) -> None:
     import tomlkit  # hooks only read
     from tomlkit.exceptions import TOMLKitError
 
-    with files.locked(os.path.join(home.ensure(home.state), "config.lock")):
+    with files.locked(home.ensure(home.state) / "config.lock"):
         try:
-            document = tomlkit.parse(files.read_text(home.config, _LIMIT) if os.path.exists(home.config) else "")
+            document = tomlkit.parse(files.read_text(home.config, _LIMIT) if home.config.exists() else "")
         except TOMLKitError as error:
             raise _unusable(home, error) from error
         for key, value in changes.items():

@@ -1,120 +1,117 @@
 """What went wrong where nobody could be told, and when each hook last ran."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
+from mnemark.core.clock import DAY, stamp
 from mnemark.core.errors import MnemarkError
 from mnemark.store.home import Home
+from mnemark.text.redact import redact, storable
 
+_LOG = "faults.jsonl"
 _LOG_BYTES = 256_000
 _SUMMARY_CHARACTERS = 300
-_TELL_AGAIN_SECONDS = 86_400
 
 
+@dataclass
 class Fault:
-    """`is_news` is what `record` returned for it."""
+    """One that has just happened."""
 
-    def __init__(self, code: str, message: str, is_news: bool | None) -> None:
-        self.code = code
-        self.message = message
-        self.is_news = is_news
+    code: str
+    message: str
+    is_logged: bool  # false if even the log cannot be written
+    is_news: bool  # logged, and the user has not heard of it for a day
 
     @property
     def summary(self) -> str:
         """For a notice to the user."""
-        from mnemark.text.redact import redact
-
         return f"{redact(self.message)[:_SUMMARY_CHARACTERS].rstrip('.')}. See `mnemark status`."
+
+
+@dataclass
+class LoggedFault:
+    """The latest of the `count` faults with this code."""
+
+    at: str
+    where: str
+    code: str
+    message: str
+    since: str
+    count: int
 
 
 def log(home: Home, where: str, error: BaseException) -> Fault:
     """Record an exception. One that was not raised on purpose keeps its traceback."""
-    import traceback
+    import traceback  # every hook imports this module, and few fail
 
     if isinstance(error, MnemarkError):
-        code, message, detail = error.code, str(error), ""
-    else:
-        code, message = type(error).__name__, f"{type(error).__name__}: {error}"
-        detail = "".join(traceback.format_tb(error.__traceback__))
-    return Fault(code, message, record(home, where, code, message, detail))
+        return record(home, where, error.code, str(error))
+    name = type(error).__name__
+    return record(home, where, name, f"{name}: {error}", "".join(traceback.format_tb(error.__traceback__)))
 
 
-def record(home: Home, where: str, code: str, message: str, detail: str = "") -> bool | None:
-    """Log a swallowed fault. True if the user has yet to hear of it; None if even the log cannot be written."""
-    from mnemark.core.clock import stamp
-    from mnemark.text.redact import redact, storable
-
+def record(home: Home, where: str, code: str, message: str, detail: str = "") -> Fault:
+    """Log a swallowed fault."""
     entry = {"at": stamp(), "where": where, "code": code, "message": storable(redact(message))[:1000]}
     try:
-        path = os.path.join(home.ensure(home.log), "faults.jsonl")
-        if os.path.exists(path) and os.path.getsize(path) > _LOG_BYTES:
-            os.replace(path, path + ".1")
-        with open(path, "a", encoding="utf-8") as file:
+        path = home.ensure(home.log) / _LOG
+        if path.exists() and path.stat().st_size > _LOG_BYTES:
+            path.replace(f"{path}.1")
+        with path.open("a", encoding="utf-8") as file:
             file.write(json.dumps({**entry, "detail": redact(detail)[-4000:]}) + "\n")
     except OSError:
-        return None
-    return time.time() - _touched(os.path.join(home.log, "told", code)) > _TELL_AGAIN_SECONDS
+        return Fault(code, message, is_logged=False, is_news=False)
+    return Fault(code, message, is_logged=True, is_news=time.time() - _touched(home.log / "told" / code) > DAY)
 
 
 def mark_told(home: Home, code: str) -> None:
-    _touch(home, "told", code)
+    _touch(home, home.log / "told" / code)
 
 
-def recent(home: Home) -> list[dict[str, Any]]:
-    """The logged faults, one entry for each code, with `count` and `since`."""
-    grouped: dict[str, dict[str, Any]] = {}
+def recent(home: Home) -> list[LoggedFault]:
     try:
-        with open(os.path.join(home.log, "faults.jsonl"), encoding="utf-8", errors="replace") as file:
-            lines = file.readlines()
+        lines = (home.log / _LOG).read_text("utf-8", "replace").splitlines()
     except OSError:
         return []
+    by_code: dict[str, LoggedFault] = {}
     for line in lines:
-        try:
+        with suppress(ValueError, KeyError, TypeError):  # a line cut short by a kill
             entry = json.loads(line)
-            earlier = grouped.get(entry["code"], {"since": entry["at"], "count": 0})
-        except (ValueError, KeyError, TypeError):
-            continue  # a line cut short by a kill
-        entry.pop("detail", None)
-        grouped[entry["code"]] = {**entry, "since": earlier["since"], "count": earlier["count"] + 1}
-    return list(grouped.values())
+            fault = LoggedFault(entry["at"], entry["where"], entry["code"], entry["message"], entry["at"], 1)
+            if earlier := by_code.get(fault.code):
+                fault.since, fault.count = earlier.since, earlier.count + 1
+            by_code[fault.code] = fault
+    return list(by_code.values())
 
 
 def clear(home: Home) -> None:
-    import shutil
-
-    from mnemark.core.files import remove
-
-    remove(os.path.join(home.log, "faults.jsonl"))
-    shutil.rmtree(os.path.join(home.log, "told"), ignore_errors=True)
+    for path in [home.log / _LOG, *home.log.glob("told/*")]:
+        path.unlink(missing_ok=True)
 
 
 def mark_fired(home: Home, host: str, event: str) -> None:
-    _touch(home, "fired", f"{host}.{event}")
+    _touch(home, home.log / "fired" / f"{host}.{event}")
 
 
 def last_fired(home: Home, host: str) -> dict[str, float]:
     """When each of a host's events last reached us, in seconds since the epoch."""
-    folder = os.path.join(home.log, "fired")
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    ours = (name for name in names if name.startswith(host + "."))
-    return {name.partition(".")[2]: _touched(os.path.join(folder, name)) for name in ours}
+    return {path.name.partition(".")[2]: _touched(path) for path in sorted(home.log.glob(f"fired/{host}.*"))}
 
 
-def _touch(home: Home, folder: str, name: str) -> None:
-    path = os.path.join(home.log, folder, name)
+def _touch(home: Home, path: Path) -> None:
     try:
         os.utime(path)
     except FileNotFoundError:
-        home.ensure(os.path.dirname(path))
-        open(path, "ab").close()
+        home.ensure(path.parent)
+        path.touch()
 
 
-def _touched(path: str) -> float:
+def _touched(path: Path) -> float:
     try:
-        return os.stat(path).st_mtime
+        return path.stat().st_mtime
     except OSError:
         return 0.0

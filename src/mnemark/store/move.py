@@ -12,15 +12,17 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from mnemark.core import files
 from mnemark.core.errors import MnemarkError, Refused
-from mnemark.core.paths import canonical, is_within
+from mnemark.core.paths import StrPath, canonical, is_within
 from mnemark.store import faults
-from mnemark.store.home import COPYING, FORWARDS, MOVE_RECORD, SWITCHED, Home, move_record, parts_in, trail
+from mnemark.store.home import MOVE_RECORD, Home, MoveRecord, Step, move_record, parts_in, trail
 from mnemark.store.state import open_state, state_path
 from mnemark.store.verified_copy import Mirror, Version, contents, copy_file, is_database, is_disposable, version
 
@@ -30,7 +32,7 @@ _VERSIONS = "move-copied.json"  # apart from the record, which every process rea
 _IGNORED = (".DS_Store", "lost+found", "desktop.ini", "Thumbs.db")
 
 
-def checked_target(home: Home, folder: str | os.PathLike[str]) -> str:
+def checked_target(home: Home, folder: StrPath) -> Path:
     """The real path of `folder`. Raises Refused unless the store can move there."""
     if not os.fspath(folder).strip() or "\0" in os.fspath(folder):
         raise Refused("bad-target", "Name the folder to move the store to.")
@@ -40,20 +42,20 @@ def checked_target(home: Home, folder: str | os.PathLike[str]) -> str:
     if is_within(target, source):
         raise Refused("bad-target", f"The store is in {source} already. Choose a folder outside it.")
     if os.path.lexists(target):
-        is_earlier_place = os.path.isdir(target) and canonical(trail(target)[-1]) == source
+        is_earlier_place = os.path.isdir(target) and canonical(trail(Path(target))[-1]) == source
         allowed = {*_IGNORED, *((MOVE_RECORD, _LOCK) if is_earlier_place else ())}
         if not os.path.isdir(target) or set(os.listdir(target)) - allowed:
             raise Refused("target-not-empty", f"{target} is not an empty folder. Choose a new or an empty one.")
-    return target
+    return Path(target)
 
 
-def move(home: Home, folder: str | os.PathLike[str], wait: float = WAIT_SECONDS) -> dict[str, Any]:
+def move(home: Home, folder: StrPath, wait: float = WAIT_SECONDS) -> dict[str, Any]:
     """Move the store to `folder`, waiting up to `wait` seconds for a moment when nothing has it open."""
     open_state(home, WAIT_SECONDS).close()
-    source = canonical(home.path)
+    source = home.path.resolve()
     try:
         with _lock(source):
-            if move_record(source) or canonical(home.path) != source:
+            if move_record(source) or home.path.resolve() != source:
                 raise Timeout(_LOCK)
             mirror = Mirror(source, checked_target(home, folder))
             try:
@@ -63,10 +65,10 @@ def move(home: Home, folder: str | os.PathLike[str], wait: float = WAIT_SECONDS)
     except Timeout:
         raise Refused("move-running", "Another move of this store is under way. Wait for it to end.") from None
     size = sum(size for _, size in mirror.copied.values())
-    return {"from": source, "to": mirror.target, "files": len(mirror.copied), "bytes": size}
+    return {"from": str(source), "to": str(mirror.target), "files": len(mirror.copied), "bytes": size}
 
 
-def settle(place: str) -> None:
+def settle(place: Path) -> None:
     """Undo or finish the move recorded in `place`, unless it is still running. Never raises: it is tried again."""
     try:
         with _lock(place):
@@ -79,23 +81,23 @@ def settle(place: str) -> None:
 
 def _copy_and_switch(home: Home, mirror: Mirror, wait: float) -> None:
     source, target = mirror.source, mirror.target
-    before = {"was_there": os.path.isdir(target), "was_pointer": move_record(target) is not None}
-    _record(source, COPYING, target, **before)
-    os.makedirs(target, mode=0o700, exist_ok=True)
+    copying = MoveRecord(Step.COPYING, target, was_there=target.is_dir(), was_pointer=move_record(target) is not None)
+    _record(source, copying)
+    target.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(PermissionError):  # some mounts have no modes
-        os.chmod(target, 0o700)
-    _record(target, FORWARDS, source)  # so that nobody takes half a copy for a store
+        target.chmod(0o700)
+    _record(target, MoveRecord(Step.FORWARDS, source))  # so that nobody takes half a copy for a store
     mirror.update({})
     mirror.update({})  # what changed during that long pass, so that little is left for when others must wait
-    _record(source, COPYING, target, **before, waiting=True)
+    _record(source, replace(copying, waiting=True))
     with _alone_with(state_path(home), wait) as state:
         mirror.update({os.path.join("state", "state.db"): state})
-        files.write_atomically(os.path.join(source, _VERSIONS), json.dumps(mirror.copied))
-        _record(source, SWITCHED, target)
+        files.write_atomically(source / _VERSIONS, json.dumps(mirror.copied))
+        _record(source, MoveRecord(Step.SWITCHED, target))
 
 
 @contextmanager
-def _alone_with(path: str, wait: float) -> Iterator[sqlite3.Connection]:
+def _alone_with(path: Path, wait: float) -> Iterator[sqlite3.Connection]:
     """Every user of the store has its state open, so having that file alone means having the store alone."""
     deadline = time.monotonic() + wait
     while True:
@@ -116,94 +118,93 @@ def _alone_with(path: str, wait: float) -> Iterator[sqlite3.Connection]:
         time.sleep(0.01)
 
 
-def _settle(place: str) -> None:
+def _settle(place: Path) -> None:
     record = move_record(place)
     if record is None:
         return
-    if record["step"] == COPYING:
+    if record.step is Step.COPYING:
         _undo(place, record)
         return
     store = trail(place)[-1]
     if store == place:
         return  # the store is out of reach, or this is the target of a move that its source will finish
-    if record["step"] == FORWARDS and move_record(store):
+    if record.step is Step.FORWARDS and move_record(store):
         return  # what is here may be a copy in the making
     _clear(place, store)
-    files.remove(os.path.join(place, _VERSIONS))
-    if record["step"] == SWITCHED:
+    files.remove(place / _VERSIONS)
+    if record.step is Step.SWITCHED:
         # The pointer back goes first, or the two would form a circle.
-        if (back := move_record(store)) and back["to"] == canonical(place):
-            files.remove(os.path.join(store, MOVE_RECORD))
+        if (back := move_record(store)) and back.to == place.resolve():
+            files.remove(store / MOVE_RECORD)
             files.sync_folder(store)
-        _record(place, FORWARDS, store)
+        _record(place, MoveRecord(Step.FORWARDS, store))
     _remove_lock(place)
 
 
-def _undo(source: str, record: dict[str, Any]) -> None:
-    target = record["to"]
+def _undo(source: Path, record: MoveRecord) -> None:
+    target = record.to
     pointer = move_record(target)
-    if pointer and pointer["to"] == canonical(source):  # otherwise nothing was copied, and what is there is not ours
+    if pointer and pointer.to == source.resolve():  # otherwise nothing was copied, and what is there is not ours
         for part in parts_in(target):
-            path = os.path.join(target, part)
-            if os.path.isdir(path) and not os.path.islink(path):
-                shutil.rmtree(path)
+            if part.is_dir() and not part.is_symlink():
+                shutil.rmtree(part)
             else:
-                os.remove(path)
-        if not record.get("was_pointer"):
-            files.remove(os.path.join(target, MOVE_RECORD))
-            files.remove(os.path.join(target, _LOCK))
-    if not record.get("was_there"):
+                part.unlink()
+        if not record.was_pointer:
+            files.remove(target / MOVE_RECORD)
+            files.remove(target / _LOCK)
+    if not record.was_there:
         with suppress(OSError):
-            os.rmdir(target)
-    files.remove(os.path.join(source, _VERSIONS))
-    files.remove(os.path.join(source, MOVE_RECORD))
+            target.rmdir()
+    files.remove(source / _VERSIONS)
+    files.remove(source / MOVE_RECORD)
     _remove_lock(source)
 
 
-def _clear(old: str, store: str) -> None:
+def _clear(old: Path, store: Path) -> None:
     """Empty the old place. What an editor has saved there since it was copied goes to the store first."""
     copied: dict[str, Version] = {}
-    with suppress(FileNotFoundError), open(os.path.join(old, _VERSIONS), "rb") as file:
-        copied = json.load(file)
+    with suppress(FileNotFoundError):
+        copied = json.loads((old / _VERSIONS).read_bytes())
     for name in list(contents(old)):
-        path = os.path.join(old, name)
+        path = old / name
         is_kept = not (is_disposable(name) or is_database(name) or name.startswith(("log" + os.sep, "cache" + os.sep)))
         with suppress(FileNotFoundError):
-            if is_kept and os.path.isfile(path) and version(path) != copied.get(name):
-                _carry_over(path, os.path.join(store, name), copied.get(name))
-            os.remove(path)
+            if is_kept and path.is_file() and version(path) != copied.get(name):
+                _carry_over(path, store / name, copied.get(name))
+            path.unlink()
     for part in parts_in(old):
-        for folder, _, _ in os.walk(os.path.join(old, part), topdown=False):
+        for folder, _, _ in os.walk(part, topdown=False):
             with suppress(OSError):  # written to just now; the next start takes that over too
                 os.rmdir(folder)
 
 
-def _carry_over(late: str, path: str, copied: Version | None) -> None:
+def _carry_over(late: Path, path: Path, copied: Version | None) -> None:
     """It replaces only the copy of its own earlier version. Beside anything else it gets another name."""
-    stem, suffix = os.path.splitext(path)
+    stem, suffix = path.stem, path.suffix
     number = 0
     while os.path.lexists(path) and (number or version(path) != copied):
         if filecmp.cmp(late, path, shallow=False):
             return
         number += 1
-        path = f"{stem}-from-old-place-{number}{suffix}" if number > 1 else f"{stem}-from-old-place{suffix}"
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    partial = os.path.join(os.path.dirname(path), ".mnemark-late.tmp")
+        path = path.with_name(f"{stem}-from-old-place{f'-{number}' if number > 1 else ''}{suffix}")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    partial = path.with_name(".mnemark-late.tmp")
     copy_file(late, partial)
-    os.replace(partial, path)
-    files.sync_folder(os.path.dirname(path))
+    partial.replace(path)
+    files.sync_folder(path.parent)
 
 
-def _record(place: str, step: str, other: str, **facts: bool) -> None:
-    record = {"format": 1, "step": step, "to": other, **facts}
-    files.write_atomically(os.path.join(place, MOVE_RECORD), json.dumps(record) + "\n")
+def _record(place: Path, record: MoveRecord) -> None:
+    data = {"format": 1} | {key: value for key, value in asdict(record).items() if value}
+    files.write_atomically(place / MOVE_RECORD, json.dumps(data, default=str) + "\n")
 
 
-def _remove_lock(place: str) -> None:
+def _remove_lock(place: Path) -> None:
     with suppress(OSError):  # Windows keeps a lock file that is held
-        os.remove(os.path.join(place, _LOCK))
+        (place / _LOCK).unlink()
 
 
-def _lock(place: str) -> FileLock:
+def _lock(place: Path) -> FileLock:
     """Unlike `files.locked` it never waits: whoever holds it is doing the work already."""
-    return FileLock(os.path.join(place, _LOCK), timeout=0)
+    return FileLock(place / _LOCK, timeout=0)

@@ -1,27 +1,23 @@
 """Which project a folder belongs to. Every surface resolves folders here."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import dataclass
 
+from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.paths import canonical, comparable, is_windows_path, slug
-from mnemark.store.checkout import Checkout, ancestors
-
-_ELSEWHERE = "elsewhere"  # the kind of a checkout that is known only from another machine
+from mnemark.store.checkout import Checkout, Kind, ancestors
 
 
+@dataclass(frozen=True)
 class Project:
     """A repository, under a minted id. `name` is fixed when it is minted, because folders are named by it."""
 
-    __slots__ = ("id", "name")
-
-    def __init__(self, id: str, name: str) -> None:
-        self.id = id
-        self.name = name
+    id: str
+    name: str
 
     @property
     def key(self) -> str:
@@ -31,15 +27,13 @@ class Project:
 class Identity:
     """What a project is known by on another machine, where its paths mean nothing."""
 
-    __slots__ = ("ids", "name", "remotes", "root_commits")
-
     def __init__(self, name: str, ids: Iterable[str], remotes: Iterable[str], root_commits: Iterable[str]) -> None:
         self.name = name
         self.ids = set(ids)
         self.remotes = set(filter(None, remotes))
         self.root_commits = {commit for commit in root_commits if commit and not commit.startswith("unknown")}
 
-    def is_same_repository(self, other: Identity) -> bool:
+    def is_same_repository(self, other: "Identity") -> bool:
         """A shared root commit may only mean a shared template, so it needs a shared name and no rival host."""
         if self.remotes & other.remotes:
             return True
@@ -62,11 +56,11 @@ class Projects:
     def checkout_of(self, folder: str) -> Checkout:
         """Outside git, a folder belongs to the nearest known project above it."""
         checkout = Checkout.containing(folder)
-        if checkout.kind == "folder":
+        if checkout.kind is Kind.FOLDER:
             too_wide = ancestors(canonical("~")) + ancestors(canonical(os.environ.get("TMPDIR") or "/tmp"))
             for place in ancestors(folder):
-                if place not in too_wide and (row := self._row(place)) and row[1] == "folder":
-                    return Checkout("folder", place)
+                if place not in too_wide and (row := self._row(place)) and row[1] == Kind.FOLDER:
+                    return Checkout(Kind.FOLDER, place)
         return checkout
 
     def resolve(self, checkout: Checkout) -> Project:
@@ -83,6 +77,14 @@ class Projects:
             project = self.get(known) if known else self.mint(comparable(checkout.main).rpartition("/")[2])
             self._record(checkout, project, root_commit)
         return project
+
+    def would_resolve(self, checkout: Checkout) -> Project:
+        """What `resolve` gives, with nothing recorded."""
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            return self.resolve(checkout)
+        finally:
+            self._db.execute("ROLLBACK")
 
     def get(self, project_id: str) -> Project:
         row = self._db.execute("SELECT name, merged_into FROM projects WHERE id=?", (project_id,)).fetchone()
@@ -116,8 +118,6 @@ class Projects:
         return sorted((root for (root,) in rows), key=lambda root: not os.path.isdir(root))
 
     def mint(self, name: str, project_id: str = "") -> Project:
-        from mnemark.core.clock import stamp
-
         project = Project(project_id or os.urandom(4).hex(), slug(name.removesuffix(".git"), 40) or "project")
         self._db.execute("INSERT INTO projects VALUES (?, ?, ?, NULL)", (project.id, project.name, stamp()))
         return project
@@ -128,8 +128,7 @@ class Projects:
 
     def identity(self, project: Project) -> Identity:
         """Its `ids` include those of the projects that were merged into it."""
-        merged = self._db.execute("SELECT id FROM projects WHERE merged_into IS NOT NULL").fetchall()
-        ids = [project.id, *(old for (old,) in merged if self.get(old).id == project.id)]
+        ids = [project.id, *(old for old in self.merges() if self.get(old).id == project.id)]
         rows = self._db.execute("SELECT remote, root_commit FROM checkouts WHERE project=?", (project.id,)).fetchall()
         return Identity(project.name, ids, (row[0] for row in rows), (row[1] for row in rows))
 
@@ -139,8 +138,15 @@ class Projects:
         marks += [("", commit) for commit in identity.root_commits]
         self._db.executemany(
             "INSERT OR IGNORE INTO checkouts VALUES (?, '', ?, ?, '', ?, ?)",
-            [(f"{_ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, _ELSEWHERE, *mark) for mark in marks],
+            [(f"{Kind.ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, Kind.ELSEWHERE, *mark) for mark in marks],
         )
+
+    def mint_expected(self, identity: Identity, project_id: str = "") -> Project:
+        """A new project for a repository that has yet to be cloned here."""
+        with Transaction(self._db):
+            project = self.mint(identity.name, project_id)
+            self.expect(project, identity)
+        return project
 
     def of_remote(self, remote: str) -> Project:
         """The project that has this remote. If none has, one is minted, which a later clone will join."""
@@ -148,14 +154,12 @@ class Projects:
             query = "SELECT project FROM checkouts WHERE remote=? ORDER BY rowid DESC"
             if row := self._db.execute(query, (remote,)).fetchone():
                 return self.get(row[0])
-            project = self.mint(_last_name(remote))
-            self.expect(project, Identity(project.name, (), [remote], ()))
-        return project
+            return self.mint_expected(Identity(_last_name(remote), (), [remote], ()))
 
     def is_expected(self, project: Project) -> bool:
         """Whether it came from another machine, and has yet to have a checkout here."""
         kinds = self._db.execute("SELECT DISTINCT kind FROM checkouts WHERE project=?", (project.id,)).fetchall()
-        return kinds == [(_ELSEWHERE,)]
+        return kinds == [(Kind.ELSEWHERE,)]
 
     def checkouts(self, project: Project) -> list[dict[str, str]]:
         """The project's checkouts on this machine, as `restore_checkout` takes them."""
@@ -169,6 +173,10 @@ class Projects:
             "INSERT OR IGNORE INTO checkouts VALUES (:path, :root, :project, :kind, :birthmark, :remote, :root_commit)",
             {**marks, "path": comparable(marks["root"]), "project": project.id},
         )
+
+    def merges(self) -> dict[str, str]:
+        """The id of each project that was merged, with the id of the one that it went into."""
+        return dict(self._db.execute("SELECT id, merged_into FROM projects WHERE merged_into IS NOT NULL"))
 
     def mark_merged(self, source: Project, target: Project) -> None:
         with Transaction(self._db):
@@ -197,7 +205,7 @@ class Projects:
         # Otherwise a project that this checkout leaves would be expected again, and draw it back.
         self._db.execute(
             "DELETE FROM checkouts WHERE kind=? AND project=(SELECT project FROM checkouts WHERE path=?)",
-            (_ELSEWHERE, comparable(checkout.main)),
+            (Kind.ELSEWHERE, comparable(checkout.main)),
         )
         self._db.execute(
             "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -220,7 +228,7 @@ class Projects:
             )
         others: list[tuple[str, str, str, str, str]] = self._db.execute(
             "SELECT project, root, birthmark, remote, root_commit FROM checkouts WHERE kind != ? ORDER BY rowid DESC",
-            (_ELSEWHERE,),
+            (Kind.ELSEWHERE,),
         ).fetchall()
         for project, _, old_birthmark, _, _ in others:
             if birthmark and birthmark == old_birthmark:
@@ -234,7 +242,7 @@ class Projects:
             if has_root and not os.path.isdir(root) and not (remote and old_remote):
                 return project
         here = Identity(checkout.main, (), [remote], [root_commit])
-        expected = self._db.execute("SELECT DISTINCT project FROM checkouts WHERE kind=?", (_ELSEWHERE,)).fetchall()
+        expected = self._db.execute("SELECT DISTINCT project FROM checkouts WHERE kind=?", (Kind.ELSEWHERE,)).fetchall()
         for (project,) in expected:
             candidate = self.get(project)
             if self.is_expected(candidate) and here.is_same_repository(self.identity(candidate)):

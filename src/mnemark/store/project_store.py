@@ -1,20 +1,21 @@
 """One project's part of the store: which project it is, its settings, its checkout and its caches."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from collections.abc import Callable
+from pathlib import Path
 from typing import Self
 
 from mnemark.core.caller import Caller
-from mnemark.core.database import LOCK_TIMEOUT
+from mnemark.core.database import LOCK_TIMEOUT, open_cache
 from mnemark.core.errors import Excluded, NotFound
-from mnemark.core.paths import canonical, is_windows_path, is_within, relative_to
-from mnemark.store.checkout import Checkout
+from mnemark.core.paths import StrPath, canonical, is_windows_path, is_within, relative_to
+from mnemark.store.attachments import Attachments
+from mnemark.store.checkout import Checkout, Kind
 from mnemark.store.config import Config
 from mnemark.store.home import Home
 from mnemark.store.project import Project, Projects
+from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.store.registry_repair import replace_lost_registry
 from mnemark.store.state import open_state
 
@@ -35,20 +36,21 @@ class ProjectStore:
         """Connect afresh, after `close`."""
         home, lock_timeout = self.home, self.lock_timeout
         # An open state is what holds back a move of the store, so nothing is read before it.
-        self.state = open_state(home, lock_timeout)
+        self._state = open_state(home, lock_timeout)
         try:
             self.config = Config.load(home)
         except BaseException:
-            self.state.close()
+            self._state.close()
             raise
-        self.projects = Projects(self.state)
-        self._connections = [self.state]
+        self.projects = Projects(self._state)
+        self.attachments = Attachments(self._state)
+        self._connections = [self._state]
         self._caches: dict[str, sqlite3.Connection] = {}
 
     @classmethod
     def open(
         cls,
-        folder: str | os.PathLike[str],
+        folder: StrPath,
         home: Home | None = None,
         caller: Caller | None = None,
         *,
@@ -58,7 +60,7 @@ class ProjectStore:
         began_in: Callable[[], str] | None = None,
         lock_timeout: float = LOCK_TIMEOUT,
     ) -> Self:
-        """The workspace of the named `project`, else of the one `session` began in, else of `folder`.
+        """The store of the named `project`, else of the one `session` began in, else of `folder`.
 
         `remote` is the one that `folder` had, should it be gone. `began_in` is asked only about a session that
         is not yet known. Raises Excluded if memory is off there.
@@ -79,7 +81,7 @@ class ProjectStore:
         """Only for destroying what a project has stored. It has no checkout, so nothing is read from one."""
         store = cls(home, caller, LOCK_TIMEOUT)
         try:
-            store.project, store.checkout = store.projects.find(project), Checkout("folder", "")
+            store.project, store.checkout = store.projects.find(project), Checkout(Kind.FOLDER, "")
         except BaseException:
             store.close()
             raise
@@ -93,14 +95,14 @@ class ProjectStore:
         if not served and (folders or self.config.projects.allow):
             raise Excluded(project.key)
         self.project = project
-        self.checkout = self.projects.checkout_of(served[0]) if served else Checkout("folder", "")
+        self.checkout = self.projects.checkout_of(served[0]) if served else Checkout(Kind.FOLDER, "")
 
     def _enter_folder(self, folder: str, session: str, remote: str, began_in: Callable[[], str] | None) -> None:
         checkout = self.projects.checkout_of(folder)
         if not self.config.serves(folder, checkout.main + folder[len(checkout.root) :]):
             raise Excluded(folder)
         if self.projects.is_empty() and self.home.project_keys():
-            replace_lost_registry(self.home, self.state, folder)
+            replace_lost_registry(self.home, self._state, folder)
         if session and (bound := self.projects.of_session(session)):
             self.project, root = bound
             if root != checkout.root and os.path.isdir(root):
@@ -117,7 +119,7 @@ class ProjectStore:
         self.checkout = checkout
 
     def of_project(self, project: Project) -> Self:
-        """Another project's workspace, for the same caller. Raises Excluded."""
+        """Another project's store, for the same caller. Raises Excluded."""
         return self.open("", self.home, self.caller, project=project.id, lock_timeout=self.lock_timeout)
 
     @property
@@ -126,32 +128,31 @@ class ProjectStore:
         return self.checkout.root
 
     @property
-    def notes_folder(self) -> str:
-        return os.path.join(self.home.notes, "projects", self.project.key)
+    def notes_folder(self) -> Path:
+        return self.home.notes / "projects" / self.project.key
 
     @property
-    def journal_path(self) -> str:
-        return os.path.join(self.home.journals, f"{self.project.key}.db")
+    def journal_path(self) -> Path:
+        return self.home.journals / f"{self.project.key}.db"
+
+    def purge_markers(self) -> PurgeMarkers:
+        """The markers as they are now."""
+        return PurgeMarkers(self._state)
 
     def cache(self, name: str, schema: str, version: int) -> sqlite3.Connection:
         """This project's cache database called `name`. Raise `version` whenever its contents change meaning."""
         if name not in self._caches:
-            from mnemark.core.database import open_cache
-
-            path = os.path.join(self.home.ensure(self.home.cache), f"{self.project.key}.{name}.db")
+            path = self.home.ensure(self.home.cache) / f"{self.project.key}.{name}.db"
             self._caches[name] = open_cache(path, schema, version, self.lock_timeout)
             self._connections.append(self._caches[name])
         return self._caches[name]
 
     def discard_caches(self) -> None:
-        from mnemark.core.files import remove
-
         for connection in self._caches.values():
             connection.close()
         self._caches = {}
-        for name in os.listdir(self.home.ensure(self.home.cache)):
-            if name.startswith(self.project.key + "."):
-                remove(os.path.join(self.home.cache, name))
+        for path in list(self.home.ensure(self.home.cache).glob(f"{self.project.key}.*")):
+            path.unlink(missing_ok=True)
 
     def root_of(self, session: str) -> str:
         """The working tree that a session runs in. Its transcript may be read from another worktree."""
@@ -177,7 +178,7 @@ class ProjectStore:
         self.close()
 
 
-def _located(folder: str | os.PathLike[str]) -> str:
+def _located(folder: StrPath) -> str:
     try:
         return canonical(folder)
     except FileNotFoundError:  # as after `git worktree remove`

@@ -3,14 +3,14 @@
 A marker is a salted hash. For a string it also keeps the length and the first character, to know where to look.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 
 from mnemark.core.database import Transaction
 
 PURGED = "[purged]"
+
+Marker = tuple[str, str, int, bytes, bytes]  # kind, first character, length, salt, digest
 
 
 class PurgeMarkers:
@@ -28,6 +28,18 @@ class PurgeMarkers:
             self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", rows)
         self._take_in(rows)
 
+    def exported(self) -> list[tuple[str, str, int, str, str]]:
+        """Every marker, with its salt and digest in hexadecimal."""
+        return self._db.execute("SELECT kind, initial, length, hex(salt), hex(digest) FROM purged").fetchall()
+
+    def restore(self, markers: list[Marker]) -> None:
+        """Add those of an export's markers that are not here."""
+        with Transaction(self._db):
+            known = set(self._db.execute("SELECT salt, digest FROM purged"))
+            new = [marker for marker in dict.fromkeys(markers) if marker[3:] not in known]
+            self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", new)
+        self._take_in(new)
+
     def covers(self, kind: str, text: str) -> bool:
         return any(k == kind and _digest(salt, text) in digests for (k, salt), digests in self._digests.items())
 
@@ -40,7 +52,7 @@ class PurgeMarkers:
                 at = text.find(initial, at + 1)
         return text
 
-    def _take_in(self, rows: list[tuple[str, str, int, bytes, bytes]]) -> None:
+    def _take_in(self, rows: list[Marker]) -> None:
         for kind, initial, length, salt, digest in rows:
             self._digests.setdefault((kind, salt), set()).add(digest)
             if kind == "string":
@@ -48,6 +60,6 @@ class PurgeMarkers:
 
 
 def _digest(salt: bytes, text: str) -> bytes:
-    from hashlib import blake2b
+    from hashlib import blake2b  # it loads OpenSSL, and most stores have no marker
 
     return blake2b(text.encode(errors="replace"), salt=salt, digest_size=16).digest()

@@ -2,9 +2,11 @@
 
 import os
 import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 from mnemark.core.database import Transaction, is_damage
-from mnemark.core.paths import canonical, slug
+from mnemark.core.paths import StrPath, canonical, slug
 from mnemark.store import faults
 from mnemark.store.home import Home
 from mnemark.store.project import Project, Projects
@@ -31,25 +33,22 @@ def rebuild_registry(home: Home, state: sqlite3.Connection, folder: str) -> bool
         if len(namesakes) == 1:
             projects.link(here, namesakes[0])
         for project in minted:
-            _rebind_sessions(projects, project, os.path.join(home.journals, f"{project.key}.db"))
+            _rebind_sessions(projects, project, home.journals / f"{project.key}.db")
     return True
 
 
-def _rebind_sessions(projects: Projects, project: Project, journal: str) -> None:
+def _rebind_sessions(projects: Projects, project: Project, journal: Path) -> None:
     if not os.path.exists(journal) or not is_sound(journal):
         return
-    db = sqlite3.connect(journal)
-    try:
+    with closing(sqlite3.connect(journal)) as db:
         sessions = db.execute("SELECT id, root FROM sessions").fetchall()
-    finally:
-        db.close()
     for session, root in sessions:
         projects.bind_session(session, project, root)
     for root in {root for _, root in sessions if os.path.isdir(root)}:
         projects.link(projects.checkout_of(root), project)
 
 
-def is_sound(path: str) -> bool:
+def is_sound(path: StrPath) -> bool:
     if not os.path.exists(path):
         return True
     db = sqlite3.connect(path)

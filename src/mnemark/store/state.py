@@ -1,10 +1,8 @@
 """The store's own durable records: projects and their checkouts, sessions' projects, purge markers."""
 
-from __future__ import annotations
-
-import os
 import sqlite3
 import time
+from pathlib import Path
 
 from mnemark.core.database import open_durable
 from mnemark.store.home import Home, move_record
@@ -27,8 +25,8 @@ MIGRATIONS = (
 )
 
 
-def state_path(home: Home) -> str:
-    return os.path.join(home.ensure(home.state), "state.db")
+def state_path(home: Home) -> Path:
+    return home.ensure(home.state) / "state.db"
 
 
 def open_state(home: Home, lock_timeout: float) -> sqlite3.Connection:
@@ -50,5 +48,5 @@ def open_state(home: Home, lock_timeout: float) -> sqlite3.Connection:
 def _give_way_to_move(home: Home, seconds: float) -> None:
     """Busy processes overlap, and would never leave a waiting move its moment alone."""
     deadline = time.monotonic() + seconds
-    while (record := move_record(home.path)) and record.get("waiting") and time.monotonic() < deadline:
+    while (record := move_record(home.path)) and record.waiting and time.monotonic() < deadline:
         time.sleep(0.02)

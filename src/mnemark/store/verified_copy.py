@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 from mnemark.core import files
 from mnemark.core.database import LOCK_TIMEOUT, discard, is_damage
@@ -19,12 +20,11 @@ Version = list[int]
 _SAME_TICK_NS = 2_000_000_000  # the coarsest clock of any file system
 
 
-def contents(store: str) -> Iterator[str]:
+def contents(store: Path) -> Iterator[str]:
     """Every file and link of the store, from its root. Links are not followed."""
-    for part in parts_in(store):
-        top = os.path.join(store, part)
-        if os.path.islink(top) or not os.path.isdir(top):
-            yield part
+    for top in parts_in(store):
+        if top.is_symlink() or not top.is_dir():
+            yield top.name
             continue
         for folder, folders, names in os.walk(top, onerror=files.raise_unless_gone):
             links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
@@ -43,15 +43,15 @@ def is_disposable(name: str) -> bool:
     return not name.startswith("notes" + os.sep) and name.endswith((".lock", ".db-wal", ".db-shm"))
 
 
-def version(path: str) -> Version:
-    facts = os.lstat(path)
+def version(path: Path) -> Version:
+    facts = path.lstat()
     return [facts.st_mtime_ns, facts.st_size]
 
 
 class Mirror:
     """Makes `target` a copy of `source`. Each `update` copies only what changed since the last."""
 
-    def __init__(self, source: str, target: str) -> None:
+    def __init__(self, source: Path, target: Path) -> None:
         self.source, self.target = source, target
         self.copied: dict[str, Version] = {}
         self._unsure: set[str] = set()
@@ -63,41 +63,41 @@ class Mirror:
             try:
                 self._copy_if_changed(name, held.get(name))
             except FileNotFoundError:
-                if os.path.lexists(os.path.join(self.source, name)):
+                if os.path.lexists(self.source / name):
                     raise
                 names.remove(name)
                 self.copied[name] = []
         for name in self.copied.keys() - names:
-            files.remove(os.path.join(self.target, name))
+            files.remove(self.target / name)
             del self.copied[name]
         for folder in {os.path.dirname(name) for name in names}:
-            files.sync_folder(os.path.join(self.target, folder))
+            files.sync_folder(self.target / folder)
 
     def _copy_if_changed(self, name: str, db: sqlite3.Connection | None) -> None:
-        original, copy = os.path.join(self.source, name), os.path.join(self.target, name)
+        original, copy = self.source / name, self.target / name
         seen = version(original)
-        has_log = is_database(name) and os.path.exists(original + "-wal")
+        has_log = is_database(name) and os.path.exists(f"{original}-wal")
         if self.copied.get(name) == seen and not has_log and name not in self._unsure:
             return
         self._unsure.discard(name)
         if has_log or time.time_ns() - seen[0] < _SAME_TICK_NS:
             self._unsure.add(name)  # it may change again and keep this version
-        os.makedirs(os.path.dirname(copy), mode=0o700, exist_ok=True)
-        if os.path.islink(original):
+        copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if original.is_symlink():
             self._copy_link(original, copy)
-        elif not (is_database(name) and _copy_database(original, copy, db)) and os.path.isfile(original):
+        elif not (is_database(name) and _copy_database(original, copy, db)) and original.is_file():
             copy_file(original, copy)
         self.copied[name] = seen
 
-    def _copy_link(self, original: str, copy: str) -> None:
+    def _copy_link(self, original: Path, copy: Path) -> None:
         pointed = os.path.realpath(original)
-        if is_within(pointed, self.source):
-            pointed = os.path.relpath(pointed, os.path.dirname(original))
+        if is_within(pointed, str(self.source)):
+            pointed = os.path.relpath(pointed, original.parent)
         files.remove(copy)
         os.symlink(pointed, copy)
 
 
-def copy_file(original: str, copy: str) -> None:
+def copy_file(original: Path, copy: Path) -> None:
     before = version(original)
     files.remove(copy)
     shutil.copy2(original, copy)
@@ -108,7 +108,7 @@ def copy_file(original: str, copy: str) -> None:
         raise _mismatch(copy)
 
 
-def _copy_database(original: str, copy: str, held: sqlite3.Connection | None) -> bool:
+def _copy_database(original: Path, copy: Path, held: sqlite3.Connection | None) -> bool:
     """False for a damaged one. SQLite does the reading: closing the file any other way drops this process's locks."""
     discard(copy)
     source = held or sqlite3.connect(original, timeout=LOCK_TIMEOUT, isolation_level=None)
@@ -143,7 +143,7 @@ def _summary(db: sqlite3.Connection) -> dict[str, object]:
     return summary
 
 
-def _flush(path: str) -> None:
+def _flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
     try:
         os.fsync(descriptor)
@@ -151,5 +151,5 @@ def _flush(path: str) -> None:
         os.close(descriptor)
 
 
-def _mismatch(copy: str) -> StoreError:
+def _mismatch(copy: Path) -> StoreError:
     return StoreError("copy-differs", f"{copy} is not the same as its original. Nothing was moved. Check that drive.")

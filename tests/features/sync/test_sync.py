@@ -12,6 +12,7 @@ from mnemark.core import clock
 from mnemark.core.errors import MnemarkError
 from mnemark.features.purge.targets import purge_note, purge_text
 from mnemark.features.sync.git_remote import GitRemote
+from mnemark.features.sync.run import sync
 from mnemark.features.upkeep import Upkeep
 from mnemark.journal.events import CARRIED, Event
 from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes
@@ -28,7 +29,8 @@ def dying(*arguments):
     count[0] -= 1
     return result if count[0] else os._exit(9)
 setattr(owner, name, dying)
-Memory.open(sys.argv[4], home=sys.argv[5]).transfer.sync()
+from mnemark.features.sync.run import sync
+sync(Memory.open(sys.argv[4], home=sys.argv[5]).workspace)
 """
 
 
@@ -45,7 +47,7 @@ class Machine:
         self.memory = Memory.open(self.checkout, home=self.store)
 
     def sync(self, **options):
-        return self.memory.transfer.sync(str(self.remote), **options)
+        return sync(self.memory.workspace, str(self.remote), **options)
 
     def save(self, name, text, **details):
         return self.memory.save(text, name=name, force=True, **details).note

@@ -13,6 +13,7 @@ from mnemark.core.errors import MnemarkError
 from mnemark.core.paths import canonical, is_within
 from mnemark.hosts import claude_code
 from mnemark.hosts.dsh import PRIVATE_PARTS, config_folder
+from mnemark.store.attachments import Attachments
 from mnemark.store.state import open_state
 
 _PATH_ARGUMENTS = ("file_path", "path")
@@ -55,11 +56,11 @@ def _closed(request: Request) -> Iterator[str]:
     home = request.home
     # Any of these may be a symlink to somewhere else, such as a synced folder.
     projects = os.path.join(home.notes, "projects")
-    yield from (home.path, home.config, home.notes, home.global_notes, projects, home.journals, home.cache)
+    yield from map(str, (home.path, home.config, home.notes, home.global_notes, projects, home.journals, home.cache))
     with suppress(OSError):
         yield from (os.path.join(projects, name) for name in os.listdir(projects))
     yield from (os.path.join(config_folder(), name) for name in PRIVATE_PARTS)
     yield os.path.join(claude_code.config_folder(), "projects")
     # A store that cannot be opened must not close every path, which would stop all work.
     with suppress(OSError, sqlite3.Error, MnemarkError), closing(open_state(home, HOOK_LOCK_TIMEOUT)) as state:
-        yield from (folder for (folder,) in state.execute("SELECT folder FROM attachments"))
+        yield from Attachments(state).of_every_project()

@@ -62,7 +62,7 @@ def _specs(config: Config, reads_only: bool = False) -> list[ToolSpec]:
 
 def _run(request: Request, spec: ToolSpec, arguments: dict[str, Any]) -> str:
     """The SDK checks and converts the arguments, exactly as it does for the MCP server."""
-    binding = Binding(request.root, request.home.path, HOST, request.read_only)
+    binding = Binding(request.root, str(request.home.path), HOST, request.read_only)
 
     def run(_spec: ToolSpec, _meta: object, checked: dict[str, Any]) -> str:
         def rebase_cites(memory: Memory) -> None:

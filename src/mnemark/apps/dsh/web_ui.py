@@ -43,7 +43,7 @@ class Pages:
 
     def _start(self, request: Request, project: str) -> None:
         # -P, so that no file in the folder that dsh was started in is imported.
-        command = [sys.executable, "-P", "-m", "mnemark", "--home", request.home.path]
+        command = [sys.executable, "-P", "-m", "mnemark", "--home", str(request.home.path)]
         if project:
             command += ["--project", project]
         command += ["ui", "--no-open", "--port", "0"]

@@ -153,7 +153,10 @@ def _layers_in(folder: str) -> list[Layer]:
         home = Home(folder)
         projects = os.path.join(home.notes, "projects")
         names = sorted(os.listdir(projects)) if os.path.isdir(projects) else []
-        layers = [Layer(GLOBAL, home.global_notes), *(Layer(PROJECT, os.path.join(projects, name)) for name in names)]
+        layers = [
+            Layer(GLOBAL, str(home.global_notes)),
+            *(Layer(PROJECT, os.path.join(projects, name)) for name in names),
+        ]
         return [layer for layer in layers if os.path.isdir(layer.folder)]
     if os.path.basename(folder) == TEAM_FOLDER:
         return [Layer(TEAM, folder)]

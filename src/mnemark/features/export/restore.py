@@ -27,7 +27,7 @@ from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.store.home import Home
 from mnemark.store.project import Identity, Project, Projects
-from mnemark.store.purge_markers import PurgeMarkers
+from mnemark.store.purge_markers import Marker, PurgeMarkers
 from mnemark.store.state import open_state
 from mnemark.text.redact import redact, storable
 
@@ -42,15 +42,15 @@ def import_export(home: Home, path: str | os.PathLike[str], *, dry_run: bool = F
     if not dry_run:
         Caller.from_environment().require_user("import an export")
     with closing(ExportSource(path)) as source, closing(open_state(home, LOCK_TIMEOUT)) as state:
-        restore = _Restore(home, source, Projects(state), PurgeMarkers(state), dry_run)
+        purged = PurgeMarkers(state)
+        restore = _Restore(home, source, Projects(state), purged, dry_run)
         data = source.read(layout.MANIFEST, SETTINGS_BYTES)
         layout.check_manifest(data, os.path.join(source.path, layout.MANIFEST))
         restore.everything()
         # The markers come last: a note that was written after a purge must arrive as it is.
-        with Transaction(state):
-            for marker in restore.markers(layout.decoded(data, layout.MANIFEST)):
-                if not dry_run and not state.execute("SELECT 1 FROM purged WHERE salt=?", marker[3:4]).fetchone():
-                    state.execute("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", marker)
+        markers = restore.markers(layout.decoded(data, layout.MANIFEST))
+        if not dry_run:
+            purged.restore(markers)
         return restore.report()
 
 
@@ -87,9 +87,9 @@ class _Restore:
         if self._folders[layout.GLOBAL_FOLDER]:
             with ExitStack() as stack:
                 workspace = None if self._dry_run else stack.enter_context(self._any_workspace())
-                self._notes(workspace, Layer(GLOBAL, self._home.global_notes), layout.GLOBAL_FOLDER)
+                self._notes(workspace, Layer(GLOBAL, str(self._home.global_notes)), layout.GLOBAL_FOLDER)
 
-    def markers(self, manifest: dict[str, Any]) -> list[tuple[str, str, int, bytes, bytes]]:
+    def markers(self, manifest: dict[str, Any]) -> list[Marker]:
         try:
             found = [
                 (str(kind), str(initial), int(length), bytes.fromhex(salt), bytes.fromhex(digest))
@@ -135,8 +135,8 @@ class _Restore:
         with ExitStack() as stack:
             workspace = stack.enter_context(Workspace.open("", self._home, project=project.id)) if project else None
             self._restored.append({"from": folder, "project": project.key if project else folder.partition("/")[2]})
-            notes = workspace.notes_folder if workspace else os.path.join(self._home.notes, folder)
-            self._notes(workspace, Layer(PROJECT, notes), folder)
+            notes = workspace.notes_folder if workspace else self._home.notes / folder
+            self._notes(workspace, Layer(PROJECT, str(notes)), folder)
             self._journal(workspace, folder)
             if workspace and not self._dry_run:
                 self._inbox(workspace, folder)
@@ -203,7 +203,7 @@ class _Restore:
         if JOURNAL_FILE not in self._folders[folder]:
             return
         name = f"{folder}/{JOURNAL_FILE}"
-        if self._dry_run and workspace and not os.path.exists(workspace.journal_path):
+        if self._dry_run and workspace and not workspace.journal_path.exists():
             workspace = None
         reader = JournalImport(workspace, self._dry_run, lambda line, why: self._skip(f"{name}:{line}", why))
         reader.read(self._source.lines(name))

@@ -68,12 +68,11 @@ class Export:
             self._write_project(workspace, root / layout.folder_of(workspace.project))
         # A short purged string could be guessed from its marker, so they go only with a whole, private copy.
         is_backup = all_projects and not self._is_masked
-        markers = self._workspace.state.execute("SELECT kind, initial, length, hex(salt), hex(digest) FROM purged")
         manifest = {
             "format": layout.FORMAT,
             "mnemark": VERSION,
             "exported": clock.stamp(),
-            "purged": markers.fetchall() if is_backup else [],
+            "purged": self._workspace.purge_markers().exported() if is_backup else [],
         }
         _write(root / layout.MANIFEST, layout.encoded(manifest))
 
@@ -89,11 +88,10 @@ class Export:
 
     def _write_project(self, workspace: Workspace, folder: Path) -> None:
         self._write_notes(workspace, PROJECT, folder)
-        if os.path.exists(workspace.journal_path):
+        if workspace.journal_path.exists():
             self._write_history(workspace, folder)
         projects, project = workspace.projects, workspace.project
-        query = "SELECT folder, writable FROM attachments WHERE project=? ORDER BY rowid"
-        attached = [{"folder": f, "writable": bool(w)} for f, w in workspace.state.execute(query, (project.id,))]
+        attached = [{"folder": f, "writable": w} for f, w in workspace.attachments.of(project).items()]
         if folder.exists() or attached:
             places = {"checkouts": projects.checkouts(project), "attached": attached}
             _write(folder / layout.PROJECT_FILE, layout.encoded(layout.described(projects.identity(project)) | places))

@@ -3,13 +3,12 @@
 Records are known here only by salted hashes: the ledger must not keep what a purge destroys.
 """
 
-import os
 from dataclasses import dataclass, field
 
 from mnemark.core.database import LOCK_TIMEOUT, Transaction, open_durable
 from mnemark.core.errors import NotFound
 from mnemark.features.importers.model import digest
-from mnemark.session.workspace import Workspace
+from mnemark.store.project_store import ProjectStore
 
 GLOBAL_SCOPE = "global"
 _MIGRATIONS = (
@@ -39,13 +38,11 @@ class Known:
 
 
 class Ledger:
-    def __init__(self, workspace: Workspace, *, dry_run: bool) -> None:
-        path = os.path.join(workspace.home.state, "imports.db")
-        if dry_run and not os.path.exists(path):
-            path = ":memory:"
-        self._db = open_durable(path, _MIGRATIONS, LOCK_TIMEOUT)
+    def __init__(self, store: ProjectStore, *, dry_run: bool) -> None:
+        path = store.home.state / "imports.db"
+        self._db = open_durable(":memory:" if dry_run and not path.exists() else path, _MIGRATIONS, LOCK_TIMEOUT)
         self._salt: str = self._db.execute("SELECT salt FROM salt").fetchone()[0]
-        self._projects = workspace.projects
+        self._projects = store.projects
 
     def close(self) -> None:
         self._db.close()

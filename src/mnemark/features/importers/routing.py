@@ -110,11 +110,7 @@ class Router:
         checkout = self._projects.checkout_of(path)
         if not workspace.config.serves(path, checkout.main):
             raise Excluded(path)
-        workspace.state.execute("BEGIN IMMEDIATE")
-        try:
-            project = self._projects.resolve(checkout)
-        finally:
-            workspace.state.execute("ROLLBACK")
+        project = self._projects.would_resolve(checkout)
         return project if self._exists(project) else Project(digest(checkout.main)[:8], project.name)
 
     def _earlier(self, address: str, name: str) -> Project | None:

@@ -22,7 +22,6 @@ from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Note
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
 from mnemark.store.project import Project
-from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.redact import find_secrets
 
 _BATCH = 250  # records for each hold on the locks, which hooks and tools are waiting for
@@ -52,7 +51,7 @@ class _Run:
     def __init__(self, workspace: Workspace, ledger: Ledger, report: Report) -> None:
         self.workspace, self.ledger, self.report = workspace, ledger, report
         self.is_agent = workspace.caller.is_agent
-        self.purged = PurgeMarkers(workspace.state)
+        self.purged = workspace.purge_markers()
         self.drafter = Drafter(workspace.config, self.purged)
         self.note_ids: dict[tuple[object, str], str] = {}
 

@@ -80,6 +80,6 @@ class Imports:
         if dry_run:
             run(workspace, reading, report)
         else:
-            with files.locked(os.path.join(workspace.home.state, "imports.lock")):
+            with files.locked(workspace.home.state / "imports.lock"):
                 run(workspace, reading, report)
         return report

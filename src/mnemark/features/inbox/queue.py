@@ -15,7 +15,6 @@ from mnemark.features.notes.snapshots import Snapshots
 from mnemark.journal.cleaning import clean_value
 from mnemark.notes.model import Note
 from mnemark.notes.versions import OF_PROJECT, Records
-from mnemark.store.purge_markers import PurgeMarkers
 
 _SHORTEST_ID = 4
 _RULINGS = "SELECT id, item, kind, summary, verdict, at, role, snapshot FROM rulings"
@@ -73,7 +72,7 @@ class Inbox:
         """Keep an item until it is ruled on or one of its notes changes. None if it was ruled on before."""
         self.workspace.caller.require_write()
         sides = [side and ({"note": side.note.id} if side.note else vars(side)) for side in (left, right)]
-        data = clean_value({"summary": summary, "sides": sides, "details": details}, PurgeMarkers(self.workspace.state))
+        data = clean_value({"summary": summary, "sides": sides, "details": details}, self.workspace.purge_markers())
         item = self._revived(kind, data)
         if item is None or self.is_ruled(item):
             return None

@@ -1,7 +1,6 @@
 """The tokens spent each day across all projects, and what the model has already read."""
 
 import hashlib
-import os
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -28,7 +27,7 @@ def mark_of(*parts: str) -> str:
 
 class Ledger:
     def __init__(self, home: Home) -> None:
-        self._db = open_durable(os.path.join(home.ensure(home.state), "llm.db"), MIGRATIONS, LOCK_TIMEOUT)
+        self._db = open_durable(home.ensure(home.state) / "llm.db", MIGRATIONS, LOCK_TIMEOUT)
 
     def __enter__(self) -> Self:
         return self

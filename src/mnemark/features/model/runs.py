@@ -1,7 +1,6 @@
 """One run of the model: its deadline, its share of the daily cap, and its account of what it did."""
 
 import json
-import os
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -19,7 +18,6 @@ from mnemark.features.model.ledger import Ledger
 from mnemark.journal.cleaning import clean_text
 from mnemark.render.block import escape, tool_result
 from mnemark.session.workspace import Workspace
-from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.clipping import size
 from mnemark.text.wording import counted
 
@@ -76,7 +74,7 @@ class Reader:
         self._endpoint = endpoint
         self._ledger = ledger
         self._again = again
-        self._purged = PurgeMarkers(workspace.state)
+        self._purged = workspace.purge_markers()
         self._deadline = time.monotonic() + workspace.config.llm.deadline_seconds
 
     def is_new(self, mark: str) -> bool:
@@ -125,7 +123,7 @@ def reading(workspace: Workspace, *, dry_run: bool, again: bool) -> Iterator[Rea
     """One run at a time in a project, since two would read the same things."""
     workspace.caller.require_write()
     endpoint, run, home = Endpoint.of(workspace.config), Run(dry_run), workspace.home
-    lock = FileLock(os.path.join(home.ensure(home.state), f"llm-{workspace.project.id}.lock"), timeout=0)
+    lock = FileLock(home.ensure(home.state) / f"llm-{workspace.project.id}.lock", timeout=0)
     try:
         with lock, Ledger(home) as ledger:
             yield (reader := Reader(workspace, endpoint, ledger, run, again))

@@ -15,7 +15,7 @@ MOST_ENTRIES = 50_000  # every prompt looks through them for changes
 
 def attachments(workspace: Workspace) -> list[dict[str, Any]]:
     """Each attached folder. `automatic` is Claude Code's memory, unless the user attached it too."""
-    catalog, chosen = workspace.catalog, _chosen(workspace)
+    catalog, chosen = workspace.catalog, workspace.attachments.of(workspace.project)
     catalog.refresh()
     return [
         {
@@ -51,30 +51,21 @@ def attach(workspace: Workspace, given: str | os.PathLike[str], writable: bool) 
     if is_within(canonical("~"), folder) or _is_too_wide(folder):
         limit = f"A layer may hold {MOST_ENTRIES:,} files, and cannot be your home folder"
         raise Refused("too-large", f"{folder} is too wide. {limit}. Attach the folder that holds the notes.")
-    workspace.state.execute(
-        "INSERT INTO attachments VALUES (?, ?, ?) "
-        "ON CONFLICT (project, folder) DO UPDATE SET writable=excluded.writable",
-        (workspace.project.id, folder, writable),
-    )
+    workspace.attachments.add(workspace.project, folder, writable)
     return next(row for row in attachments(workspace) if row["folder"] == folder)
 
 
 def detach(workspace: Workspace, given: str | os.PathLike[str]) -> str:
     workspace.caller.require_user("detach a folder")
     folder = canonical(given)
-    if folder not in _chosen(workspace):
+    if folder not in workspace.attachments.of(workspace.project):
         if (claude := claude_memory(workspace)) and claude.folder == folder:
             advice = "`mnemark config set notes.attach_claude_memory false` turns that off."
             raise Refused("attached-by-default", f"Claude Code's memory is attached by default. {advice}")
         raise NotFound(f"{folder} is not attached to this project. `mnemark attach` lists what is.")
-    workspace.state.execute("DELETE FROM attachments WHERE project=? AND folder=?", (workspace.project.id, folder))
+    workspace.attachments.remove(workspace.project, folder)
     workspace.catalog.refresh()
     return folder
-
-
-def _chosen(workspace: Workspace) -> list[str]:
-    rows = workspace.state.execute("SELECT folder FROM attachments WHERE project=?", (workspace.project.id,))
-    return [folder for (folder,) in rows]
 
 
 def _is_too_wide(folder: str) -> bool:

@@ -4,9 +4,9 @@ import os
 
 from mnemark.core.errors import Refused
 from mnemark.core.files import write_atomically
-from mnemark.session.workspace import Workspace
 from mnemark.store.checkout import PIN_FILE
 from mnemark.store.project import Project
+from mnemark.store.project_store import ProjectStore
 
 
 def pin(folder: str) -> str:
@@ -18,10 +18,10 @@ def pin(folder: str) -> str:
     return path
 
 
-def link(workspace: Workspace, name: str | None) -> Project:
+def link(store: ProjectStore, name: str | None) -> Project:
     """Give this checkout to the project called `name`, or with None to a new one."""
-    workspace.caller.require_user("relink a project")
-    projects = workspace.projects
-    target = projects.find(name) if name else projects.mint(os.path.basename(workspace.checkout.main))
-    projects.link(workspace.checkout, target)
+    store.caller.require_user("relink a project")
+    projects = store.projects
+    target = projects.find(name) if name else projects.mint(os.path.basename(store.checkout.main))
+    projects.link(store.checkout, target)
     return target

@@ -60,7 +60,7 @@ def sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purge
         if needles.texts:
             scrub_tables(db, needles)
 
-    for path in [path for folder in (home.journals, home.state, home.log) for path in files_under(folder)]:
+    for path in [path for folder in (home.journals, home.state, home.log) for path in files_under(str(folder))]:
         if path.startswith(spared) or path.endswith(("-wal", "-shm", "-journal", ".lock")) or not os.path.exists(path):
             continue
         if not is_database(path):
@@ -71,7 +71,7 @@ def sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purge
             if rewrite_database(path, scrub, workspace.lock_timeout):
                 result.changed.append(path)
         except sqlite3.DatabaseError as error:
-            if not is_damage(error) or path in (workspace.journal_path, database_path(workspace)):
+            if not is_damage(error) or path in (str(workspace.journal_path), database_path(workspace)):
                 raise
             if any(os.path.exists(part) and holds(part, [*ends, *traces]) for part in (path, path + "-wal")):
                 discard(path)
@@ -87,7 +87,7 @@ def finish(writer: NoteWriter, texts: Sequence[str], folders: Sequence[str], res
             files.remove(path)
         else:  # sync's copy of its remote
             shutil.rmtree(path, ignore_errors=True)
-    for path in files_under(workspace.home.notes):
+    for path in files_under(str(workspace.home.notes)):
         if os.path.basename(path).startswith(".mnemark-") and holds(path, texts):
             files.remove(path)  # left by a write that was killed
     writer.refresh()

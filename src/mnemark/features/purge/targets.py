@@ -45,20 +45,20 @@ def purge_text(workspace: Workspace, text: str) -> Purged:
         workspace.journal.purged.add("string", text)
         needles, old_names = Needles([text]), []
         layers = _outside_layers(workspace)
-        for folder in (workspace.home.notes, *(layer.folder for layer in layers if layer.writable)):
+        for folder in (str(workspace.home.notes), *(layer.folder for layer in layers if layer.writable)):
             for path in [path for path in files_under(folder) if path.lower().endswith(".md")]:
-                if os.path.islink(path) and folder != workspace.home.notes:
+                if os.path.islink(path) and folder != str(workspace.home.notes):
                     continue  # a cloned repository's link could lead anywhere
                 is_named_after = _is_named_after(path, needles)
                 if scrubbed(path, needles, result) and is_named_after:
                     old_names.append(os.path.basename(path)[:-3])
                     result.changed[-1] = _renamed(path)
         needles = Needles([text, *old_names])
-        for path in files_under(workspace.home.notes) if old_names else ():
+        for path in files_under(str(workspace.home.notes)) if old_names else ():
             if os.path.basename(path) == INDEX_FILE:
                 scrubbed(path, needles, result)
         sweep(workspace, needles, lambda db: None, result)
-    finish(writer, needles.spellings, [workspace.home.path, *(layer.folder for layer in layers)], result)
+    finish(writer, needles.spellings, [str(workspace.home.path), *(layer.folder for layer in layers)], result)
     return result
 
 
@@ -91,7 +91,7 @@ def purge_note(workspace: Workspace, reference: str) -> Purged:
             if copy.folder == note.folder:
                 writer.destroy(copy)
                 result.deleted.append(copy.path)
-    finish(writer, needles.spellings, [workspace.home.path, layer.folder], result)
+    finish(writer, needles.spellings, [str(workspace.home.path), layer.folder], result)
     return result
 
 
@@ -136,10 +136,12 @@ def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
             owners = list(workspace.projects.identity(workspace.project).ids)
             if rewrite_database(database_path(workspace), partial(_forget_records, owners), workspace.lock_timeout):
                 result.changed.append(database_path(workspace))
-            result.deleted += files_under(workspace.notes_folder)
-            shutil.rmtree(workspace.notes_folder, ignore_errors=True)
+            result.deleted += files_under(str(workspace.notes_folder))
+            shutil.rmtree(str(workspace.notes_folder), ignore_errors=True)
         workspace.close()
-        result.deleted += [path for path in files_under(home.journals) if path.startswith(workspace.journal_path)]
+        result.deleted += [
+            path for path in files_under(str(home.journals)) if path.startswith(str(workspace.journal_path))
+        ]
         for path in result.deleted:
             files.remove(path)
         workspace.reopen()

@@ -67,7 +67,7 @@ def stats(workspace: Workspace) -> dict[str, Any]:
             "notes": _size(
                 [os.path.join(at, name) for at, _, found in os.walk(workspace.notes_folder) for name in found]
             ),
-            "journal": _size([workspace.journal_path, workspace.journal_path + "-wal"]),
+            "journal": _size([f"{workspace.journal_path}{suffix}" for suffix in ("", "-wal")]),
         },
     }
 

@@ -45,13 +45,13 @@ class Installer:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._record_path = os.path.join(home.state, "wiring.json")
+        self._record_path = home.state / "wiring.json"
 
     def record(self) -> dict[str, Any]:
         """{"hosts": {name: the options it was wired with}, "files": {path: memo}, "folders": [made by us]}"""
         blank: dict[str, Any] = {"format": 1, "hosts": {}, "files": {}, "folders": []}
         try:
-            return blank | dict(json.loads(Path(self._record_path).read_bytes()))
+            return blank | dict(json.loads(self._record_path.read_bytes()))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return blank  # entries are also known by their content, so uninstall still works
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
 from mnemark import hosts
@@ -38,14 +39,16 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
     if os.path.exists(home.path) and not os.access(home.path, os.W_OK):
         problems.append(f"{home.path} is not writable, so nothing is being captured.")
     installer = Installer(home)
-    states = [_host(home, installer, wiring, config, wired_home or home.path) for wiring in hosts.wirings().values()]
+    states = [
+        _host(home, installer, wiring, config, wired_home or str(home.path)) for wiring in hosts.wirings().values()
+    ]
     logged = faults.recent(home)
     return {
         "version": VERSION,
-        "home": home.path,
+        "home": str(home.path),
         "ok": not (problems or logged or any(state["problems"] for state in states)),
         "problems": problems,
-        "faults": logged,
+        "faults": [asdict(fault) for fault in logged],
         "hosts": [state for state in states if state["present"] or state["wired"] or state["fired"]],
         "project": project,
         "model": model,
@@ -86,7 +89,7 @@ def _project(workspace: Workspace) -> dict[str, Any]:
         "id": workspace.project.id,
         "name": workspace.project.name,
         "root": workspace.root,
-        "notes_folder": workspace.notes_folder,
+        "notes_folder": str(workspace.notes_folder),
         "notes": workspace.catalog.count(Subset.IN_FORCE),
         "sessions": len(journal.sessions()),
         "events": journal.counts.events(),

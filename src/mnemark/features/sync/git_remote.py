@@ -43,7 +43,7 @@ def checked_url(url: str) -> str:
 class GitRemote:
     """`folder` is a bare repository that caches the remote. Only one process may use it at a time."""
 
-    def __init__(self, url: str, folder: str) -> None:
+    def __init__(self, url: str, folder: Path) -> None:
         self.url = url
         self._folder = folder
 
@@ -57,7 +57,7 @@ class GitRemote:
         except GitFailed:
             self.discard_cache()
             self._git("init", "--quiet", "--bare", "--template=")
-        for lock in Path(self._folder, "refs").rglob("*.lock"):
+        for lock in (self._folder / "refs").rglob("*.lock"):
             lock.unlink()  # left by a git that was killed
         try:
             listed = self._git("ls-remote", "--", self.url, BRANCH).decode(errors="replace")
@@ -127,7 +127,7 @@ class GitRemote:
         if not (sys.stdin and sys.stdin.isatty()):
             environment["GIT_TERMINAL_PROMPT"] = "0"
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        command = ["git", "--git-dir", self._folder, *settings, *arguments]
+        command = ["git", "--git-dir", str(self._folder), *settings, *arguments]
         try:
             done = subprocess.run(command, input=given, env=environment, capture_output=True, timeout=_SECONDS)
         except FileNotFoundError:

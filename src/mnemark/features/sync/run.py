@@ -8,10 +8,11 @@ import os
 from collections import defaultdict
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from mnemark.core import clock, files
-from mnemark.core.database import Transaction
+from mnemark.core.caller import Caller
 from mnemark.core.errors import Excluded, NotFound, Refused, StoreError
 from mnemark.core.limits import SETTINGS_BYTES
 from mnemark.features.export import layout
@@ -24,7 +25,6 @@ from mnemark.notes.model import GLOBAL, PROJECT
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
 from mnemark.store.project import Identity, Project
-from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.wording import counted
 
 CACHE = "sync.git"
@@ -44,21 +44,21 @@ class SyncState:
     projects: dict[str, str] = field(default_factory=dict)  # a folder on the remote: the project's id here
 
     @staticmethod
-    def path(home: Home) -> str:
-        return os.path.join(home.ensure(home.state), "sync.json")
+    def path(home: Home) -> Path:
+        return home.ensure(home.state) / "sync.json"
 
     @classmethod
     def load(cls, home: Home) -> "SyncState":
         path = cls.path(home)
-        if not os.path.exists(path):
+        if not path.exists():
             return cls()
         data = files.read_bytes(path, SETTINGS_BYTES)
         try:
-            stored = layout.decoded(data, path)
+            stored = layout.decoded(data, str(path))
         except Refused:
             advice = "Delete it and run `mnemark sync REMOTE`; no note is lost by that."
             raise StoreError("sync-state-damaged", f"{path} is damaged. {advice}") from None
-        layout.check_manifest(data, path)
+        layout.check_manifest(data, str(path))
         return cls(**stored)
 
     def save(self, home: Home) -> None:
@@ -94,7 +94,7 @@ def sync(workspace: Workspace, url: str | None = None, tasks: bool | None = None
         state.remote = state.remote if url is None else checked_url(url)
         if not state.remote:
             raise Refused("no-remote", "Say where to sync to, once: `mnemark sync git@example.com:you/memory.git`.")
-        remote = GitRemote(state.remote, os.path.join(home.ensure(home.cache), CACHE))
+        remote = GitRemote(state.remote, home.ensure(home.cache) / CACHE)
         run = _Run(workspace, remote, state, workspace.config.sync.tasks if tasks is None else tasks)
         try:
             run.until_sent()
@@ -108,19 +108,18 @@ def sync(workspace: Workspace, url: str | None = None, tasks: bool | None = None
         return run.report
 
 
-def disconnect(workspace: Workspace) -> str:
+def disconnect(home: Home, caller: Caller) -> str:
     """Forget the remote, and return it. Notes stay where they are on both sides."""
-    home = workspace.home
-    workspace.caller.require_user("choose where memory is synced to")
+    caller.require_user("choose where memory is synced to")
     with _locked(home):
         url = SyncState.load(home).remote
         files.remove(SyncState.path(home))
-        GitRemote(url, os.path.join(home.cache, CACHE)).discard_cache()
+        GitRemote(url, home.cache / CACHE).discard_cache()
     return url
 
 
 def _locked(home: Home) -> AbstractContextManager[None]:
-    return files.locked(os.path.join(home.ensure(home.state), "sync.lock"))
+    return files.locked(home.ensure(home.state) / "sync.lock")
 
 
 class _Run:
@@ -194,9 +193,7 @@ class _Run:
                 state.agreed = {path: v for path, v in state.agreed.items() if layout.split(path)[0] != folder}
                 project = layout.local_project(projects, folder, identity)
             if project is None and not self._workspace.config.projects.allow:
-                with Transaction(self._workspace.state):
-                    project = projects.mint(identity.name, layout.minted_id(folder))
-                    projects.expect(project, identity)
+                project = projects.mint_expected(identity, layout.minted_id(folder))
             if project is None:
                 state.projects.pop(folder, None)
                 continue
@@ -239,7 +236,7 @@ class _Run:
             for path, blob in self._folders[folder].items()
             if layout.split(path)[1].startswith(sync_tasks.TASKS)
         }
-        if tasks or os.path.exists(workspace.journal_path):
+        if tasks or workspace.journal_path.exists():
             outcome = sync_tasks.exchange(workspace, folders[0], tasks, self._send_tasks)
             self._changes |= outcome.there
             self.report.tasks_sent += outcome.sent
@@ -264,7 +261,7 @@ class _Run:
         with store.writing(operation="pre-sync"):
             # A layer whose whole folder is gone was lost, not emptied note by note.
             base = agreed if os.path.isdir(layer.folder) else {}
-            outcome = LayerSync(layer, folders, remote, base, self._contents, PurgeMarkers(workspace.state)).outcome()
+            outcome = LayerSync(layer, folders, remote, base, self._contents, workspace.purge_markers()).outcome()
             if outcome.here:
                 # Should this be cut short, a note that has yet to arrive must not pass for a deleted one.
                 if agreed and not base:

@@ -15,12 +15,14 @@ from mnemark.text.wording import counted
 @json_option
 def attach(folder: str | None, writable: bool, as_json: bool) -> None:
     """Make a folder of Markdown notes a layer of this project, without copying it. With no FOLDER, list them."""
-    transfer = open_memory().transfer
+    from mnemark.features.notes import attach as attaching  # not at the top, to keep --help quick
+
+    workspace = open_memory().workspace
     if folder is None:
-        rows = transfer.attachments()
+        rows = attaching.attachments(workspace)
         emit(as_json, rows, lambda: map(_line, rows) if rows else ["Nothing is attached to this project."])
     else:
-        row = transfer.attach(folder, writable=writable)
+        row = attaching.attach(workspace, folder, writable)
         emit(as_json, row, f"Attached {_line(row)}")
 
 
@@ -29,7 +31,9 @@ def attach(folder: str | None, writable: bool, as_json: bool) -> None:
 @json_option
 def detach(folder: str, as_json: bool) -> None:
     """Stop reading an attached folder. Its files stay as they are."""
-    detached = open_memory().transfer.detach(folder)
+    from mnemark.features.notes import attach as attaching
+
+    detached = attaching.detach(open_memory().workspace, folder)
     emit(as_json, {"folder": detached}, f"Detached {detached}. Its files are untouched.")
 
 

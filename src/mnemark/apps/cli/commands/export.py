@@ -20,8 +20,9 @@ from mnemark.text.wording import counted
 @json_option
 def export(path: str, this_project: bool, journal: bool, masked: bool, as_json: bool) -> None:
     """Write notes, tasks and journal to a new folder or .zip, which `mnemark import mnemark PATH` reads back."""
-    transfer = open_memory().transfer
-    report = transfer.export(path, all_projects=not this_project, journal=journal, masked=masked)
+    from mnemark.features.export.write import Export  # not at the top, to keep --help quick
+
+    report = Export(open_memory().workspace, journal=journal, masked=masked).write(path, all_projects=not this_project)
     emit(as_json, report, lambda: _lines(report))
 
 

@@ -26,7 +26,7 @@ def list_projects(as_json: bool) -> None:
         {
             "id": m.project.id,
             "name": m.project.name,
-            "notes": m.workspace.notes_folder,
+            "notes": str(m.workspace.notes_folder),
             "folders": m.workspace.projects.folders(m.project),
             "note_count": len(m.notes(layer=PROJECT, status="all")),
             "session_count": len(m.workspace.journal.sessions()),

@@ -103,7 +103,7 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -
     if not dry_run and plan.changes:
         _confirm(plan, yes or as_json)
         installer.carry_out(plan)
-    data = {"dry_run": dry_run, "changes": [change.as_dict() for change in plan.changes], "home": store.path}
+    data = {"dry_run": dry_run, "changes": [change.as_dict() for change in plan.changes], "home": str(store.path)}
     emit(
         as_json,
         data,

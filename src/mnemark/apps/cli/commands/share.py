@@ -14,7 +14,9 @@ from mnemark.apps.cli.common import emit, examples, json_option, open_memory
 @json_option
 def share(name: str, as_json: bool) -> None:
     """Move a note into the repository's .mnemark/ folder, to be committed and reviewed like code."""
-    shared = open_memory().transfer.share(name)
+    from mnemark.features.notes import share as sharing  # not at the top, to keep --help quick
+
+    shared = sharing.share(open_memory().workspace, name)
     emit(as_json, shared, lambda: _lines(shared))
 
 

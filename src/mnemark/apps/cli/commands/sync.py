@@ -21,18 +21,21 @@ from mnemark.text.wording import counted
 @json_option
 def sync(remote: str | None, tasks: bool | None, status: bool, disconnect: bool, as_json: bool) -> None:
     """Merge every project's notes with a git REMOTE, which is remembered. The journal stays here."""
+    from mnemark.features.sync import run  # not at the top, to keep --help quick
+
     if (remote is not None or tasks is not None) + status + disconnect > 1:
         raise click.UsageError("--status and --disconnect each go alone.")
-    transfer = open_memory().transfer
+    workspace = open_memory().workspace
     if status:
-        facts = transfer.sync_status()
+        state = run.SyncState.load(workspace.home)
+        facts = {"remote": state.remote, "synced": state.synced}
         when = f"last synced {clock.age(facts['synced'])}" if facts["synced"] else "never synced"
         emit(as_json, facts, f"{facts['remote']}, {when}." if facts["remote"] else "No remote is set.")
     elif disconnect:
-        was = transfer.disconnect()
+        was = run.disconnect(workspace.home, workspace.caller)
         emit(as_json, {"remote": was}, f"No longer syncing with {was}." if was else "No remote is set.")
     else:
-        report = transfer.sync(remote, tasks=tasks).as_dict()
+        report = run.sync(workspace, remote, tasks).as_dict()
         emit(as_json, report, lambda: _lines(report))
 
 
