@@ -73,7 +73,7 @@ def test_moving_on_and_back(filled, project, home, store):
         run("move", place)
         assert_whole(project, place)
     assert not (store / "move.json").exists()
-    assert Home.locate(home / "two").path == str(store)
+    assert Home.locate(home / "two").path == store
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
+from mnemark.features.notes import attach as attaching
 from mnemark.text.wording import counted
 
 
@@ -15,8 +16,6 @@ from mnemark.text.wording import counted
 @json_option
 def attach(folder: str | None, writable: bool, as_json: bool) -> None:
     """Make a folder of Markdown notes a layer of this project, without copying it. With no FOLDER, list them."""
-    from mnemark.features.notes import attach as attaching  # not at the top, to keep --help quick
-
     workspace = open_memory().workspace
     if folder is None:
         rows = attaching.attachments(workspace)
@@ -31,8 +30,6 @@ def attach(folder: str | None, writable: bool, as_json: bool) -> None:
 @json_option
 def detach(folder: str, as_json: bool) -> None:
     """Stop reading an attached folder. Its files stay as they are."""
-    from mnemark.features.notes import attach as attaching
-
     detached = attaching.detach(open_memory().workspace, folder)
     emit(as_json, {"folder": detached}, f"Detached {detached}. Its files are untouched.")
 

@@ -7,6 +7,7 @@ import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
+from mnemark.features.export.write import Export
 from mnemark.text.wording import counted
 
 
@@ -20,8 +21,6 @@ from mnemark.text.wording import counted
 @json_option
 def export(path: str, this_project: bool, journal: bool, masked: bool, as_json: bool) -> None:
     """Write notes, tasks and journal to a new folder or .zip, which `mnemark import mnemark PATH` reads back."""
-    from mnemark.features.export.write import Export  # not at the top, to keep --help quick
-
     report = Export(open_memory().workspace, journal=journal, masked=masked).write(path, all_projects=not this_project)
     emit(as_json, report, lambda: _lines(report))
 

@@ -7,6 +7,7 @@ import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
+from mnemark.features.notes import share as sharing
 
 
 @click.command(epilog=examples("mnemark share retry-wrapper-stays && git add .mnemark"))
@@ -14,8 +15,6 @@ from mnemark.apps.cli.common import emit, examples, json_option, open_memory
 @json_option
 def share(name: str, as_json: bool) -> None:
     """Move a note into the repository's .mnemark/ folder, to be committed and reviewed like code."""
-    from mnemark.features.notes import share as sharing  # not at the top, to keep --help quick
-
     shared = sharing.share(open_memory().workspace, name)
     emit(as_json, shared, lambda: _lines(shared))
 

@@ -8,6 +8,7 @@ import click
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory
 from mnemark.core import clock
+from mnemark.features.sync import run
 from mnemark.text.wording import counted
 
 
@@ -21,8 +22,6 @@ from mnemark.text.wording import counted
 @json_option
 def sync(remote: str | None, tasks: bool | None, status: bool, disconnect: bool, as_json: bool) -> None:
     """Merge every project's notes with a git REMOTE, which is remembered. The journal stays here."""
-    from mnemark.features.sync import run  # not at the top, to keep --help quick
-
     if (remote is not None or tasks is not None) + status + disconnect > 1:
         raise click.UsageError("--status and --disconnect each go alone.")
     workspace = open_memory().workspace
