@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mnemark.core.errors import Excluded, Refused
+from mnemark.core.message import Message
 from mnemark.features.inbox import items as kinds
 from mnemark.features.inbox import promote as promotion
 from mnemark.features.inbox import scan as scanning
@@ -117,10 +118,11 @@ class Upkeep:
         if not text.strip():
             raise Refused("schema-invalid", "A note needs some text.")
         old = [self._find(reference) for reference in supersedes]
-        replacing = f" in place of {', '.join(note.name for note in old)}" if old else ""
+        gist, names = one_line(description or text, 200), ", ".join(note.name for note in old)
+        replacing = Message("A proposed note in place of {names}: {text}", names=names, text=gist)
         return self._inbox.queue(
             kinds.PROPOSAL,
-            f"A proposed note{replacing}: {one_line(description or text, 200)}",
+            replacing if old else Message("A proposed note: {text}", text=gist),
             Side("proposed", text.strip()),
             Side("quote", quote) if quote else None,
             type=type_of(type, note_types(self.workspace.config)).name,
@@ -143,7 +145,7 @@ class Upkeep:
 
     def flag_outdated(self, reference: str, reason: str) -> Item | None:
         note = self._find(reference)
-        summary = f"{note.name} may be out of date: {one_line(reason, 200)}"
+        summary = Message("{name} may be out of date: {why}", name=note.name, why=one_line(reason, 200))
         return self._inbox.queue(kinds.OUTDATED, summary, Side.of(note), Side("why", reason))
 
     # One note

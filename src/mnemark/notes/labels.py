@@ -7,35 +7,36 @@ from datetime import date
 from functools import lru_cache
 
 from mnemark.core.clock import stamp, today
+from mnemark.core.message import Message, plural
 from mnemark.notes.catalog import Catalog
 from mnemark.notes.model import GLOBAL, TEAM, Note
 from mnemark.notes.note_types import note_types, type_of
-from mnemark.text.wording import counted
 
-_AUTHORITY = {"agent": "agent's claim", "tool": "seen in tool output"}
+_AUTHORITY = {"agent": Message("agent's claim"), "tool": Message("seen in tool output")}
 _MOST_NAMED = 3
+_LONGEST_CITE = 130
 _types = lru_cache(maxsize=1)(note_types)
 _DAY = r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)"
 
 
 def labels(catalog: Catalog, note: Note) -> list[str]:
     """Short warnings and provenance, shown wherever the note is."""
-    found: list[str] = [note.status] if note.status != "active" else []
+    found: list[str] = [Message(note.status)] if note.status != "active" else []
     if note.layer == TEAM:
-        found.append("the repository's note, not the user's words")
+        found.append(Message("the repository's note, not the user's words"))
     elif note.said_by in _AUTHORITY:
         found.append(_AUTHORITY[note.said_by])
     if note.layer == GLOBAL:
-        found.append("global")
+        found.append(Message("global"))
     if note.is_unapproved:
-        found.append("not yet approved")
+        found.append(Message("not yet approved"))
     if note.valid_to and note.valid_to < stamp():
-        found.append("expired")
+        found.append(Message("expired"))
     elif note.valid_from > stamp():
-        found.append(f"not in force until {note.valid_from[:10]}")
+        found.append(Message("not in force until {day}", day=note.valid_from[:10]))
     branch = note.source.get("branch")
     if isinstance(branch, str) and branch not in ("", "main", "master") and branch != catalog.store.checkout.branch():
-        found.append(f"branch {branch}")
+        found.append(Message("branch {name}", name=branch))
     if note.status == "active":
         found += _clashes(catalog, note) + _cited_code(catalog, note) + _timing(catalog, note)
     return found
@@ -62,10 +63,11 @@ def days_ahead(note: Note) -> int | None:
 
 def _timing(catalog: Catalog, note: Note) -> list[str]:
     if note.type in ("upcoming", "约定") and (ahead := days_ahead(note)) is not None:
-        days = counted(abs(ahead), "day")
-        return ["today" if not ahead else f"in {days}" if ahead > 0 else f"passed {days} ago"]
+        if ahead < 0:
+            return [plural("passed {n} day ago", "passed {n} days ago", -ahead)]
+        return [plural("in {n} day", "in {n} days", ahead) if ahead else Message("today")]
     age = stale_days(catalog, note)
-    return [f"stale: not confirmed for {age} days"] if age else []
+    return [Message("stale: not confirmed for {n} days", n=age)] if age else []
 
 
 def _day_in(text: str) -> date | None:
@@ -83,8 +85,9 @@ def _clashes(catalog: Catalog, note: Note) -> list[str]:
     # Without `.md`, which marks a note that is being shown.
     older = [each.name for other in note.list_of("conflicts_with")[:_MOST_NAMED] for each in catalog.active(other)]
     newer = [other.name for other in catalog.linking("conflicts_with", note.id)[:_MOST_NAMED]]
-    return [f"conflict, not yet ruled on: clashes with the older {name}" for name in older] + [
-        f"conflict, not yet ruled on: disputed by the newer {name}" for name in newer
+    return [
+        *(Message("conflict, not yet ruled on: clashes with the older {name}", name=name) for name in older),
+        *(Message("conflict, not yet ruled on: disputed by the newer {name}", name=name) for name in newer),
     ]
 
 
@@ -96,9 +99,9 @@ def _cited_code(catalog: Catalog, note: Note) -> list[str]:
     found: list[str] = []
     for citation in check(catalog.store, note):
         if citation.state == CHANGED:
-            found.append(f"stale: cited code changed in {citation.cite}")
+            found.append(Message("stale: cited code changed in {cite}", cite=citation.cite[:_LONGEST_CITE]))
         elif citation.state == MISSING:
-            found.append(f"cited code missing: {citation.cite}")
+            found.append(Message("cited code missing: {cite}", cite=citation.cite[:_LONGEST_CITE]))
         elif citation.path != Citation(citation.cite).path:
-            found.append(f"cited file is now {citation.path}")
-    return [label[:160] for label in found[:_MOST_NAMED]]
+            found.append(Message("cited file is now {path}", path=citation.path[:_LONGEST_CITE]))
+    return found[:_MOST_NAMED]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from mnemark.core.message import Message
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.labels import labels
 from mnemark.notes.model import Note
@@ -33,7 +34,8 @@ def entry(catalog: Catalog, note: Note, form: str) -> str:
 
 def shown(note: Note, why: str, text: str) -> dict[str, Any]:
     """The record of one injected note, as kept with a delivery."""
-    return {"id": note.id, "name": note.name, "why": why, "bytes": size(text)}
+    record = {"id": note.id, "name": note.name, "why": why, "bytes": size(text)}
+    return record | {"why_message": why.as_json()} if isinstance(why, Message) else record
 
 
 def add_notes(block: Block, catalog: Catalog, budget: int) -> list[dict[str, Any]]:

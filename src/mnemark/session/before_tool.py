@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from mnemark.core.message import Message
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.session.workspace import Workspace
 from mnemark.task.cache import path_rules
@@ -56,7 +57,7 @@ def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
             targets.insert(1, steps[-1])
         for target in targets:
             for number in catalog.citing(target, limit=50):
-                found.setdefault(number, f"cites {target}")
+                found.setdefault(number, Message("cites {path}", path=target))
     return found
 
 

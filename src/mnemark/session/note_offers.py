@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Collection
 
 from mnemark.core.limits import CONTEXT_BYTES
+from mnemark.core.message import Message
 from mnemark.hosts.hook_event import HookEvent
 from mnemark.notes.model import Note
 from mnemark.notes.note_types import note_types, type_of
@@ -40,7 +41,9 @@ def offerable(workspace: Workspace, reasons: dict[int, str], limit: int) -> list
     for number, why in reasons.items():
         for matched in workspace.catalog.numbered(number):
             if note := _current(workspace, matched):
-                reason = why if note.path == matched.path else f"corrects {matched.name}; {why}"
+                reason = (
+                    why if note.path == matched.path else Message("corrects {name}; {why}", name=matched.name, why=why)
+                )
                 offers.setdefault(note.id, Offer(number, note, reason))
         if len(offers) >= limit:
             break

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mnemark.core.message import Message
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.search.relevance import weigh
 from mnemark.session.note_offers import Offer
@@ -36,7 +37,9 @@ def matching_words(workspace: Workspace, prompt: str) -> list[Offer]:
         return []
     from mnemark.session.note_offers import offerable
 
-    reasons = {evidence.number: f"the prompt has {', '.join(evidence.words[:6])}" for evidence in found}
+    reasons: dict[int, str] = {
+        evidence.number: Message("the prompt has {words}", words=", ".join(evidence.words[:6])) for evidence in found
+    }
     scores = {evidence.number: evidence.score for evidence in found}
     offers = offerable(workspace, reasons, limit)
     return [offer for offer in offers if scores[offer.number] >= _NEAR_BEST * scores[offers[0].number]]

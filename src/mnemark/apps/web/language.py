@@ -1,36 +1,35 @@
-"""The page's words. English is the key; `zh.json` has the Chinese."""
+"""The page's words. English is the message id; `locales/` has a gettext catalogue for each other language."""
 
-import json
-import re
 import time
+from dataclasses import dataclass
 from functools import cache
+from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
+from io import BytesIO
+
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
 
 from mnemark.core import clock
+from mnemark.core.message import Message, fill
 
-_LONGEST_PHRASE = 400
 
-
+@dataclass(frozen=True)
 class Language:
-    def __init__(self, code: str) -> None:
-        self.code = code
-        self._words = translations(code)
+    code: str
 
-    def __call__(self, text: str, /, **values: object) -> str:
-        said = self._words.get(text, text)
-        return said.format(**values) if values else said
+    def __call__(self, message_id: str, /, **values: object) -> str:
+        if isinstance(message_id, Message):
+            return self(message_id.id, **message_id.values)
+        # gettext keeps a catalogue's header under the empty id.
+        return message_id and fill(_translations(self.code).gettext(message_id), values, self)
 
-    def count(self, number: int, one: str, many: str) -> str:
-        return self(one if number == 1 and many not in self._words else many, n=f"{number:,}")
+    def ngettext(self, one: str, many: str, n: int) -> str:
+        return fill(_translations(self.code).ngettext(one, many, n), {"n": n})
 
-    def phrase(self, text: str) -> str:
-        """Words that another part of mnemark has already filled in, such as a note's label."""
-        if text in self._words or len(text) > _LONGEST_PHRASE:
-            return self(text)
-        for pattern, said in _phrases(self.code):
-            if match := pattern.fullmatch(text):
-                return said.format(**match.groupdict())
-        return text
+    def if_ours(self, text: str) -> str:
+        """Translate a message of mnemark's. Anyone else's text stays as it is, even if it spells a message id."""
+        return self(text) if isinstance(text, Message) else text
 
     def age(self, stored: str) -> str:
         try:
@@ -40,28 +39,18 @@ class Language:
         if elapsed >= 60 * clock.DAY:
             return clock.local(stored)[:10]
         if elapsed >= clock.DAY:
-            return self.count(int(elapsed // clock.DAY), "{n} day ago", "{n} days ago")
+            return self.ngettext("{n} day ago", "{n} days ago", int(elapsed // clock.DAY))
         if elapsed >= 3600:
-            return self("{n} h ago", n=int(elapsed // 3600))
-        return self("{n} min ago", n=int(elapsed // 60)) if elapsed >= 60 else self("just now")
+            return self(Message("{n} h ago", n=int(elapsed // 3600)))
+        return self(Message("{n} min ago", n=int(elapsed // 60)) if elapsed >= 60 else Message("just now"))
 
 
 @cache
-def _catalogue(code: str) -> dict[str, dict[str, str]]:
+def _translations(code: str) -> NullTranslations:
+    """Compiled in memory, so that there is no .mo file to go stale."""
     if code == "en":
-        return {"page": {}, "phrases": {}}
-    return dict(json.loads(files(__package__).joinpath(f"{code}.json").read_text("utf-8")))
-
-
-@cache
-def translations(code: str) -> dict[str, str]:
-    return _catalogue(code)["phrases"] | _catalogue(code)["page"]
-
-
-@cache
-def _phrases(code: str) -> list[tuple[re.Pattern[str], str]]:
-    return [
-        (re.compile(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(english))), said)
-        for english, said in _catalogue(code)["phrases"].items()
-        if "{" in english
-    ]
+        return NullTranslations()
+    compiled = BytesIO()
+    with files("mnemark.apps.web").joinpath(f"locales/{code}.po").open("rb") as source:
+        write_mo(compiled, read_po(source))
+    return GNUTranslations(BytesIO(compiled.getvalue()))

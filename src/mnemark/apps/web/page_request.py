@@ -119,7 +119,7 @@ class Visit:
 
     def _render(self, template: str, **context: Any) -> str:
         say = self.language
-        helpers = {"visit": self, "url": self.url, "here": self.here, "say": say, "_": say}
+        helpers = {"visit": self, "url": self.url, "here": self.here, "say": say, "_": say, "ngettext": say.ngettext}
         return environment().get_template(template).render(**helpers, **context)
 
     def _frame(self) -> dict[str, Any]:

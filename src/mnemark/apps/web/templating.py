@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from mnemark.apps.web import text
 from mnemark.core import clock
+from mnemark.core.message import Message
 from mnemark.core.version import VERSION
 
 
@@ -33,7 +34,7 @@ def environment() -> Environment:
         "number": "{:,}".format,
         "tokens": lambda count: f"{count / 1000:,.0f}k" if count >= 1000 else str(count),
     }
-    templates.globals |= {"version": VERSION, "differences": text.differences}
+    templates.globals |= {"version": VERSION, "differences": text.differences, "restored": Message.restored}
     return templates
 
 

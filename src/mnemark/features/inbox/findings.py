@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mnemark.core.limits import INDEX_LINES
+from mnemark.core.message import Message
 from mnemark.features.inbox import items as kinds
 from mnemark.features.inbox.instruction_files import instruction_lines
 from mnemark.features.inbox.items import Item, Side, new_item
@@ -21,13 +22,15 @@ _SHOWN_IN_FULL_BYTES = 1500
 
 def conflict_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
     if newer.text_of("sync_conflict") and not reason:
-        reason = f"{older.name} was changed on two machines; the other version is {newer.name}"
-    summary = reason or f"{newer.name} clashes with the older {older.name}"
+        reason = Message(
+            "{name} was changed on two machines; the other version is {other}", name=older.name, other=newer.name
+        )
+    summary = reason or Message("{newer} clashes with the older {older}", newer=newer.name, older=older.name)
     return new_item(workspace, kinds.CONFLICT, summary, Side.of(older), Side.of(newer))
 
 
 def duplicate_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
-    summary = reason or f"{newer.name} says the same as {older.name}"
+    summary = reason or Message("{name} says the same as {other}", name=newer.name, other=older.name)
     return new_item(workspace, kinds.DUPLICATE, summary, Side.of(older), Side.of(newer))
 
 
@@ -46,7 +49,7 @@ def edited_after_retiring(workspace: Workspace) -> Iterator[Item]:
             other for target in note.list_of("conflicts_with") for other in workspace.catalog.matching(target)[:1]
         ]
         if note.text_of("sync_conflict") == "retired" and others and all(other.status != "active" for other in others):
-            summary = f"{note.name} was edited on one machine and retired on another"
+            summary = Message("{name} was edited on one machine and retired on another", name=note.name)
             retired = Side("the retired version", others[-1].body)
             yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), retired, version="sync")
 
@@ -54,37 +57,49 @@ def edited_after_retiring(workspace: Workspace) -> Iterator[Item]:
 def against_instructions(workspace: Workspace) -> Iterator[Item]:
     for label, line in instruction_lines(workspace):
         for note in similarity.compare(workspace.catalog, line, by_meaning=False).clashes:
-            summary = f"{note.name} clashes with {label}"
+            summary = Message("{name} clashes with {place}", name=note.name, place=label)
             yield new_item(workspace, kinds.INSTRUCTIONS, summary, Side.of(note), Side(label, line))
 
 
 def flagged_notes(workspace: Workspace) -> Iterator[Item]:
     for note in workspace.catalog.mentioning(SECRET_FOUND):
         if note.is_set(SECRET_FOUND):
-            summary = f"{note.path} holds a secret. Agents see it masked, but it is on disk"
+            summary = Message("{file} holds a secret. Agents see it masked, but it is on disk", file=note.path)
             yield new_item(workspace, kinds.SECRET, summary, Side.of(note))
     for note in workspace.catalog.problems():
-        summary = f"{note.path} cannot be read ({note.problem}). Mend it in an editor"
+        summary = Message(
+            "{file} cannot be read ({problem}). Mend it in an editor", file=note.path, problem=note.problem
+        )
         yield new_item(workspace, kinds.BROKEN, summary, Side.of(note), version=note.checksum)
     for note in _with_key(workspace, "global_candidate"):
         if note.is_set("global_candidate") and note.layer == PROJECT and not note.is_unapproved:
             yield new_item(
-                workspace, kinds.GLOBAL_CANDIDATE, f"{note.name} is proposed for every project", Side.of(note)
+                workspace,
+                kinds.GLOBAL_CANDIDATE,
+                Message("{name} is proposed for every project", name=note.name),
+                Side.of(note),
             )
     for note in [*_with_key(workspace, "unapproved"), *_with_key(workspace, "delegation")]:
         if note.is_unapproved:
-            yield new_item(workspace, kinds.UNAPPROVED, f"{note.name} is held back until it is accepted", Side.of(note))
+            yield new_item(
+                workspace,
+                kinds.UNAPPROVED,
+                Message("{name} is held back until it is accepted", name=note.name),
+                Side.of(note),
+            )
 
 
 def changed_code(workspace: Workspace) -> Iterator[Item]:
     for note in _with_key(workspace, "cites"):
         cited = citation_check.check(workspace, note)
         if wrong := [
-            f"{c.cite} is {c.state}" for c in cited if c.state in (citation_check.CHANGED, citation_check.MISSING)
+            Message("{cite} is {state}", cite=c.cite, state=Message(c.state))
+            for c in cited
+            if c.state in (citation_check.CHANGED, citation_check.MISSING)
         ]:
-            evidence = Side("the code", "; ".join(wrong))
+            evidence = Side("the code", Message("{findings}", findings=wrong))
             version = f"{evidence.text} {note.list_of('fingerprints')}"
-            summary = f"{note.name} may be out of date: {evidence.text}"
+            summary = Message("{name} may be out of date: {why}", name=note.name, why=evidence.text)
             yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), evidence, version=version)
 
 
@@ -94,7 +109,7 @@ def repeated_rules(workspace: Workspace) -> Iterator[Item]:
         text, sessions = rule["text"], rule["sessions"]
         known = [*written, *(note.body for note in similarity.candidates(workspace.catalog, text))]
         if not any(similarity.already_says(other, text) for other in known):
-            summary = f'You gave this rule in {len(sessions)} sessions: "{one_line(text, 200)}"'
+            summary = Message('You gave this rule in {n} sessions: "{rule}"', n=len(sessions), rule=one_line(text, 200))
             yield new_item(workspace, kinds.REPEATED_RULE, summary, Side("your words", text), sessions=sessions)
 
 
@@ -106,11 +121,21 @@ def overflow(workspace: Workspace) -> Iterator[Item]:
     needed = sum(min(size(note.body), _SHOWN_IN_FULL_BYTES) + size(note.file_name) + 6 for note in in_full)
     listed = catalog.count(Subset.LISTED)
     for used, room, problem, advice in (
-        (needed, budget, f"Notes shown in full need {needed:,} bytes; the brief has {budget:,}", "raise brief.budget"),
-        (listed, INDEX_LINES, f"There are {listed:,} notes; an index holds {INDEX_LINES} lines", "rely on search"),
+        (
+            needed,
+            budget,
+            Message("Notes shown in full need {n} bytes; the brief has {most}", n=needed, most=budget),
+            Message("raise brief.budget"),
+        ),
+        (
+            listed,
+            INDEX_LINES,
+            Message("There are {n} notes; an index holds {most} lines", n=listed, most=INDEX_LINES),
+            Message("rely on search"),
+        ),
     ):
         if used > room:
-            summary = f"{problem}. Merge or forget some, or {advice}"
+            summary = Message("{problem}. Merge or forget some, or {advice}", problem=problem, advice=advice)
             version = f"{room} {(used // room).bit_length()}"
             yield new_item(workspace, kinds.OVERFLOW, summary, Side("advice", advice), version=version)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from mnemark.core import clock
 from mnemark.core.errors import NotFound, Refused
+from mnemark.core.message import Message
 from mnemark.features.inbox import findings
 from mnemark.features.inbox.items import ACCEPT, DISMISS, MEANINGS, VERDICTS, Item, Ruling, Side, new_item
 from mnemark.features.inbox.resolve import carry_out
@@ -72,7 +73,9 @@ class Inbox:
         """Keep an item until it is ruled on or one of its notes changes. None if it was ruled on before."""
         self.workspace.caller.require_write()
         sides = [side and ({"note": side.note.id} if side.note else vars(side)) for side in (left, right)]
-        data = clean_value({"summary": summary, "sides": sides, "details": details}, self.workspace.purge_markers())
+        message = summary.as_json() if isinstance(summary, Message) else None
+        stored = {"summary": summary, "message": message, "sides": sides, "details": details}
+        data = clean_value(stored, self.workspace.purge_markers())
         item = self._revived(kind, data)
         if item is None or self.is_ruled(item):
             return None
@@ -112,7 +115,8 @@ class Inbox:
             if stored["note"] and not (note := self._active(stored["note"])):
                 return None
             sides.append(Side.of(note) if stored["note"] and note else Side(stored["label"], stored["text"]))
-        return new_item(self.workspace, kind, data["summary"], *sides, **data["details"])
+        summary = Message.restored(data["summary"], data.get("message"))
+        return new_item(self.workspace, kind, summary, *sides, **data["details"])
 
     def _active(self, note_id: str) -> Note | None:
         return next(iter(self.workspace.catalog.active(note_id)), None)

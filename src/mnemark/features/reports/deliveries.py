@@ -45,7 +45,8 @@ def usage(workspace: Workspace) -> list[dict[str, Any]]:
 
 def described(delivery: dict[str, Any], opened: set[str]) -> dict[str, Any]:
     notes = [
-        {**note, "why": _WHY.get(note["why"], note["why"]), "opened": note["name"] in opened}
+        {key: value for key, value in note.items() if key != "why_message"}
+        | {"why": _WHY.get(note["why"], note["why"]), "opened": note["name"] in opened}
         for note in delivery.get("notes", ())
     ]
     return {**{key: delivery[key] for key in ("kind", "at", "text")}, "bytes": size(delivery["text"]), "notes": notes}

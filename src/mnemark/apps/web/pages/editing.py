@@ -70,7 +70,7 @@ def edit(visit: Visit) -> Response:
 
 
 def create(visit: Visit) -> Response:
-    draft, say = Draft.sent(visit), visit.language
+    draft, language = Draft.sent(visit), visit.language
     try:
         saved = visit.memory.save(
             *(draft.text, draft.name or None, draft.type, draft.description or None, bool(visit["force"])),
@@ -82,8 +82,8 @@ def create(visit: Visit) -> Response:
         return _editor(visit, None, draft, 400, problem=error)
     if saved.outcome == "duplicate":
         return _editor(visit, None, draft, 409, twin=saved.note)
-    clash = say("Saved. It clashes with another note; settle that in the inbox.")
-    return visit.done(clash if saved.outcome == "conflict" else say("Saved."), _address(visit, saved.note))
+    clash = language("Saved. It clashes with another note; settle that in the inbox.")
+    return visit.done(clash if saved.outcome == "conflict" else language("Saved."), _address(visit, saved.note))
 
 
 def update(visit: Visit) -> Response:

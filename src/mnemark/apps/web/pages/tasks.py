@@ -45,23 +45,23 @@ def sessions(visit: Visit) -> tuple[list[tuple[Session, Task]], Paging]:
 
 
 def change_rule(visit: Visit) -> Response:
-    tasks, say = visit.memory.tasks, visit.language
+    tasks, language = visit.memory.tasks, visit.language
     session, text, action = visit["session"], visit["rule"], visit["action"]
     if action == "lift":
         undo = {"session": session, "rule": tasks.lift_rule(text, session=session), "action": "add"}
-        return visit.done(say("Lifted. It will not be handed over again."), undo=("/tasks/rule", undo))
+        return visit.done(language("Lifted. It will not be handed over again."), undo=("/tasks/rule", undo))
     if action == "pin":
         tasks.pin_rule(text, session)
-        return visit.done(say("Pinned. It stays in force until you lift it."))
+        return visit.done(language("Pinned. It stays in force until you lift it."))
     if action == "add":
         tasks.add_rule(text, session)
-        return visit.done(say("The rule is in force."))
+        return visit.done(language("The rule is in force."))
     if action != "note":
         raise Refused("schema-invalid", "A rule is lifted, pinned, added or made a note.")
     saved = visit.memory.save(text, type="feedback")
     if saved.outcome == "duplicate":
-        return visit.done(say("{name} already says this.", name=saved.name))
-    return visit.done(say("Saved as {name}.", name=saved.name), undo=("/notes/forget", {"note": saved.path}))
+        return visit.done(language("{name} already says this.", name=saved.name))
+    return visit.done(language("Saved as {name}.", name=saved.name), undo=("/notes/forget", {"note": saved.path}))
 
 
 def close(visit: Visit) -> Response:
