@@ -2,7 +2,7 @@
 
 from mnemark.core.version import VERSION as __version__
 
-# Hooks import this package on every event, so `typing` and the facade load only when asked for.
+# A warm hook imports this package and little else, so `typing` and the API load only when asked for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mnemark.api.memory import Memory

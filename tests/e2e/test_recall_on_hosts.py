@@ -1,4 +1,6 @@
-"""Do recalled notes reach the model, by words from the hook and by meaning from the server, each once?"""
+"""Do recalled notes reach the model, each once? Recall by meaning shows that the server answered the hook."""
+
+import json
 
 import pytest
 
@@ -26,3 +28,20 @@ def test_recall_by_words_and_by_meaning(memory, project, model, name, host_type)
     assert sent(model).count("Prepared statements fail.") == 1
     assert "on_prompt" not in sent(model)
     assert run_json("status")["faults"] == []
+
+
+def test_the_second_prompt_hook_of_old_wiring_shows_no_error(home, memory, project, model):
+    memory.save("PgBouncer runs in transaction mode. Prepared statements fail.", description="PgBouncer's mode")
+    host = Claude(project, model)
+    setup("claude-code")
+    settings = json.loads((path := home / ".claude/settings.json").read_text())
+    fields = {"host": "claude-code", "prompt": "${prompt}", "session_id": "${session_id}", "cwd": "${cwd}"}
+    call = {"type": "mcp_tool", "server": "mnemark", "tool": "on_prompt", "input": fields, "timeout": 10}
+    settings["hooks"]["UserPromptSubmit"].append({"hooks": [call]})
+    path.write_text(json.dumps(settings))
+    model.script({"text": "Looking."})
+    options = ("--output-format", "stream-json", "--verbose", "--include-hook-events")
+    lines = map(json.loads, host.cli("-p", "why does pgbouncer reject prepared statements", *options).splitlines())
+    ran = [line for line in lines if line.get("subtype") == "hook_response"]
+    assert [line["outcome"] for line in ran if line["hook_event"] == "UserPromptSubmit"] == ["success"] * 2
+    assert sent(model).count("Prepared statements fail.") == 1
