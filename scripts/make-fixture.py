@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 from mnemark import Memory, hosts
 from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.features.purge.targets import purge_text
 from mnemark.session.dispatch import handle
 from mnemark.store.home import Home
 
@@ -43,7 +44,7 @@ def fill(home: Path, project: Path) -> None:
         memory.save("登录时需要校验会话令牌", "令牌", "reference")
         memory.save("A passing remark.", "remark")
         memory.forget("remark")
-        memory.upkeep.purge_text("a purged string")
+        purge_text(memory.workspace, "a purged string")
     Path(Home.locate().config).write_text("# A comment\n[brief]\nbudget = 5000\n")
 
 

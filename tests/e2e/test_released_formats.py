@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from mnemark import Memory
+from mnemark.notes import citation_check
 from support.sandbox import ROOT, git, run_json
 
 
@@ -19,9 +20,11 @@ def test_a_released_store_opens_whole(fixture, store, project, chat):
             "npm": "superseded",
             "remark": "archived",
         }
-        assert [citation.state for citation in memory.upkeep.citations("timeout")] == ["valid"]
-        assert "30 seconds" in memory.upkeep.versions("timeout")[-1].text
-        assert [item.kind for item in memory.upkeep.inbox()] == ["conflict"]
+        assert [citation.state for citation in citation_check.check(memory.workspace, memory.get("timeout"))] == [
+            "valid"
+        ]
+        assert "30 seconds" in memory.upkeep.snapshots.versions(memory.get("timeout"))[-1].text
+        assert [item.kind for item in memory.upkeep.inbox.items()] == ["conflict"]
         assert memory.search("导出", "history").total == 1
 
         task = memory.tasks.get()

@@ -20,7 +20,7 @@ class Pager:
 
 
 def states(memory, name="fact"):
-    return [citation.state for citation in memory.upkeep.citations(name)]
+    return [citation.state for citation in citation_check.check(memory.workspace, memory.get(name))]
 
 
 @pytest.mark.parametrize("cite", ["app/pager.py#fetch", "app/pager.py#Pager.fetch", "app/pager.py:7-8", "app/pager.py"])
@@ -63,9 +63,9 @@ def test_confirming_takes_the_code_as_it_is_now(memory, project):
     commit(project, {"pager.py": SOURCE})
     memory.save("Paging tries again.", "fact", cites=["pager.py#fetch"])
     (project / "pager.py").write_text(SOURCE.replace("tries=3", "tries=4"))
-    assert [item.kind for item in memory.upkeep.inbox()] == ["outdated"]
+    assert [item.kind for item in memory.upkeep.inbox.items()] == ["outdated"]
     run("confirm", "fact")
-    assert (states(memory), memory.upkeep.inbox()) == (["valid"], [])
+    assert (states(memory), memory.upkeep.inbox.items()) == (["valid"], [])
 
 
 def test_fingerprints_hold_in_another_clone_and_nothing_outside_it_is_read(memory, project, home):

@@ -84,7 +84,7 @@ def test_going_back_to_a_disputed_value_makes_it_the_newer_side(memory):
     memory.save("The timeout is 30 s.", "thirty")
     assert memory.save("The timeout is 60 s.", "sixty").outcome == "conflict"
     assert memory.save("The timeout is 30 seconds.").outcome == "conflict"
-    (item,) = memory.upkeep.inbox()
+    (item,) = memory.upkeep.inbox.items()
     assert [note.name for note in item.notes] == ["sixty", "thirty"]
 
 
@@ -103,7 +103,7 @@ def test_a_chain_can_be_walked_and_cannot_loop(memory):
     memory.save("Use npm.", "npm")
     memory.save("Use yarn.", "yarn", supersedes=["npm"])
     memory.save("Use pnpm.", "pnpm", supersedes=["yarn"])
-    assert [note.name for note in memory.upkeep.lineage("yarn")] == ["npm", "yarn", "pnpm"]
+    assert [note.name for note in memory.upkeep.notes.lineage("yarn")] == ["npm", "yarn", "pnpm"]
     with pytest.raises(MnemarkError, match="superseded"):
         memory.update("npm", supersedes=["pnpm"])
 
@@ -111,12 +111,12 @@ def test_a_chain_can_be_walked_and_cannot_loop(memory):
 def test_a_note_against_the_instructions_file(memory, project):
     (project / "AGENTS.md").write_text("# Rules\n\n- Install dependencies with pnpm.\n- Never commit secrets.\n")
     memory.save("Use yarn to install dependencies.", "yarn")
-    (item,) = memory.upkeep.inbox()
+    (item,) = memory.upkeep.inbox.items()
     assert (item.kind, item.right.label) == ("instructions", "AGENTS.md:3")
-    memory.upkeep.rule(item.id, "keep-left")
-    assert memory.upkeep.inbox() == []
+    memory.upkeep.inbox.resolve(item.id, "keep-left")
+    assert memory.upkeep.inbox.items() == []
     (project / "AGENTS.md").write_text("Install dependencies with bun.\n", encoding="utf-16")
-    assert len(memory.upkeep.inbox()) == 1
+    assert len(memory.upkeep.inbox.items()) == 1
 
 
 @pytest.mark.parametrize(("days", "label"), [(-3, "passed 3 days ago"), (0, "today"), (1, "in 1 day")])

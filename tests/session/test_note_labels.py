@@ -10,9 +10,9 @@ def test_a_reversed_preference_is_not_given_beside_its_reversal(memory, project)
     assert "we moved to pnpm" in brief and "conflict" in brief and "use npm in this repo" not in brief
     assert all("conflict" in " ".join(hit.labels) for hit in memory.search("npm", "notes").hits)
 
-    memory.upkeep.rule(memory.upkeep.inbox()[0].id, "keep-right")
+    memory.upkeep.inbox.resolve(memory.upkeep.inbox.items()[0].id, "keep-right")
     assert [hit.name for hit in memory.search("npm", "notes").hits] == ["after"]
-    assert [note.name for note in memory.upkeep.lineage("after")] == ["before", "after"]
+    assert [note.name for note in memory.upkeep.notes.lineage("after")] == ["before", "after"]
 
 
 def test_an_invented_fact_is_the_agents_claim_with_a_missing_path(project, chat):

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar, cast
 from mnemark import hosts
 from mnemark.api.search import search
 from mnemark.api.transfer import Transfer
+from mnemark.api.upkeep import Upkeep
 from mnemark.core.caller import Caller
 from mnemark.core.database import is_damage
 from mnemark.core.errors import Excluded, NotFound, Refused
@@ -18,7 +19,6 @@ from mnemark.features.importers.service import Imports
 from mnemark.features.notes.details import Details
 from mnemark.features.notes.service import Notes, Saved
 from mnemark.features.tasks.service import Tasks
-from mnemark.features.upkeep import Upkeep
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
 from mnemark.notes.catalog import Order, Subset
@@ -99,8 +99,8 @@ class Memory:
 
     @cached_property
     def upkeep(self) -> "Upkeep":
-        """The inbox, rulings, snapshots, citations, prune and purge."""
-        from mnemark.features.upkeep import Upkeep
+        """The inbox, snapshots, and confirming and approving notes."""
+        from mnemark.api.upkeep import Upkeep
 
         return Upkeep(self.workspace)
 

@@ -18,7 +18,8 @@ from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.index_file import write_index
 from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note
 from mnemark.notes.parsing import is_archived
-from mnemark.notes.versions import Recording, Version
+from mnemark.notes.recording import Recording
+from mnemark.notes.records import Version
 from mnemark.text.redact import find_secrets, redact, storable, without_private
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"

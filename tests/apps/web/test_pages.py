@@ -38,7 +38,7 @@ def test_stored_text_stays_text_on_every_page(client, memory, chat):
     )
     second = memory.save(f"Another: {MARKUP}", "other", force=True)
     memory.update(first.name, f"{first.note.body} more")
-    memory.upkeep.flag_conflict(first.name, second.name, MARKUP)
+    memory.upkeep.inbox.flag_conflict(first.name, second.name, MARKUP)
     chat.start()
     chat.user(f"never do this: {MARKUP}")
     chat.bash(MARKUP, MARKUP, 1)

@@ -79,12 +79,12 @@ def test_a_clone_at_another_path_gets_the_memory(filled, project, home, opened_f
 def test_a_ruling_is_not_asked_for_again_after_an_import(memory, project, home):
     Path(memory.workspace.notes_folder).mkdir(parents=True)
     Path(memory.workspace.notes_folder, "torn.md").write_text("---\nname: torn")
-    (item,) = memory.upkeep.inbox()
-    memory.upkeep.rule(item.id, "dismiss")
+    (item,) = memory.upkeep.inbox.items()
+    memory.upkeep.inbox.resolve(item.id, "dismiss")
     run("export", home / "out")
     run("--home", home / "fresh", "import", "mnemark", home / "out")
     with Memory.open(project, home=home / "fresh") as restored:
-        assert (len(restored.notes(status="broken")), restored.upkeep.inbox()) == (1, [])
+        assert (len(restored.notes(status="broken")), restored.upkeep.inbox.items()) == (1, [])
 
 
 def test_a_note_changed_since_stays_in_force(filled, memory, home):

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from mnemark import Memory
+from mnemark.api.upkeep import Upkeep
 from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError
 from mnemark.features import model
 from mnemark.features.model.endpoint import OWN_URLS, Endpoint
-from mnemark.features.upkeep import Upkeep
 from support.optional_model import KEY, NOTHING, TOKENS, OptionalModel
 from support.sandbox import call_tool, run, run_json, stored_bytes
 
@@ -60,9 +60,9 @@ def test_distill_proposes_only_what_was_really_said(server, provider, chat, memo
     assert "tool output" not in str(server.requests)
     assert memory.notes() == []
     upkeep = Upkeep(memory.workspace)
-    assert [item.right.text for item in upkeep.inbox()] == ["we keep money in integer cents", notes[1]["quote"]]
-    for item in upkeep.inbox():
-        upkeep.rule(item.id, "accept")
+    assert [item.right.text for item in upkeep.inbox.items()] == ["we keep money in integer cents", notes[1]["quote"]]
+    for item in upkeep.inbox.items():
+        upkeep.inbox.resolve(item.id, "accept")
     saved = {note.type: note for note in memory.notes()}
     assert (saved["feedback"].said_by, saved["feedback"].source["record"]) == ("user", said)
     assert saved["project"].said_by == "agent"
@@ -144,7 +144,7 @@ def test_a_topic_summary_replaces_only_the_summary_before_it(server, memory):
     def consolidate_and_accept(text):
         server.steps = [NOTHING, {"summaries": [{"text": text}]}]
         [item] = run_json("consolidate")["queued"]
-        Upkeep(memory.workspace).rule(item["id"], "accept")
+        Upkeep(memory.workspace).inbox.resolve(item["id"], "accept")
 
     for name in "abc":
         save(name, f"Fact {name}", "--topic", "billing")

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from mnemark import Memory
+from mnemark.api.upkeep import Upkeep
 from mnemark.core import clock
 from mnemark.core.errors import MnemarkError
 from mnemark.features.purge.targets import purge_note, purge_text
 from mnemark.features.sync.git_remote import GitRemote
 from mnemark.features.sync.run import sync
-from mnemark.features.upkeep import Upkeep
 from mnemark.journal.events import CARRIED, Event
 from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes
 
@@ -60,7 +60,7 @@ class Machine:
         return {(n.layer, n.path.removeprefix(n.folder)): Path(n.path).read_bytes() for n in notes}
 
     def inbox(self):
-        return Upkeep(self.memory.workspace).inbox()
+        return Upkeep(self.memory.workspace).inbox.items()
 
     def hook(self, chat, event, **fields):
         return hook(chat.payload(event, **fields), "claude-code", "--home", str(self.store))
@@ -173,7 +173,7 @@ def test_both_edits_survive_and_go_to_the_inbox(pair):
     settle(laptop, desktop)
     assert laptop.bodies() == ["The timeout is 60 s.", "The timeout is 90 s."]
     (item,) = laptop.inbox()
-    Upkeep(laptop.memory.workspace).rule(item.id, "keep-right")
+    Upkeep(laptop.memory.workspace).inbox.resolve(item.id, "keep-right")
     settle(laptop, desktop)
     assert (desktop.bodies(), desktop.inbox()) == (["The timeout is 90 s."], [])
 

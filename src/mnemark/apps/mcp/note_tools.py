@@ -6,6 +6,7 @@ from mnemark.api.memory import Memory
 from mnemark.apps.mcp.owners import grouped_by_owner, note_owner
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core import clock
+from mnemark.features.notes.source import find_source
 from mnemark.journal.events import Event
 from mnemark.notes.labels import labels
 from mnemark.notes.model import GLOBAL, PROJECT
@@ -157,7 +158,7 @@ def memory_forget(memory: Memory, ids: list[str], reason: str = "", allowCrossWo
 
 def memory_source(memory: Memory, memoryId: str, window: int = 8) -> str:
     """Show who said a note, the conversation around it, and whether it was edited by hand since."""
-    source = memory.upkeep.source(memoryId, window)
+    source = find_source(memory.workspace, memory.get(memoryId), window)
     summary = source.summary + (" [hand-edited]" if source.hand_edited else "")
     return tool_result(
         "ok" if source.origin else "no-source", summary, "\n".join(event_line(e, 1000) for e in source.events)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from mnemark.api.memory import Memory
+from mnemark.api.upkeep import Upkeep
 from mnemark.core.errors import Refused
 from mnemark.features.projects import other_projects
-from mnemark.features.upkeep import Upkeep
 
 _MOST_NOTES = 200
 
@@ -30,8 +30,8 @@ def grouped_by_owner(
     with ExitStack() as stack:
         for reference in references:
             upkeep = stack.enter_context(note_owner(memory, reference, allowed))
-            note = upkeep.workspace.catalog.find(reference)
-            paths = groups.setdefault(upkeep.workspace.project.id, (upkeep, []))[1]
+            note = upkeep.notes.workspace.catalog.find(reference)
+            paths = groups.setdefault(upkeep.notes.workspace.project.id, (upkeep, []))[1]
             if note.path not in paths:
                 paths.append(note.path)
         yield list(groups.values())

@@ -3,17 +3,18 @@
 from typing import Literal
 
 from mnemark.api.memory import Memory
+from mnemark.api.upkeep import Upkeep
 from mnemark.apps.mcp.owners import grouped_by_owner, note_owner
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core import clock
 from mnemark.core.errors import Refused
 from mnemark.features import model
 from mnemark.features.inbox.items import Item
-from mnemark.features.inbox.promote import Promoted
-from mnemark.features.notes.snapshots import Snapshot
+from mnemark.features.inbox.promote import Promoted, promote_all
+from mnemark.features.inbox.scan import scan_notes
 from mnemark.features.projects import other_projects
-from mnemark.features.upkeep import Upkeep
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT
+from mnemark.notes.records import Snapshot
 from mnemark.render.block import tool_result
 from mnemark.session.workspace import Workspace
 from mnemark.text.clipping import clip, one_line
@@ -38,28 +39,32 @@ def memory_confirm(
     older side). undo: take that ruling back. refresh: you checked that the stale note `memoryId` still holds.
     accept-subagent: let the unapproved note `memoryId` be shown."""
     if action == "list":
-        items = memory.upkeep.inbox()
+        items = memory.upkeep.inbox.items()
         return tool_result("ok", f"{len(items)} waiting", "\n".join(map(_item_text, items[:_MOST_ITEMS])))
     if action in ("refresh", "accept-subagent"):
         with note_owner(memory, _needed(memoryId, "memoryId"), allowCrossWorkspace) as upkeep:
             if action == "refresh":
-                return tool_result("refreshed", f"{upkeep.confirm(memoryId).file_name} is confirmed as of today.")
+                return tool_result("refreshed", f"{upkeep.notes.confirm(memoryId).file_name} is confirmed as of today.")
             return tool_result("accepted", upkeep.notes.approve(memoryId).file_name)
     if action == "resolve" and not verdict:
         raise Refused("schema-invalid", "Give a verdict.")
 
     def has_decision(workspace: Workspace) -> bool:
         if action == "undo":
-            return any(decisionId in (ruling.id, ruling.item) for ruling in Upkeep(workspace).rulings(-1))
-        return any(item.id == decisionId for item in Upkeep(workspace).inbox())
+            return any(
+                decisionId in (resolution.id, resolution.item) for resolution in Upkeep(workspace).inbox.resolutions(-1)
+            )
+        return any(item.id == decisionId for item in Upkeep(workspace).inbox.items())
 
     with other_projects.owner(
         memory.workspace, _needed(decisionId, "decisionId"), has_decision, allowCrossWorkspace
     ) as owner:
         if action == "undo":
-            return tool_result("undone", f"{Upkeep(owner).undo(decisionId).item} is back in the inbox.")
-        ruling = Upkeep(owner).rule(decisionId, verdict or "")
-        return tool_result("resolved", f"{ruling.verdict} on {ruling.item}. [auto-snapshot] {ruling.snapshot}")
+            return tool_result("undone", f"{Upkeep(owner).inbox.undo(decisionId).item} is back in the inbox.")
+        resolution = Upkeep(owner).inbox.resolve(decisionId, verdict or "")
+        return tool_result(
+            "resolved", f"{resolution.verdict} on {resolution.item}. [auto-snapshot] {resolution.snapshot}"
+        )
 
 
 def memory_promote(
@@ -74,7 +79,7 @@ def memory_promote(
     results: list[Promoted] = []
     with grouped_by_owner(memory, ids, allowCrossWorkspace) as groups:
         for upkeep, references in groups:
-            results += upkeep.promote(references, target, dismiss=dismiss)
+            results += promote_all(upkeep.notes.writer, references, target, dismiss=dismiss)
     outcome = next((result.outcome for result in results if result.outcome != "already"), "already")
     summary = "Only the user can make a note global: they approve it with `mnemark review`."
     lines = [f"- {result.note.file_name}: {result.outcome} ({result.path})" for result in results]
@@ -132,14 +137,14 @@ def memory_scan(
     wanted = set(scopes or [scope])
     layer = {"workspace": PROJECT, "global": GLOBAL}.get(wanted.pop(), "") if len(wanted) == 1 else ""
     upkeep = memory.upkeep
-    scan = upkeep.scan(layer)
+    scan = scan_notes(upkeep.inbox, layer)
     summary, pairs = "", scan.pairs if layers != "rule" else []
     if layers != "rule" and model.is_configured(memory.workspace.config):
         run = model.scan(memory.workspace, (layer,) if layer else LAYERS)
         summary, pairs = "".join(f" [{code}]" for code in run.codes) + f" {run.summary}", []
     elif layers != "rule":
         summary = " [semantic-unavailable] No model is configured." + (f" {_JUDGE}" if pairs else "")
-    found = {item.id: item for item in [*upkeep.inbox(), *scan.found]}.values()
+    found = {item.id: item for item in [*upkeep.inbox.items(), *scan.found]}.values()
     items = [item for item in found if not layer or not item.notes or layer in [note.layer for note in item.notes]]
     lines = [_item_text(item) for item in items[:_MOST_ITEMS]]
     for older, newer in pairs:

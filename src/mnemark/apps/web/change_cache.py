@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 from mnemark.api.memory import Memory
 from mnemark.apps.web.site import Site
-from mnemark.features.inbox.items import BROKEN, Item
+from mnemark.features.inbox.items import Item, Kind
 from mnemark.notes.file_changes import version_of
 from mnemark.notes.index_file import write_index
 from mnemark.notes.model import Note
@@ -88,7 +88,7 @@ def surveyed(site: Site, memory: Memory, name: str, look: Callable[[], T], *, ag
 
 
 def inbox(site: Site, memory: Memory, *, again: bool = False) -> list[Item]:
-    return surveyed(site, memory, "inbox", memory.upkeep.inbox, again=again).found
+    return surveyed(site, memory, "inbox", memory.upkeep.inbox.items, again=again).found
 
 
 def waiting(site: Site, memory: Memory) -> int:
@@ -99,6 +99,6 @@ def waiting(site: Site, memory: Memory) -> int:
 
 def is_actionable(memory: Memory, item: Item) -> bool:
     """No ruling mends a broken file, but the page's editor does."""
-    if item.actionable or item.kind != BROKEN:
+    if item.actionable or item.kind != Kind.BROKEN:
         return item.actionable
     return any(layer.writable and layer.folder == item.notes[0].folder for layer in memory.workspace.catalog.layers)

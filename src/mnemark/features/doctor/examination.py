@@ -13,8 +13,9 @@ from mnemark.features.doctor import note_checks
 from mnemark.features.doctor.checks import ADVICE, ISSUE
 from mnemark.features.doctor.index_checks import check_index, index_path
 from mnemark.features.doctor.report import Finding, Report
-from mnemark.features.inbox import items
-from mnemark.features.upkeep import Upkeep
+from mnemark.features.inbox.items import Kind
+from mnemark.features.inbox.queue import Inbox
+from mnemark.features.notes.service import Notes
 from mnemark.notes import citation_check
 from mnemark.notes.hidden_secrets import SECRET_FOUND
 from mnemark.notes.index_file import write_index
@@ -31,12 +32,12 @@ from mnemark.store.home import Home
 
 _SKIPPED_FOLDERS = ("templates", "_index", "node_modules")
 _MOST_FILES = 100_000
-_CONFLICTS = (items.CONFLICT, items.INSTRUCTIONS)
+_CONFLICTS = (Kind.CONFLICT, Kind.INSTRUCTIONS)
 
 
 def examine(workspace: Workspace, *, schema: bool = True, layers: Sequence[str] = LAYERS) -> Report:
     """Everything that a project sees, or only some of its `layers`."""
-    waiting = Upkeep(workspace).inbox()  # which also takes in what changed on disk
+    waiting = Inbox(Notes(workspace)).items()  # which also takes in what changed on disk
     catalog, report = workspace.catalog, Report(workspace.project.key)
     everything = catalog.notes()
     for layer in catalog.layers:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mnemark.core import files
 from mnemark.core.caller import Caller
-from mnemark.core.database import LOCK_TIMEOUT, Transaction
+from mnemark.core.database import LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError, Refused
 from mnemark.core.limits import NOTE_BYTES, SETTINGS_BYTES
 from mnemark.core.paths import comparable
@@ -22,7 +22,7 @@ from mnemark.features.notes import attach
 from mnemark.journal.cleaning import clean_value
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, Layer
-from mnemark.notes.versions import Records
+from mnemark.notes.records import Records
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.store.home import Home
@@ -211,18 +211,16 @@ class _Restore:
 
     def _inbox(self, workspace: Workspace, folder: str) -> None:
         inbox = self._object(folder, layout.INBOX_FILE)
-        with Records(workspace) as records, Transaction(records.db):
+        with Records(workspace) as records, records.transaction():
             for table, columns in layout.INBOX_COLUMNS.items():
-                places = ", ".join(f":{column}" for column in columns)
-                insert = f"INSERT OR IGNORE INTO {table} (project, {', '.join(columns)}) VALUES (:project, {places})"
                 for row in _rows(inbox.get(table), columns):
                     try:
                         data = json.dumps(clean_value(json.loads(row.pop("data", "{}")), self._purged))
                     except (ValueError, RecursionError):
                         self._skip(f"{folder}/{layout.INBOX_FILE}", f"the data of {row['id']} is not JSON")
                         continue
-                    added = records.execute(insert, **clean_value(row, self._purged), data=data).rowcount
-                    self._counts[table.removesuffix("s"), added > 0] += 1
+                    added = records.import_row(table, columns, {**clean_value(row, self._purged), "data": data})
+                    self._counts[table.removesuffix("s"), added] += 1
 
     def _attachments(self, workspace: Workspace, attached: object) -> None:
         for row in attached if isinstance(attached, list) else ():

@@ -15,7 +15,7 @@ from mnemark.core.version import VERSION
 from mnemark.features.export import journal_lines, layout, note_files
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import GLOBAL, PROJECT, Layer
-from mnemark.notes.versions import OF_PROJECT, Records
+from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.catch_up import catch_up
 from mnemark.session.workspace import Workspace
@@ -135,11 +135,8 @@ class Export:
                     self._report["events"] += record["record"] == "event"
 
     def _write_inbox(self, workspace: Workspace, folder: Path) -> None:
-        inbox = {}
         with Records(workspace) as records:
-            for table, columns in layout.INBOX_COLUMNS.items():
-                rows = records.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {OF_PROJECT} ORDER BY rowid")
-                inbox[table] = [dict(zip(columns, row, strict=True)) for row in rows]
+            inbox = {table: records.export_rows(table, columns) for table, columns in layout.INBOX_COLUMNS.items()}
         if any(inbox.values()):
             _write(folder / layout.INBOX_FILE, layout.encoded(self._masked(inbox)))
 

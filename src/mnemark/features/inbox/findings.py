@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from mnemark.core.limits import INDEX_LINES
 from mnemark.core.message import Message
-from mnemark.features.inbox import items as kinds
 from mnemark.features.inbox.instruction_files import instruction_lines
-from mnemark.features.inbox.items import Item, Side, new_item
+from mnemark.features.inbox.items import Item, Kind, Side, new_item
 from mnemark.features.tasks.service import Tasks
 from mnemark.notes import citation_check
-from mnemark.notes.catalog import Subset
+from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.hidden_secrets import SECRET_FOUND
 from mnemark.notes.model import PROJECT, Note
 from mnemark.notes.note_types import note_types, type_of
@@ -20,18 +19,18 @@ from mnemark.text.clipping import one_line, size
 _SHOWN_IN_FULL_BYTES = 1500
 
 
-def conflict_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
+def conflict_item(catalog: Catalog, older: Note, newer: Note, reason: str = "") -> Item:
     if newer.text_of("sync_conflict") and not reason:
         reason = Message(
             "{name} was changed on two machines; the other version is {other}", name=older.name, other=newer.name
         )
     summary = reason or Message("{newer} clashes with the older {older}", newer=newer.name, older=older.name)
-    return new_item(workspace, kinds.CONFLICT, summary, Side.of(older), Side.of(newer))
+    return new_item(catalog, Kind.CONFLICT, summary, Side.of(older), Side.of(newer))
 
 
-def duplicate_item(workspace: Workspace, older: Note, newer: Note, reason: str = "") -> Item:
+def duplicate_item(catalog: Catalog, older: Note, newer: Note, reason: str = "") -> Item:
     summary = reason or Message("{name} says the same as {other}", name=newer.name, other=older.name)
-    return new_item(workspace, kinds.DUPLICATE, summary, Side.of(older), Side.of(newer))
+    return new_item(catalog, Kind.DUPLICATE, summary, Side.of(older), Side.of(newer))
 
 
 def conflicts(workspace: Workspace) -> Iterator[Item]:
@@ -39,7 +38,7 @@ def conflicts(workspace: Workspace) -> Iterator[Item]:
         for target in newer.list_of("conflicts_with"):
             for older in workspace.catalog.active(target):
                 if older.path != newer.path:
-                    yield conflict_item(workspace, older, newer)
+                    yield conflict_item(workspace.catalog, older, newer)
 
 
 def edited_after_retiring(workspace: Workspace) -> Iterator[Item]:
@@ -51,39 +50,39 @@ def edited_after_retiring(workspace: Workspace) -> Iterator[Item]:
         if note.text_of("sync_conflict") == "retired" and others and all(other.status != "active" for other in others):
             summary = Message("{name} was edited on one machine and retired on another", name=note.name)
             retired = Side("the retired version", others[-1].body)
-            yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), retired, version="sync")
+            yield new_item(workspace.catalog, Kind.OUTDATED, summary, Side.of(note), retired, version="sync")
 
 
 def against_instructions(workspace: Workspace) -> Iterator[Item]:
     for label, line in instruction_lines(workspace):
         for note in similarity.compare(workspace.catalog, line, by_meaning=False).clashes:
             summary = Message("{name} clashes with {place}", name=note.name, place=label)
-            yield new_item(workspace, kinds.INSTRUCTIONS, summary, Side.of(note), Side(label, line))
+            yield new_item(workspace.catalog, Kind.INSTRUCTIONS, summary, Side.of(note), Side(label, line))
 
 
 def flagged_notes(workspace: Workspace) -> Iterator[Item]:
     for note in workspace.catalog.mentioning(SECRET_FOUND):
         if note.is_set(SECRET_FOUND):
             summary = Message("{file} holds a secret. Agents see it masked, but it is on disk", file=note.path)
-            yield new_item(workspace, kinds.SECRET, summary, Side.of(note))
+            yield new_item(workspace.catalog, Kind.SECRET, summary, Side.of(note))
     for note in workspace.catalog.problems():
         summary = Message(
             "{file} cannot be read ({problem}). Mend it in an editor", file=note.path, problem=note.problem
         )
-        yield new_item(workspace, kinds.BROKEN, summary, Side.of(note), version=note.checksum)
+        yield new_item(workspace.catalog, Kind.BROKEN, summary, Side.of(note), version=note.checksum)
     for note in _with_key(workspace, "global_candidate"):
         if note.is_set("global_candidate") and note.layer == PROJECT and not note.is_unapproved:
             yield new_item(
-                workspace,
-                kinds.GLOBAL_CANDIDATE,
+                workspace.catalog,
+                Kind.GLOBAL_CANDIDATE,
                 Message("{name} is proposed for every project", name=note.name),
                 Side.of(note),
             )
     for note in [*_with_key(workspace, "unapproved"), *_with_key(workspace, "delegation")]:
         if note.is_unapproved:
             yield new_item(
-                workspace,
-                kinds.UNAPPROVED,
+                workspace.catalog,
+                Kind.UNAPPROVED,
                 Message("{name} is held back until it is accepted", name=note.name),
                 Side.of(note),
             )
@@ -100,7 +99,7 @@ def changed_code(workspace: Workspace) -> Iterator[Item]:
             evidence = Side("the code", Message("{findings}", findings=wrong))
             version = f"{evidence.text} {note.list_of('fingerprints')}"
             summary = Message("{name} may be out of date: {why}", name=note.name, why=evidence.text)
-            yield new_item(workspace, kinds.OUTDATED, summary, Side.of(note), evidence, version=version)
+            yield new_item(workspace.catalog, Kind.OUTDATED, summary, Side.of(note), evidence, version=version)
 
 
 def repeated_rules(workspace: Workspace) -> Iterator[Item]:
@@ -110,7 +109,7 @@ def repeated_rules(workspace: Workspace) -> Iterator[Item]:
         known = [*written, *(note.body for note in similarity.candidates(workspace.catalog, text))]
         if not any(similarity.already_says(other, text) for other in known):
             summary = Message('You gave this rule in {n} sessions: "{rule}"', n=len(sessions), rule=one_line(text, 200))
-            yield new_item(workspace, kinds.REPEATED_RULE, summary, Side("your words", text), sessions=sessions)
+            yield new_item(workspace.catalog, Kind.REPEATED_RULE, summary, Side("your words", text), sessions=sessions)
 
 
 def overflow(workspace: Workspace) -> Iterator[Item]:
@@ -137,7 +136,7 @@ def overflow(workspace: Workspace) -> Iterator[Item]:
         if used > room:
             summary = Message("{problem}. Merge or forget some, or {advice}", problem=problem, advice=advice)
             version = f"{room} {(used // room).bit_length()}"
-            yield new_item(workspace, kinds.OVERFLOW, summary, Side("advice", advice), version=version)
+            yield new_item(workspace.catalog, Kind.OVERFLOW, summary, Side("advice", advice), version=version)
 
 
 def _with_key(workspace: Workspace, key: str) -> list[Note]:

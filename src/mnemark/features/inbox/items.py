@@ -1,43 +1,68 @@
-"""What the inbox holds, and what can be ruled on it."""
+"""What the inbox holds, and how each kind of item can be resolved."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
+from mnemark.notes.catalog import Catalog
 from mnemark.notes.model import GLOBAL, Note
-from mnemark.session.workspace import Workspace
 
-KEEP_LEFT, KEEP_RIGHT, KEEP_BOTH, ACCEPT, DISMISS = "keep-left", "keep-right", "keep-both", "accept", "dismiss"
-VERDICTS = (KEEP_LEFT, KEEP_RIGHT, KEEP_BOTH, ACCEPT, DISMISS)
 
-SECRET, CONFLICT, INSTRUCTIONS = "secret", "conflict", "instructions"
-BROKEN, OUTDATED, DUPLICATE, GLOBAL_CANDIDATE = "broken", "outdated", "duplicate", "global-candidate"
-UNAPPROVED, PROPOSAL, REPEATED_RULE, OVERFLOW = "unapproved", "proposal", "repeated-rule", "overflow"
+class Kind(StrEnum):
+    SECRET = "secret"
+    CONFLICT = "conflict"
+    INSTRUCTIONS = "instructions"
+    BROKEN = "broken"
+    OUTDATED = "outdated"
+    DUPLICATE = "duplicate"
+    GLOBAL_CANDIDATE = "global-candidate"
+    UNAPPROVED = "unapproved"
+    PROPOSAL = "proposal"
+    REPEATED_RULE = "repeated-rule"
+    OVERFLOW = "overflow"
 
+
+class Verdict(StrEnum):
+    KEEP_LEFT = "keep-left"
+    KEEP_RIGHT = "keep-right"
+    KEEP_BOTH = "keep-both"
+    ACCEPT = "accept"
+    DISMISS = "dismiss"
+
+
+VERDICTS = tuple(verdict.value for verdict in Verdict)
 _PAIR = {
-    KEEP_LEFT: "keep the left and archive the right",
-    KEEP_RIGHT: "keep the right and archive the left",
-    KEEP_BOTH: "keep both",
-    DISMISS: "leave both as they are",
+    Verdict.KEEP_LEFT: "keep the left and archive the right",
+    Verdict.KEEP_RIGHT: "keep the right and archive the left",
+    Verdict.KEEP_BOTH: "keep both",
+    Verdict.DISMISS: "leave both as they are",
 }
 # Each kind, in the order that the inbox lists them, with its verdicts and what they do.
-MEANINGS: dict[str, dict[str, str]] = {
-    SECRET: {ACCEPT: "mask the secret in the file", DISMISS: "leave the file; agents still see it masked"},
-    CONFLICT: _PAIR,
-    INSTRUCTIONS: {
-        KEEP_LEFT: "keep the note; you edit the line",
-        KEEP_RIGHT: "keep the line and archive the note",
-        KEEP_BOTH: "keep both",
-        DISMISS: "leave both as they are",
+MEANINGS: dict[Kind, dict[Verdict, str]] = {
+    Kind.SECRET: {
+        Verdict.ACCEPT: "mask the secret in the file",
+        Verdict.DISMISS: "leave the file; agents still see it masked",
     },
-    BROKEN: {DISMISS: "leave it until the file changes"},
-    OUTDATED: {KEEP_LEFT: "the note still holds", KEEP_RIGHT: "archive the note", DISMISS: "leave it as it is"},
-    DUPLICATE: _PAIR,
-    GLOBAL_CANDIDATE: {ACCEPT: "move it to global memory", DISMISS: "keep it in this project"},
-    UNAPPROVED: {ACCEPT: "let agents see it", DISMISS: "archive it"},
-    PROPOSAL: {ACCEPT: "save it as a note", DISMISS: "drop it"},
-    REPEATED_RULE: {ACCEPT: "save it as a note", DISMISS: "stop offering it"},
-    OVERFLOW: {DISMISS: "leave it until the overflow doubles"},
+    Kind.CONFLICT: _PAIR,
+    Kind.INSTRUCTIONS: {
+        Verdict.KEEP_LEFT: "keep the note; you edit the line",
+        Verdict.KEEP_RIGHT: "keep the line and archive the note",
+        Verdict.KEEP_BOTH: "keep both",
+        Verdict.DISMISS: "leave both as they are",
+    },
+    Kind.BROKEN: {Verdict.DISMISS: "leave it until the file changes"},
+    Kind.OUTDATED: {
+        Verdict.KEEP_LEFT: "the note still holds",
+        Verdict.KEEP_RIGHT: "archive the note",
+        Verdict.DISMISS: "leave it as it is",
+    },
+    Kind.DUPLICATE: _PAIR,
+    Kind.GLOBAL_CANDIDATE: {Verdict.ACCEPT: "move it to global memory", Verdict.DISMISS: "keep it in this project"},
+    Kind.UNAPPROVED: {Verdict.ACCEPT: "let agents see it", Verdict.DISMISS: "archive it"},
+    Kind.PROPOSAL: {Verdict.ACCEPT: "save it as a note", Verdict.DISMISS: "drop it"},
+    Kind.REPEATED_RULE: {Verdict.ACCEPT: "save it as a note", Verdict.DISMISS: "stop offering it"},
+    Kind.OVERFLOW: {Verdict.DISMISS: "leave it until the overflow doubles"},
 }
 
 
@@ -68,12 +93,12 @@ class Item:
     """
 
     id: str
-    kind: str
+    kind: Kind
     summary: str
     left: Side
     right: Side | None = None
-    verdicts: list[str] = field(default_factory=list)
-    user_only: list[str] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+    user_only: list[Verdict] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -83,10 +108,10 @@ class Item:
     @property
     def actionable(self) -> bool:
         """Whether a ruling can mend it. If not, the summary says what to do, and it can only be dismissed."""
-        return self.verdicts != [DISMISS]
+        return self.verdicts != [Verdict.DISMISS]
 
     @property
-    def meanings(self) -> dict[str, str]:
+    def meanings(self) -> dict[Verdict, str]:
         return {verdict: MEANINGS[self.kind][verdict] for verdict in self.verdicts}
 
     def as_dict(self) -> dict[str, Any]:
@@ -95,40 +120,23 @@ class Item:
         return {key: getattr(self, key) for key in fields} | sides
 
 
-@dataclass
-class Ruling:
-    """`item` is the id of what was ruled on; `role` is user or agent; `snapshot` is what an undo restores."""
-
-    id: str
-    item: str
-    kind: str
-    summary: str
-    verdict: str
-    at: str
-    role: str
-    snapshot: str
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-def new_item(
-    workspace: Workspace, kind: str, summary: str, left: Side, right: Side | None = None, **details: Any
-) -> Item:
+def new_item(catalog: Catalog, kind: Kind, summary: str, left: Side, right: Side | None = None, **details: Any) -> Item:
     """`details["version"]`, if given, is one more thing whose change reopens the item."""
     item = Item("", kind, summary, left, right, list(MEANINGS[kind]), details=details)
     sides = [side for side in (left, right) if side]
     is_global = bool(item.notes) and all(note.layer == GLOBAL for note in item.notes)
-    said = sorted(f"{side.note.id if side.note else ''} {side.text}" for side in sides if side.note or kind != OUTDATED)
-    facts = [kind, "" if is_global else workspace.project.id, str(details.get("version", "")), *said]
+    said = sorted(
+        f"{side.note.id if side.note else ''} {side.text}" for side in sides if side.note or kind != Kind.OUTDATED
+    )
+    facts = [kind, "" if is_global else catalog.store.project.id, str(details.get("version", "")), *said]
     item.id = "i" + hashlib.sha256("\0".join(facts).encode(errors="replace")).hexdigest()[:9]
-    fixed = [bool(side.note and not workspace.catalog.layer_of(side.note).writable) for side in sides]
-    impossible = {KEEP_RIGHT, ACCEPT} if fixed[0] else set()
+    fixed = [bool(side.note and not catalog.layer_of(side.note).writable) for side in sides]
+    impossible = {Verdict.KEEP_RIGHT, Verdict.ACCEPT} if fixed[0] else set()
     if fixed[1:] == [True]:
-        impossible.add(KEEP_LEFT)
+        impossible.add(Verdict.KEEP_LEFT)
     item.verdicts = [v for v in item.verdicts if v not in impossible]
-    if kind == GLOBAL_CANDIDATE:
-        item.user_only = [ACCEPT]
+    if kind == Kind.GLOBAL_CANDIDATE:
+        item.user_only = [Verdict.ACCEPT]
     elif any(note.layer == GLOBAL for note in item.notes):
-        item.user_only = [verdict for verdict in item.verdicts if verdict not in (KEEP_BOTH, DISMISS)]
+        item.user_only = [verdict for verdict in item.verdicts if verdict not in (Verdict.KEEP_BOTH, Verdict.DISMISS)]
     return item

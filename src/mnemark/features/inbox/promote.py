@@ -1,13 +1,15 @@
-"""Giving a note wider reach: every project, or the repository's AGENTS.md."""
+"""Making a note apply more widely: every project, or the repository's AGENTS.md."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from mnemark.core.errors import Refused
 from mnemark.features.inbox.instruction_files import AGENTS_FILE, AgentsFile
+from mnemark.notes.catalog import Catalog
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED, SECRET_FOUND
 from mnemark.notes.model import GLOBAL, PROJECT, Note
-from mnemark.notes.versions import Version
+from mnemark.notes.records import Version
 from mnemark.notes.writer import NoteWriter
 from mnemark.search import similarity
 from mnemark.text.redact import find_secrets
@@ -27,7 +29,33 @@ class Promoted:
         return {"outcome": self.outcome, "id": self.note.id, "name": self.note.name, "path": self.path}
 
 
-def require_promotable(note: Note, target: str) -> None:
+def promote_all(
+    writer: NoteWriter, references: Sequence[str], target: str = GLOBAL, *, dismiss: bool = False
+) -> list[Promoted]:
+    """Move notes to `global` memory or add them to `agents-md`. For an agent, `global` only proposes them.
+
+    `dismiss` withdraws the proposal instead. If one note is refused, none is promoted.
+    """
+    with writer.writing(operation="pre-promote", description="dismissed" if dismiss else f"to {target}"):
+        notes = list({note.id: note for note in map(writer.catalog.find, references)}.values())
+        if dismiss:
+            proposed = [note for note in notes if note.is_set("global_candidate") and note.layer == PROJECT]
+            for note in proposed:
+                writer.update(note, {"global_candidate": None})
+            return [Promoted("dismissed" if note in proposed else "already", note, note.path) for note in notes]
+        notes = [_promoted_twin(writer.catalog, note) or note for note in notes]
+        for note in notes:
+            _require_promotable(note, target)
+        return [promote(writer, note, target) for note in notes]
+
+
+def _promoted_twin(catalog: Catalog, note: Note) -> Note | None:
+    """The global note that a note gave way to when it was promoted before."""
+    successors = catalog.matching(note.text_of("superseded_by")) if note.status != "active" else []
+    return next((other for other in successors if other.layer == GLOBAL and other.status == "active"), None)
+
+
+def _require_promotable(note: Note, target: str) -> None:
     if target not in (GLOBAL, AGENTS_MD):
         raise Refused("schema-invalid", f"A note is promoted to {GLOBAL} or {AGENTS_MD}, not {target[:40]!r}.")
     if note.status != "active" or note.is_unapproved:
@@ -48,8 +76,8 @@ def require_promotable(note: Note, target: str) -> None:
 
 
 def promote(writer: NoteWriter, note: Note, target: str) -> Promoted:
-    """Call inside `store.writing`."""
-    require_promotable(note, target)
+    """Call inside `writer.writing`."""
+    _require_promotable(note, target)
     if target == AGENTS_MD:
         return _to_agents_file(writer, note)
     catalog = writer.catalog

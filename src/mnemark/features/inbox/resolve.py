@@ -1,11 +1,10 @@
-"""Carrying out a ruling. The caller holds the lock, and the store takes the snapshot."""
+"""Carrying out a ruling. The caller holds the lock, and the writer takes the snapshot."""
 
 from typing import Any
 
 from mnemark.core import clock
 from mnemark.core.errors import Refused
-from mnemark.features.inbox import items as kinds
-from mnemark.features.inbox.items import ACCEPT, KEEP_LEFT, KEEP_RIGHT, Item
+from mnemark.features.inbox.items import Item, Kind, Verdict
 from mnemark.features.inbox.promote import promote
 from mnemark.features.notes.conflict_marks import unlink
 from mnemark.features.notes.service import Notes, name_for
@@ -15,7 +14,7 @@ from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.parsing import summary_of
 
 
-def carry_out(notes: Notes, item: Item, verdict: str) -> None:
+def carry_out(notes: Notes, item: Item, verdict: Verdict) -> None:
     left, right = item.left.note, item.right.note if item.right else None
     if left and right:
         _settle_pair(notes, left, right, verdict)
@@ -23,20 +22,22 @@ def carry_out(notes: Notes, item: Item, verdict: str) -> None:
         _settle_against_text(notes, item, left, verdict)
     elif left:
         _settle_note(notes, item.kind, left, verdict)
-    elif verdict == ACCEPT and item.kind == kinds.REPEATED_RULE:
+    elif verdict == Verdict.ACCEPT and item.kind == Kind.REPEATED_RULE:
         said = find_quote(notes.workspace.journal, item.left.text, item.details["sessions"][0])
         source = {"said_by": "user", **({"session": said.session, "record": said.record_id} if said else {})}
         _create(notes, item.left.text, {"type": "feedback", "source": source})
-    elif verdict == ACCEPT:
+    elif verdict == Verdict.ACCEPT:
         _accept_proposal(notes, item)
 
 
-def _settle_pair(notes: Notes, left: Note, right: Note, verdict: str) -> None:
+def _settle_pair(notes: Notes, left: Note, right: Note, verdict: Verdict) -> None:
     unlink(notes.writer, left, right)
-    if verdict not in (KEEP_LEFT, KEEP_RIGHT):
+    if verdict not in (Verdict.KEEP_LEFT, Verdict.KEEP_RIGHT):
         return
     catalog = notes.workspace.catalog
-    kept, lost = (catalog.find(note.path) for note in ((left, right) if verdict == KEEP_LEFT else (right, left)))
+    kept, lost = (
+        catalog.find(note.path) for note in ((left, right) if verdict == Verdict.KEEP_LEFT else (right, left))
+    )
     if kept.layer in (PROJECT, GLOBAL):
         changes = {"supersedes": [*kept.list_of("supersedes"), lost.id], "confirmed": clock.today()}
         notes.writer.update(kept, changes)
@@ -45,28 +46,30 @@ def _settle_pair(notes: Notes, left: Note, right: Note, verdict: str) -> None:
         notes.writer.retire(lost, "superseded", {"superseded_by": kept.id})
 
 
-def _settle_against_text(notes: Notes, item: Item, note: Note, verdict: str) -> None:
-    if verdict == KEEP_RIGHT:
+def _settle_against_text(notes: Notes, item: Item, note: Note, verdict: Verdict) -> None:
+    if verdict == Verdict.KEEP_RIGHT:
         notes.writer.retire(note, "forgotten", {"retired_reason": item.summary[:200]})
-    elif verdict == KEEP_LEFT and item.kind == kinds.OUTDATED and notes.workspace.catalog.layer_of(note).writable:
+    elif (
+        verdict == Verdict.KEEP_LEFT and item.kind == Kind.OUTDATED and notes.workspace.catalog.layer_of(note).writable
+    ):
         note = notes.confirm(note.path)
         if item.details.get("version") == "sync":
             notes.writer.update(note, {"sync_conflict": None, "conflicts_with": None})
 
 
-def _settle_note(notes: Notes, kind: str, note: Note, verdict: str) -> None:
+def _settle_note(notes: Notes, kind: Kind, note: Note, verdict: Verdict) -> None:
     writer = notes.writer
-    if kind == kinds.GLOBAL_CANDIDATE:
-        if verdict == ACCEPT:
+    if kind == Kind.GLOBAL_CANDIDATE:
+        if verdict == Verdict.ACCEPT:
             promote(writer, note, GLOBAL)
         else:
             writer.update(note, {"global_candidate": None})
-    elif kind == kinds.UNAPPROVED and notes.workspace.catalog.layer_of(note).writable:
-        if verdict == ACCEPT:
+    elif kind == Kind.UNAPPROVED and notes.workspace.catalog.layer_of(note).writable:
+        if verdict == Verdict.ACCEPT:
             notes.approve(note.path)
         else:
             writer.retire(note, "forgotten", {"retired_reason": "not approved"})
-    elif kind == kinds.SECRET and verdict == ACCEPT:
+    elif kind == Kind.SECRET and verdict == Verdict.ACCEPT:
         layer = notes.workspace.catalog.layer_of(note)
         writer.put_back(layer, note.path[len(layer.folder) + 1 :], writer.masked_text(note), note)
 

@@ -29,25 +29,25 @@ class Scan:
         return {"scanned": self.scanned, "total": self.total, "found": found, "pairs": pairs}
 
 
-def scan(inbox: Inbox, layer: str = "") -> Scan:
+def scan_notes(inbox: Inbox, layer: str = "") -> Scan:
     """Compare the most recently changed notes with all the others. A caller that cannot write queues nothing."""
-    workspace = inbox.workspace
+    catalog, caller = inbox.workspace.catalog, inbox.workspace.caller
     inbox.notes.writer.refresh()
-    notes = workspace.catalog.notes(Subset.IN_FORCE, Order.NEWEST)
+    notes = catalog.notes(Subset.IN_FORCE, Order.NEWEST)
     recency = {note.path: place for place, note in enumerate(notes)}
     notes = [note for note in notes if layer in ("", note.layer) and not note.is_unapproved]
     result, seen = Scan(min(len(notes), MOST_SCANNED), len(notes)), set()
-    can_write = not (workspace.caller.subagent or workspace.caller.read_only)
+    can_write = not (caller.subagent or caller.read_only)
     for note in notes[:MOST_SCANNED]:
-        compared = similarity.compare(workspace.catalog, note.body, note)
+        compared = similarity.compare(catalog, note.body, note)
         for other in filter(None, [compared.restates, *compared.clashes, *compared.neighbours]):
             newer, older = sorted((note, other), key=lambda side: recency.get(side.path, 0))
             is_linked = older.id in newer.list_of("conflicts_with") or newer.id in older.list_of("conflicts_with")
             if (older.id, newer.id) in seen or is_linked:
                 continue
             seen.add((older.id, newer.id))
-            conflict, duplicate = conflict_item(workspace, older, newer), duplicate_item(workspace, older, newer)
-            if inbox.is_ruled(conflict) or inbox.is_ruled(duplicate):
+            conflict, duplicate = conflict_item(catalog, older, newer), duplicate_item(catalog, older, newer)
+            if inbox.is_resolved(conflict) or inbox.is_resolved(duplicate):
                 continue
             if other in compared.neighbours:
                 result.pairs.append((older, newer))

@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from mnemark.features.inbox.queue import Inbox
 from mnemark.features.model.ledger import mark_of
 from mnemark.features.model.runs import BATCH_BYTES, Reader, Run, reading, record, text_in
+from mnemark.features.notes.service import Notes
 from mnemark.features.tasks.service import Tasks
-from mnemark.features.upkeep import Upkeep
 from mnemark.journal.events import SPOKEN, USER, Event
 from mnemark.journal.quotes import as_typed
 from mnemark.journal.storage import Session
@@ -40,8 +41,8 @@ def distill(
     """
     with reading(workspace, dry_run=dry_run, again=again) as reader:
         catch_up(workspace, deadline=time.monotonic() + min(_CATCH_UP_SECONDS, workspace.config.llm.deadline_seconds))
-        upkeep = Upkeep(workspace)
-        upkeep.notes.writer.refresh()
+        inbox = Inbox(Notes(workspace))
+        inbox.notes.writer.refresh()
         types = note_types(workspace.config).values()
         named = ", ".join(kind.name + (f" ({kind.description})" if kind.description else "") for kind in types)
         for chosen in [Tasks(workspace).session(session)] if session else workspace.journal.sessions(since):
@@ -49,7 +50,7 @@ def distill(
                 if (proposals := reader.ask(_INSTRUCTIONS.format(types=named), records, "notes")) is None:
                     continue
                 for proposal in proposals:
-                    _propose(upkeep, reader, proposal, events)
+                    _propose(inbox, reader, proposal, events)
                 reader.finished([_mark(event) for event in events])
     return reader.run
 
@@ -75,15 +76,15 @@ def _batches(workspace: Workspace, reader: Reader, session: Session) -> Iterator
         yield events, records
 
 
-def _propose(upkeep: Upkeep, reader: Reader, proposal: dict[str, Any], events: list[Event]) -> None:
+def _propose(inbox: Inbox, reader: Reader, proposal: dict[str, Any], events: list[Event]) -> None:
     text, quote = text_in(proposal, "text"), text_in(proposal, "quote")
     # The user's messages first: an agent that repeats their words does not make those its own.
     said = next((e for e in sorted(events, key=lambda e: e.kind != USER) if as_typed(quote, e.text)), None)
     if said is None or not text or size(text) > _NOTE_BYTES:
         reader.run.discarded += 1
-    elif not similarity.compare(upkeep.workspace.catalog, reader.clean(text)).restates:
+    elif not similarity.compare(inbox.workspace.catalog, reader.clean(text)).restates:
         reader.queued(
-            upkeep.propose_note(
+            inbox.propose_note(
                 text,
                 quote=as_typed(quote, said.text),
                 type=text_in(proposal, "type"),

@@ -6,10 +6,11 @@ from typing import Any
 
 from mnemark.core import clock
 from mnemark.core.paths import slug
+from mnemark.features.inbox.queue import Inbox
 from mnemark.features.model.ledger import mark_of
 from mnemark.features.model.runs import BATCH_BYTES, Reader, Run, reading, record, text_in
+from mnemark.features.notes.service import Notes
 from mnemark.features.reports.stats import topics
-from mnemark.features.upkeep import Upkeep
 from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import LAYERS, PROJECT, TEAM, Note, folded
@@ -43,8 +44,8 @@ def scan(workspace: Workspace, layers: Sequence[str] = LAYERS, *, dry_run: bool 
     Raises MnemarkError unless everything was read; what was queued by then stays.
     """
     with reading(workspace, dry_run=dry_run, again=again) as reader:
-        upkeep = Upkeep(workspace)
-        upkeep.notes.writer.refresh()
+        inbox = Inbox(Notes(workspace))
+        inbox.notes.writer.refresh()
         in_force = workspace.catalog.notes(Subset.SENDABLE, Order.OLDEST)
         notes = {
             note.id: note
@@ -56,10 +57,10 @@ def scan(workspace: Workspace, layers: Sequence[str] = LAYERS, *, dry_run: bool 
             if (findings := reader.ask(_COMPARE.format(today=clock.today()), records, "findings")) is None:
                 continue
             for finding in findings:
-                _flag(upkeep, reader, finding, new, shown)
+                _flag(inbox, reader, finding, new, shown)
             reader.finished([_mark(workspace, note) for note in new])
         if PROJECT in layers:
-            _summarise_topics(upkeep, reader, notes)
+            _summarise_topics(inbox, reader, notes)
     return reader.run
 
 
@@ -99,7 +100,7 @@ def _fitting(ids: list[str], sizes: dict[str, int]) -> list[str]:
     return [key for key, total in zip(ids, accumulate(sizes[key] for key in ids), strict=True) if total <= BATCH_BYTES]
 
 
-def _flag(upkeep: Upkeep, reader: Reader, finding: dict[str, Any], new: list[Note], shown: list[Note]) -> None:
+def _flag(inbox: Inbox, reader: Reader, finding: dict[str, Any], new: list[Note], shown: list[Note]) -> None:
     kind, named = text_in(finding, "kind").lower(), finding.get("notes")
     named = named if isinstance(named, list) else [named]
     found = [note for note in shown if note.id in named]
@@ -107,31 +108,31 @@ def _flag(upkeep: Upkeep, reader: Reader, finding: dict[str, Any], new: list[Not
         reader.run.discarded += 1
         return
     # A new note can overtake an old one, but a pair of old ones has been judged before.
-    if (kind != "outdated" and not any(note in new for note in found)) or not _are_unchanged(upkeep, found):
+    if (kind != "outdated" and not any(note in new for note in found)) or not _are_unchanged(inbox, found):
         return
     reason = f"the model says: {one_line(reader.clean(text_in(finding, 'reason')), 300) or kind}"
     if kind == "outdated":
-        reader.queued(upkeep.flag_outdated(found[0].path, reason))
+        reader.queued(inbox.flag_outdated(found[0].path, reason))
     else:
         older, newer = found
-        flag, verb = (upkeep.flag_conflict, "clash with") if kind == "conflict" else (upkeep.flag_duplicate, "repeat")
+        flag, verb = (inbox.flag_conflict, "clash with") if kind == "conflict" else (inbox.flag_duplicate, "repeat")
         reader.queued(flag(older.path, newer.path, f"{newer.name} may {verb} {older.name}; {reason}"))
 
 
-def _are_unchanged(upkeep: Upkeep, notes: Sequence[Note]) -> bool:
+def _are_unchanged(inbox: Inbox, notes: Sequence[Note]) -> bool:
     """A note that was edited while the model was answering is read again by the next run."""
-    upkeep.notes.writer.refresh()
-    pairs = ((note, upkeep.workspace.catalog.at(note.path)) for note in notes)
+    inbox.notes.writer.refresh()
+    pairs = ((note, inbox.workspace.catalog.at(note.path)) for note in notes)
     return all(now and now.body == note.body and now.status == "active" for note, now in pairs)
 
 
-def _summarise_topics(upkeep: Upkeep, reader: Reader, sendable: dict[str, Note]) -> None:
-    workspace = upkeep.workspace
+def _summarise_topics(inbox: Inbox, reader: Reader, sendable: dict[str, Note]) -> None:
+    workspace = inbox.workspace
     for topic, notes in topics(workspace).items():
         # A summary is the project's own note, and must not give a repository's words that standing.
         members = {note.id: note for note in notes if note.id in sendable and note.layer != TEAM}
         mark = mark_of("topic", folded(topic), *sorted(_mark(workspace, note) for note in members.values()))
-        if len(members) < _SMALLEST_TOPIC or not reader.is_new(mark) or _has_summary_waiting(upkeep, topic):
+        if len(members) < _SMALLEST_TOPIC or not reader.is_new(mark) or _has_summary_waiting(inbox, topic):
             continue
         records = {key: _record(reader, note) for key, note in members.items()}
         fitting = _fitting(list(records), {key: size(line) for key, line in records.items()})
@@ -140,8 +141,8 @@ def _summarise_topics(upkeep: Upkeep, reader: Reader, sendable: dict[str, Note])
         for summary in summaries[:1]:
             if not (text := text_in(summary, "text")) or size(text) > _SUMMARY_BYTES:
                 reader.run.discarded += 1
-            elif _are_unchanged(upkeep, [members[key] for key in fitting]):
-                proposal = upkeep.propose_note(
+            elif _are_unchanged(inbox, [members[key] for key in fitting]):
+                proposal = inbox.propose_note(
                     text,
                     name=slug(f"topic {topic}"),
                     description=f"Summary of {len(fitting)} notes on {topic}",
@@ -153,5 +154,5 @@ def _summarise_topics(upkeep: Upkeep, reader: Reader, sendable: dict[str, Note])
         reader.finished([mark])
 
 
-def _has_summary_waiting(upkeep: Upkeep, topic: str) -> bool:
-    return any(item.details.get("source", {}).get(_SUMMARY_OF) == folded(topic) for item in upkeep.inbox())
+def _has_summary_waiting(inbox: Inbox, topic: str) -> bool:
+    return any(item.details.get("source", {}).get(_SUMMARY_OF) == folded(topic) for item in inbox.items())

@@ -1,4 +1,4 @@
-"""Saving, changing and retiring notes, with the rules on who may do what."""
+"""Saving, changing and retiring notes, and who may do which."""
 
 import os
 from collections.abc import Sequence
@@ -77,6 +77,11 @@ class Notes:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.writer = NoteWriter(workspace.catalog)
+
+    def get(self, reference: str) -> Note:
+        """By name, id or path, as the files are now."""
+        self.writer.refresh()
+        return self.workspace.catalog.find(reference)
 
     def save(self, text: str, name: str | None, layer: str, details: Details, *, force: bool = False) -> Saved:
         if layer not in (PROJECT, GLOBAL):
@@ -166,9 +171,7 @@ class Notes:
 
     def lineage(self, reference: str) -> list[Note]:
         """A note with all that it superseded and all that superseded it, oldest first."""
-        self.writer.refresh()
-        catalog = self.workspace.catalog
-        start = catalog.find(reference)
+        catalog, start = self.workspace.catalog, self.get(reference)
         depths, waiting = {start.id: (0, start)}, [start]
         while waiting:
             note = waiting.pop()
@@ -181,7 +184,7 @@ class Notes:
         return [note for _, note in sorted(depths.values(), key=lambda entry: entry[0])]
 
     def _stands_for(self, known: Note, layer: str, fields: dict[str, Any]) -> bool:
-        """Whether a note with the same words also has the reach, the lifetime and the standing that were asked for."""
+        """Whether a note with the same words also has the layer, the lifetime and the authority that were asked for."""
         lifetime = _lifetime(fields)
         if lifetime not in (["", ""], [known.valid_from, known.valid_to]) or (known.valid_to and not any(lifetime)):
             return False
@@ -240,7 +243,7 @@ class Notes:
 
     def restore(self, reference: str) -> Note:
         with self.writer.writing():
-            retired = [n for n in self.workspace.catalog.matching(reference) if n.status in ("archived", "superseded")]
+            retired = [n for n in self.workspace.catalog.matching(reference) if not n.is_live]
             if not retired:
                 note = self.workspace.catalog.find(reference)
                 raise Refused("not-archived", f"{note.file_name} is not archived; there is nothing to restore.")
@@ -248,7 +251,7 @@ class Notes:
 
     def _live(self, reference: str) -> Note:
         note = self.workspace.catalog.find(reference)
-        if note.status not in ("active", "broken"):
+        if not note.is_live:
             raise Refused(
                 "target-missing", f"{note.file_name} is {note.status} already. To change it, restore it first."
             )

@@ -1,4 +1,4 @@
-"""Listing, making and restoring snapshots. The store takes the automatic ones."""
+"""Listing, making and restoring snapshots. The writer takes the automatic ones."""
 
 import os
 from collections.abc import Sequence
@@ -11,29 +11,8 @@ from mnemark.notes.catalog import Subset
 from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Layer, Note
-from mnemark.notes.versions import OF_PROJECT, Records, Version
+from mnemark.notes.records import Records, Snapshot, Version
 from mnemark.notes.writer import NoteWriter
-
-_VERSIONS = (
-    "SELECT v.snapshot, v.note_id, v.name, v.layer, v.folder, v.file, v.text, v.outcome, s.at, s.operation, s.role "
-    "FROM versions v JOIN snapshots s ON s.id=v.snapshot"
-)
-
-
-@dataclass
-class Snapshot:
-    """`operation` is manual, or `pre-` and one of update, supersede, forget, resolve, promote, move, restore."""
-
-    id: str
-    project: str
-    at: str
-    operation: str
-    description: str
-    role: str
-    versions: list[Version] = field(default_factory=list)
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 @dataclass
@@ -71,16 +50,14 @@ class Snapshots:
     def recent(self, limit: int = 20) -> list[Snapshot]:
         """This project's, the newest first."""
         with Records(self.catalog.store) as records:
-            query = f"SELECT * FROM snapshots WHERE {OF_PROJECT} ORDER BY rowid DESC LIMIT :limit"
-            return [_filled(records, row) for row in records.execute(query, limit=limit).fetchall()]
+            return records.recent_snapshots(limit)
 
     def get(self, snapshot_id: str) -> Snapshot:
         """Raises Refused (cross-workspace) for another project's, unless it holds only global notes."""
         with Records(self.catalog.store) as records:
-            row = records.execute("SELECT * FROM snapshots WHERE id=:id", id=snapshot_id).fetchone()
-            if row is None:
-                raise NotFound(f"There is no snapshot {snapshot_id[:40]!r}. `mnemark snapshot list` shows them.")
-            snapshot = _filled(records, row)
+            snapshot = records.snapshot(snapshot_id)
+        if snapshot is None:
+            raise NotFound(f"There is no snapshot {snapshot_id[:40]!r}. `mnemark snapshot list` shows them.")
         owner = self.catalog.store.projects.get(snapshot.project)
         if owner.id != self.catalog.store.project.id and any(version.layer != GLOBAL for version in snapshot.versions):
             raise Refused("cross-workspace", f"{snapshot_id} is another project's. Use --project {owner.key}.")
@@ -89,11 +66,7 @@ class Snapshots:
     def versions(self, note: Note) -> list[Version]:
         """What a note held before each change, the newest first."""
         with Records(self.catalog.store) as records:
-            query = (
-                f"{_VERSIONS} WHERE v.note_id=:id AND v.text IS NOT NULL AND (v.layer='{GLOBAL}' OR {OF_PROJECT}) "
-                "ORDER BY s.rowid DESC"
-            )
-            return [Version(*row) for row in records.execute(query, id=note.id)]
+            return records.versions(note)
 
     def restore(
         self, snapshot_id: str, references: Sequence[str] = (), *, overwrite_changed: bool = False, whole: bool = False
@@ -169,9 +142,4 @@ def body_of(version: Version) -> str:
 
 def _has_moved_on(version: Version, current: Note | None) -> bool:
     """Whether restoring would overwrite a live note that is not as the snapshot's own operation left it."""
-    return bool(current and current.status in ("active", "broken") and current.checksum != version.outcome)
-
-
-def _filled(records: Records, row: Sequence[Any]) -> Snapshot:
-    versions = records.execute(f"{_VERSIONS} WHERE v.snapshot=:id ORDER BY v.rowid", id=row[0])
-    return Snapshot(row[0], row[1], row[2], row[3], row[4], row[5], [Version(*version) for version in versions])
+    return bool(current and current.is_live and current.checksum != version.outcome)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from mnemark.core.errors import Excluded, Refused
 from mnemark.notes.model import PROJECT
-from mnemark.notes.versions import Records
+from mnemark.notes.records import Records
 from mnemark.session.workspace import Workspace
 
 Finds = Callable[[Workspace], bool]
@@ -46,7 +46,7 @@ def has_note(reference: str, home: Workspace) -> Finds:
 def has_snapshot(snapshot_id: str) -> Finds:
     def finds(workspace: Workspace) -> bool:
         with Records(workspace) as records:
-            row = records.execute("SELECT project FROM snapshots WHERE id=:id", id=snapshot_id).fetchone()
-        return bool(row) and workspace.projects.get(row[0]).id == workspace.project.id
+            snapshot = records.snapshot(snapshot_id)
+        return snapshot is not None and workspace.projects.get(snapshot.project).id == workspace.project.id
 
     return finds

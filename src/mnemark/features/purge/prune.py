@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mnemark.core import clock
-from mnemark.core.database import Transaction
 from mnemark.core.errors import Refused
 from mnemark.notes.catalog import Subset
 from mnemark.notes.model import GLOBAL, PROJECT, Note
 from mnemark.notes.parsing import is_archived, moment_of
-from mnemark.notes.versions import OF_PROJECT, Records
+from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
 
 DEFAULT_DAYS = 90
@@ -30,7 +29,7 @@ class Pruned:
         return {"notes": notes, "snapshots": self.snapshots, "applied": self.applied}
 
 
-def prune(writer: NoteWriter, days: int, apply: bool) -> Pruned:
+def prune(writer: NoteWriter, days: int = DEFAULT_DAYS, *, apply: bool = False) -> Pruned:
     if not 0 <= days <= 36_500:
         raise Refused("schema-invalid", "Give a number of days from 0 to 36,500.")
     if not apply:
@@ -41,10 +40,7 @@ def prune(writer: NoteWriter, days: int, apply: bool) -> Pruned:
         pruned = _due(writer, days)
         for note in pruned.notes:
             writer.destroy(note)
-        with Transaction(records.db):
-            rows = [(snapshot,) for snapshot in pruned.snapshots]
-            records.db.executemany("DELETE FROM versions WHERE snapshot=?", rows)
-            records.db.executemany("DELETE FROM snapshots WHERE id=?", rows)
+        records.delete_snapshots(pruned.snapshots)
     pruned.applied = True
     return pruned
 
@@ -54,8 +50,7 @@ def _due(writer: NoteWriter, days: int) -> Pruned:
     retired = catalog.notes(Subset.RETIRED, layers=(PROJECT, GLOBAL))
     notes = [n for n in retired if is_archived(catalog.layer_of(n), n.path) and _retired_at(n) <= cutoff]
     with Records(writer.catalog.store) as records:
-        query = f"SELECT id FROM snapshots WHERE {OF_PROJECT} AND at <= :cutoff AND operation != 'manual'"
-        return Pruned(notes, [snapshot for (snapshot,) in records.execute(query, cutoff=cutoff)], False)
+        return Pruned(notes, records.automatic_snapshots(until=cutoff), False)
 
 
 def _retired_at(note: Note) -> str:

@@ -21,7 +21,7 @@ from mnemark.features.purge.erase import (
     scrub_tables,
 )
 from mnemark.features.tasks.documents import FILE_NAMES
-from mnemark.notes.versions import database_path
+from mnemark.notes.records import database_path
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
 from mnemark.store.project_store import ProjectStore

@@ -3,7 +3,6 @@
 Every step is safe to repeat. Markers come first, so that a hook running meanwhile does not store the thing again.
 """
 
-import json
 import os
 import shutil
 import sqlite3
@@ -22,7 +21,13 @@ from mnemark.journal import purging
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import ATTACHED, INDEX_FILE, PROJECT, TEAM, Layer, Note
 from mnemark.notes.parsing import parse_note
-from mnemark.notes.versions import Records, database_path, stored_folder
+from mnemark.notes.records import (
+    Records,
+    database_path,
+    purge_note_records,
+    purge_project_records,
+    purge_session_records,
+)
 from mnemark.notes.writer import NoteWriter, new_id
 from mnemark.search.trace import session_named
 from mnemark.session.workspace import Workspace
@@ -30,8 +35,6 @@ from mnemark.store.home import Home
 from mnemark.store.purge_markers import PURGED
 
 _TELLING_CHARACTERS = 20  # a shorter name or description may be an everyday phrase, which must stay in the history
-# The versions of one note. An id derived from a file's name is the same in every project.
-_OF_NOTE = "note_id IN (:id, 'AGENTS.md#' || :id) AND (folder IN (:folder, '') OR note_id NOT LIKE 'h%')"
 
 
 def purge_text(workspace: Workspace, text: str) -> Purged:
@@ -76,12 +79,7 @@ def purge_note(workspace: Workspace, reference: str) -> Purged:
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "versions"):
-                values = {"id": note.id, "folder": stored_folder(workspace, note.folder)}
-                snapshots = f"SELECT snapshot FROM versions WHERE {_OF_NOTE}"
-                db.execute(f"UPDATE snapshots SET description='' WHERE id IN ({snapshots})", values)
-                db.execute(f"DELETE FROM versions WHERE {_OF_NOTE}", values)
-                db.execute("DELETE FROM items WHERE instr(data, ?)", (json.dumps(note.id),))
-                db.execute("DELETE FROM rulings WHERE instr(note_ids, ?)", (note.id,))
+                purge_note_records(db, workspace, note)
             if has_table(db, "deliveries"):
                 purging.forget_note(db, note.id, note.file_name)
 
@@ -111,9 +109,7 @@ def purge_session(workspace: Workspace, reference: str) -> Purged:
             if has_table(db, "events"):
                 purging.forget_session(db, session)
             if has_table(db, "items"):
-                theirs = "SELECT id FROM items WHERE instr(data, ?1)"
-                db.execute(f"UPDATE rulings SET summary=?2 WHERE item IN ({theirs})", (session, PURGED))
-                db.execute(f"DELETE FROM items WHERE id IN ({theirs})", (session,))
+                purge_session_records(db, session)
 
         sweep(workspace, Needles([]), forget_rows, result, traces=[session])
         from_it = workspace.catalog.mentioning(session)
@@ -151,17 +147,13 @@ def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
 
 def _forget_records(projects: Sequence[str], db: sqlite3.Connection) -> None:
     for project in projects if has_table(db, "snapshots") else ():
-        db.execute("DELETE FROM versions WHERE snapshot IN (SELECT id FROM snapshots WHERE project=?)", (project,))
-        for table in ("snapshots", "items", "rulings"):
-            db.execute(f"DELETE FROM {table} WHERE project=?", (project,))
+        purge_project_records(db, project)
 
 
 def _texts_of(writer: NoteWriter, note: Note, layer: Layer) -> list[str]:
     """The body and description of every version of a note."""
     with Records(writer.catalog.store) as records:
-        query = f"SELECT text FROM versions WHERE {_OF_NOTE} AND note_id=:id AND text IS NOT NULL"
-        folder = stored_folder(writer.catalog.store, note.folder)
-        texts = [text for (text,) in records.execute(query, id=note.id, folder=folder)]
+        texts = records.past_texts(note)
     versions = [note, *(parse_note(layer, note.path, text.encode(), 0) for text in texts)]
     descriptions = {version.description.rstrip("…") for version in versions}
     said = {version.body for version in versions} | {text for text in descriptions if len(text) >= _TELLING_CHARACTERS}

@@ -23,6 +23,7 @@ from mnemark.apps.cli.dates import coming_day_option
 from mnemark.core import clock
 from mnemark.core.errors import Refused
 from mnemark.features.notes.service import Saved
+from mnemark.notes import citation_check
 from mnemark.notes.model import GLOBAL, LAYERS, PROJECT, Note
 from mnemark.notes.note_types import note_types, type_named
 
@@ -71,7 +72,7 @@ def _report(memory: Memory, saved: Saved, as_json: bool, cites: Sequence[str] = 
         yield from (f"  near {note.name}: {note.description}" for note in saved.neighbours)
         if saved.note.valid_to and saved.note.valid_to < clock.stamp():
             yield "  it has expired already, so no agent is given it"
-        for cited in memory.upkeep.citations(saved.path) if cites else ():
+        for cited in citation_check.check(memory.workspace, saved.note) if cites else ():
             if cited.state == "missing":
                 yield f"  cites {cited.cite}, which is not in {memory.workspace.root}; mend it with `mnemark edit`"
 
@@ -152,7 +153,7 @@ def show(name: str, as_json: bool) -> None:
     heading = [note.path, " · ".join(filter(None, facts))]
     if note.description.rstrip("…") not in note.body:
         heading.append(note.description)
-    citations = [cited.as_dict() for cited in memory.upkeep.citations(note)]
+    citations = [cited.as_dict() for cited in citation_check.check(memory.workspace, note)]
     emit(as_json, {**note.as_dict(), "labels": labels, "citations": citations}, [*heading, "", note.body])
 
 

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 
 import click
 
+from mnemark.api.upkeep import Upkeep
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, is_interactive, json_option, open_memory, say
 from mnemark.core import clock
-from mnemark.features.inbox.items import Item, Ruling
-from mnemark.features.upkeep import Upkeep
+from mnemark.features.inbox.items import Item
+from mnemark.features.inbox.promote import promote_all
+from mnemark.features.inbox.scan import scan_notes
+from mnemark.features.notes.source import find_source
+from mnemark.notes.records import Resolution
 from mnemark.text.wording import counted
 
 _SHOWN_CHARACTERS = 600
@@ -31,21 +35,21 @@ def _listing(items: "list[Item]") -> Iterator[str]:
     yield f"{len(items)} waiting. Rule with: mnemark review rule ID VERDICT" if items else "Nothing waits for a ruling."
 
 
-def _ruled(ruling: Ruling) -> str:
-    return f"Ruled {ruling.verdict}. Undo with: mnemark review undo {ruling.id}"
+def _resolved(resolution: Resolution) -> str:
+    return f"Ruled {resolution.verdict}. Undo with: mnemark review undo {resolution.id}"
 
 
 def _ask_about_each(upkeep: Upkeep) -> None:
     passed: set[str] = set()
     # One ruling can settle or change other items, so the inbox is read again each time.
-    while item := next((item for item in upkeep.inbox() if item.id not in passed), None):
+    while item := next((item for item in upkeep.inbox.items() if item.id not in passed), None):
         passed.add(item.id)
         for line in _item_lines(item):
             say(line)
         answer = click.prompt("Verdict", type=click.Choice([*item.verdicts, "skip", "quit"]), default="skip")
         if answer == "quit":
             return
-        say("" if answer == "skip" else _ruled(upkeep.rule(item.id, answer)) + "\n")
+        say("" if answer == "skip" else _resolved(upkeep.inbox.resolve(item.id, answer)) + "\n")
     say("Nothing more waits for a ruling.")
 
 
@@ -62,7 +66,7 @@ def review(as_json: bool) -> None:
     if is_interactive() and not as_json:
         _ask_about_each(upkeep)
     else:
-        items = upkeep.inbox()
+        items = upkeep.inbox.items()
         emit(as_json, [item.as_dict() for item in items], lambda: _listing(items))
 
 
@@ -70,7 +74,7 @@ def review(as_json: bool) -> None:
 @json_option
 def list_items(as_json: bool) -> None:
     """List what waits for a ruling, and ask nothing."""
-    items = open_memory().upkeep.inbox()
+    items = open_memory().upkeep.inbox.items()
     emit(as_json, [item.as_dict() for item in items], lambda: _listing(items))
 
 
@@ -80,8 +84,8 @@ def list_items(as_json: bool) -> None:
 @json_option
 def rule(item: str, verdict: str, as_json: bool) -> None:
     """Rule on one item. Left is the older side."""
-    ruling = open_memory().upkeep.rule(item, verdict)
-    emit(as_json, ruling.as_dict(), _ruled(ruling))
+    resolution = open_memory().upkeep.inbox.resolve(item, verdict)
+    emit(as_json, resolution.as_dict(), _resolved(resolution))
 
 
 @review.command(epilog=examples("mnemark review undo", "mnemark review undo r52c81d09be"))
@@ -89,7 +93,7 @@ def rule(item: str, verdict: str, as_json: bool) -> None:
 @json_option
 def undo(ruling: str, as_json: bool) -> None:
     """Undo a ruling; by default the latest."""
-    undone = open_memory().upkeep.undo(ruling)
+    undone = open_memory().upkeep.inbox.undo(ruling)
     emit(as_json, undone.as_dict(), f"Undid {undone.verdict} on: {undone.summary}")
 
 
@@ -98,7 +102,7 @@ def undo(ruling: str, as_json: bool) -> None:
 @json_option
 def rulings(limit: int, as_json: bool) -> None:
     """List past rulings, the newest first."""
-    past = open_memory().upkeep.rulings(limit)
+    past = open_memory().upkeep.inbox.resolutions(limit)
     rows = [f"{r.id}  {clock.local(r.at)}  {r.verdict} by the {r.role}: {r.summary}" for r in past]
     emit(as_json, [ruling.as_dict() for ruling in past], rows or ["Nothing has been ruled on."])
 
@@ -107,7 +111,7 @@ def rulings(limit: int, as_json: bool) -> None:
 @json_option
 def scan(as_json: bool) -> None:
     """Compare the notes with each other, with no model, and queue duplicates and clashes."""
-    result = open_memory().upkeep.scan()
+    result = scan_notes(open_memory().upkeep.inbox)
 
     def lines() -> Iterator[str]:
         yield from (f"{item.kind}: {item.summary}" for item in result.found)
@@ -124,7 +128,7 @@ def scan(as_json: bool) -> None:
 def confirm(names: tuple[str, ...], as_json: bool) -> None:
     """Say that notes still hold, which clears their stale labels."""
     memory = open_memory()
-    notes = [memory.upkeep.confirm(note.path) for note in [memory.get(name) for name in names]]
+    notes = [memory.upkeep.notes.confirm(note.path) for note in [memory.get(name) for name in names]]
     emit(as_json, [note.as_dict() for note in notes], lambda: (f"Confirmed: {note.path}" for note in notes))
 
 
@@ -137,7 +141,7 @@ def confirm(names: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def promote(names: tuple[str, ...], target: str, dismiss: bool, as_json: bool) -> None:
     """Move notes to global memory, or add them to the project's AGENTS.md."""
-    results = open_memory().upkeep.promote(names, target, dismiss=dismiss)
+    results = promote_all(open_memory().upkeep.notes.writer, names, target, dismiss=dismiss)
     leads = {"already": "Nothing to do", "proposed": "Proposed; the user approves it with `mnemark review`"}
     rows = [f"{leads.get(result.outcome, result.outcome.capitalize())}: {result.path}" for result in results]
     emit(as_json, [result.as_dict() for result in results], rows)
@@ -149,7 +153,8 @@ def promote(names: tuple[str, ...], target: str, dismiss: bool, as_json: bool) -
 @json_option
 def source(name: str, window: int, as_json: bool) -> None:
     """Show the conversation that a note came from, and whether it was edited by hand since."""
-    found = open_memory().upkeep.source(name, window)
+    memory = open_memory()
+    found = find_source(memory.workspace, memory.get(name), window)
     rows = [
         f"{'>' if event is found.origin else ' '} {clock.local(event.at)} {event.role}: {event.readable[:2000]}"
         for event in found.events

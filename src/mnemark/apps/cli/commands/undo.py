@@ -10,8 +10,10 @@ from mnemark.apps.cli.common import emit, examples, home, is_interactive, json_o
 from mnemark.core import clock
 from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
-from mnemark.features.notes.snapshots import Snapshot, body_of
-from mnemark.features.purge.targets import purge_project
+from mnemark.features.notes.snapshots import body_of
+from mnemark.features.purge import prune as pruning
+from mnemark.features.purge.targets import purge_note, purge_project, purge_session, purge_text
+from mnemark.notes.records import Snapshot
 from mnemark.text.wording import counted
 
 
@@ -85,7 +87,7 @@ def restore(snapshot_id: str, names: tuple[str, ...], overwrite_changed: bool, a
 def versions(name: str, as_json: bool) -> None:
     """Show a note's earlier versions, and the notes that it replaced or that replaced it."""
     upkeep = open_memory().upkeep
-    earlier, chain = upkeep.versions(name), upkeep.lineage(name)
+    earlier, chain = upkeep.snapshots.versions(upkeep.notes.get(name)), upkeep.notes.lineage(name)
 
     def lines() -> Iterator[str]:
         if len(chain) > 1:
@@ -107,7 +109,7 @@ def versions(name: str, as_json: bool) -> None:
 @json_option
 def prune(days: int, apply: bool, as_json: bool) -> None:
     """Delete old archived notes and old automatic snapshots."""
-    result = open_memory().upkeep.prune(days, apply=apply)
+    result = pruning.prune(open_memory().upkeep.notes.writer, days, apply=apply)
     amount = f"{counted(len(result.notes), 'archived note')} and {counted(len(result.snapshots), 'snapshot')}"
     last = f"Deleted {amount}." if apply else f"Would delete {amount}. Add --apply to do it."
     if not result.notes and not result.snapshots:
@@ -152,15 +154,15 @@ def purge(
     elif note is not None:
         memory = open_memory()
         confirm(path := memory.get(note).path)
-        result = memory.upkeep.purge_note(path)
+        result = purge_note(memory.workspace, path)
     elif session is not None:
         confirm(f"session {session}")
-        result = open_memory().upkeep.purge_session(session)
+        result = purge_session(open_memory().workspace, session)
     else:
         confirm("that string")
         asks = text == "-" and is_interactive()
         typed = click.prompt("The string", hide_input=True) if asks else text_argument(text or "")
-        result = open_memory().upkeep.purge_text(typed)
+        result = purge_text(open_memory().workspace, typed)
 
     def lines() -> Iterator[str]:
         if text is not None and not result.changed and not result.deleted:

@@ -11,6 +11,7 @@ from mnemark.apps.web.page_request import Visit
 from mnemark.apps.web.pages.notes import reference
 from mnemark.apps.web.site import Toast
 from mnemark.core.errors import NotFound, Refused
+from mnemark.features.inbox.promote import promote_all
 from mnemark.notes.hidden_secrets import SECRET_FOUND
 from mnemark.notes.model import PROJECT, Note
 from mnemark.notes.note_types import DEFAULT_TYPE, note_types
@@ -128,12 +129,12 @@ def revert(visit: Visit) -> Response:
 
 
 def confirm(visit: Visit) -> Response:
-    visit.memory.upkeep.confirm(visit["note"])
+    visit.memory.upkeep.notes.confirm(visit["note"])
     return visit.done(visit.language("Marked as still true."))
 
 
 def promote(visit: Visit) -> Response:
-    note = visit.memory.upkeep.promote([visit["note"]])[0].note
+    note = promote_all(visit.memory.upkeep.notes.writer, [visit["note"]])[0].note
     return visit.done(visit.language("Every project now sees {name}.", name=note.name), _address(visit, note))
 
 

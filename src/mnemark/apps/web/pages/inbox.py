@@ -5,26 +5,30 @@ from starlette.responses import JSONResponse, Response
 from mnemark.apps.web import change_cache
 from mnemark.apps.web.page_request import Visit
 from mnemark.features.inbox import items as kinds
-from mnemark.features.inbox.items import ACCEPT, DISMISS, KEEP_BOTH, KEEP_LEFT, KEEP_RIGHT, Item
+from mnemark.features.inbox.items import Item, Kind, Verdict
 
 _PAGE_SIZE = 20
-_RULINGS_SHOWN = 8
-_PAIR = {KEEP_LEFT: "Keep this one", KEEP_RIGHT: "Keep this one", KEEP_BOTH: "Keep both"}
+_RESOLUTIONS_SHOWN = 8
+_PAIR = {Verdict.KEEP_LEFT: "Keep this one", Verdict.KEEP_RIGHT: "Keep this one", Verdict.KEEP_BOTH: "Keep both"}
 # kind: (heading, tone, the words on its buttons)
-KINDS: dict[str, tuple[str, str, dict[str, str]]] = {
-    kinds.SECRET: ("Secret on disk", "bad", {ACCEPT: "Mask it in the file"}),
-    kinds.CONFLICT: ("Conflict", "warn", _PAIR),
-    kinds.INSTRUCTIONS: ("Clashes with the instructions", "warn", _PAIR),
-    kinds.BROKEN: ("Broken file", "bad", {}),
-    kinds.OUTDATED: ("May be out of date", "warn", {KEEP_LEFT: "Still true", KEEP_RIGHT: "Forget it"}),
-    kinds.DUPLICATE: ("Duplicate", "plain", _PAIR),
-    kinds.GLOBAL_CANDIDATE: ("Promotion", "accent", {ACCEPT: "Use in every project", DISMISS: "Keep it here"}),
-    kinds.UNAPPROVED: ("Awaiting approval", "accent", {ACCEPT: "Approve", DISMISS: "Forget it"}),
-    kinds.PROPOSAL: ("Proposed note", "accent", {ACCEPT: "Save as a note"}),
-    kinds.REPEATED_RULE: ("Repeated rule", "accent", {ACCEPT: "Save as a note"}),
-    kinds.OVERFLOW: ("More than fits", "plain", {}),
+KINDS: dict[str, tuple[str, str, dict[Verdict, str]]] = {
+    Kind.SECRET: ("Secret on disk", "bad", {Verdict.ACCEPT: "Mask it in the file"}),
+    Kind.CONFLICT: ("Conflict", "warn", _PAIR),
+    Kind.INSTRUCTIONS: ("Clashes with the instructions", "warn", _PAIR),
+    Kind.BROKEN: ("Broken file", "bad", {}),
+    Kind.OUTDATED: ("May be out of date", "warn", {Verdict.KEEP_LEFT: "Still true", Verdict.KEEP_RIGHT: "Forget it"}),
+    Kind.DUPLICATE: ("Duplicate", "plain", _PAIR),
+    Kind.GLOBAL_CANDIDATE: (
+        "Promotion",
+        "accent",
+        {Verdict.ACCEPT: "Use in every project", Verdict.DISMISS: "Keep it here"},
+    ),
+    Kind.UNAPPROVED: ("Awaiting approval", "accent", {Verdict.ACCEPT: "Approve", Verdict.DISMISS: "Forget it"}),
+    Kind.PROPOSAL: ("Proposed note", "accent", {Verdict.ACCEPT: "Save as a note"}),
+    Kind.REPEATED_RULE: ("Repeated rule", "accent", {Verdict.ACCEPT: "Save as a note"}),
+    Kind.OVERFLOW: ("More than fits", "plain", {}),
 }
-_COMPARED = (kinds.CONFLICT, kinds.INSTRUCTIONS, kinds.DUPLICATE)
+_COMPARED = (Kind.CONFLICT, Kind.INSTRUCTIONS, Kind.DUPLICATE)
 
 
 def show(visit: Visit) -> Response:
@@ -41,20 +45,20 @@ def show(visit: Visit) -> Response:
         is_final=_is_final,
         compared=_COMPARED,
         meanings=kinds.MEANINGS,
-        rulings=visit.memory.upkeep.rulings(_RULINGS_SHOWN),
+        rulings=visit.memory.upkeep.inbox.resolutions(_RESOLUTIONS_SHOWN),
         live=_version(items),
     )
 
 
 def rule(visit: Visit) -> Response:
-    ruling = visit.memory.upkeep.rule(visit["item"], visit["verdict"])
+    resolution = visit.memory.upkeep.inbox.resolve(visit["item"], visit["verdict"])
     change_cache.inbox(visit.site, visit.memory, again=True)
-    undo = None if _is_final(ruling.kind, ruling.verdict) else ("/inbox/undo", {"ruling": ruling.id})
+    undo = None if _is_final(resolution.kind, resolution.verdict) else ("/inbox/undo", {"ruling": resolution.id})
     return visit.done(visit.language("Settled."), undo=undo)
 
 
 def undo(visit: Visit) -> Response:
-    visit.memory.upkeep.undo(visit["ruling"] or "none")
+    visit.memory.upkeep.inbox.undo(visit["ruling"] or "none")
     change_cache.inbox(visit.site, visit.memory, again=True)
     return visit.done(visit.language("Undone. It is back in the inbox."))
 
@@ -69,7 +73,7 @@ def pulse(visit: Visit) -> Response:
 
 def _is_final(kind: str, verdict: str) -> bool:
     """Snapshots hold no secret, so masking one cannot be undone."""
-    return (kind, verdict) == (kinds.SECRET, ACCEPT)
+    return (kind, verdict) == (Kind.SECRET, Verdict.ACCEPT)
 
 
 def _version(items: list[Item]) -> str:

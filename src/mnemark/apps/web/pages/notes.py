@@ -8,6 +8,8 @@ from starlette.responses import Response
 from mnemark.apps.web import change_cache, markdown
 from mnemark.apps.web.note_list import Shelf
 from mnemark.apps.web.page_request import Visit
+from mnemark.features.notes.source import find_source
+from mnemark.notes import citation_check
 from mnemark.notes.model import LAYERS, Note
 from mnemark.notes.note_types import note_types
 
@@ -76,10 +78,10 @@ def _opened(visit: Visit) -> dict[str, Any]:
     if visit["view"] == "versions":
         return opened | _versions(visit, note) | {"operations": OPERATIONS}
     if visit["view"] == "source":
-        return opened | {"source": memory.upkeep.source(note, _SOURCE_EVENTS)}
+        return opened | {"source": find_source(memory.workspace, note, _SOURCE_EVENTS)}
     return opened | {
         "body": markdown.render(note.body, link_to),
-        "citations": memory.upkeep.citations(note),
+        "citations": citation_check.check(memory.workspace, note),
         "successors": catalog.matching(note.text_of("superseded_by"))[:1] if note.text_of("superseded_by") else [],
     }
 
@@ -87,7 +89,7 @@ def _opened(visit: Visit) -> dict[str, Any]:
 def _versions(visit: Visit, note: Note) -> dict[str, Any]:
     """Each earlier version, with its text and the text that replaced it."""
     upkeep = visit.memory.upkeep
-    versions = upkeep.versions(note)
+    versions = upkeep.snapshots.versions(note)
     files = [upkeep.notes.writer.masked_text(note) if versions else "", *(version.text for version in versions)]
     texts = [_DIGEST.sub("", text or "", count=1) for text in files]
     start = min(visit.number("from"), len(versions))
