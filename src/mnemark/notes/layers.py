@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, TEAM, Layer, Note
@@ -26,7 +27,7 @@ def layers_of(store: ProjectStore) -> list[Layer]:
     }
     if (attached or store.config.notes.attach_claude_memory) and (claude := claude_memory(store)):
         if claude.folder in attached:
-            attached[claude.folder].host = claude.host
+            attached[claude.folder] = replace(attached[claude.folder], host=claude.host)
         elif store.config.notes.attach_claude_memory:
             attached[claude.folder] = claude
     for layer in attached.values():

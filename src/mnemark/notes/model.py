@@ -21,7 +21,7 @@ class Status(StrEnum):
     BROKEN = "broken"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Layer:
     """A folder of notes. `host` names the agent that loads this folder itself, and so is not sent it."""
 
