@@ -167,7 +167,7 @@ def test_a_repeated_rule_is_offered_and_not_saved_silently(project, memory, upke
 
 def test_only_the_user_accepts_a_global_candidate(memory, upkeep, agent):
     memory.save("Write dates year first.", "dates")
-    assert agent.promote(["dates"])[0].outcome == "proposed"
+    assert promote_all(agent.notes.writer, ["dates"])[0].outcome == "proposed"
     (item,) = agent.inbox.items()
     assert (
         refusal(agent.inbox.resolve, item.id, "accept")
