@@ -16,7 +16,7 @@ from common import throwaway_home
 from mnemark import Memory
 from mnemark.apps.demo.transcript import ClaudeTranscript
 from mnemark.apps.web.server import PageServer
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.store.home import Home
 
 SIZES = (1_000, 10_000)
@@ -57,7 +57,7 @@ def served(home, size):
             transcript.user(f"add refund step {n}")
             transcript.edit(f"app/step_{n}.py")
         memory.ingest(transcript.path)
-    server = PageServer(Site(Home(str(store)), str(project)), 0)
+    server = PageServer(ServerState(Home(str(store)), str(project)), 0)
     threading.Thread(target=server.run, daemon=True).start()
     return server
 
@@ -65,7 +65,7 @@ def served(home, size):
 def cost(server, path):
     connection = http.client.HTTPConnection("127.0.0.1", server.port)
     start = time.process_time()
-    connection.request("GET", path, headers={"Cookie": f"mnemark-{server.port}={server.site.token}"})
+    connection.request("GET", path, headers={"Cookie": f"mnemark-{server.port}={server.state.token}"})
     response = connection.getresponse()
     response.read()
     spent = time.process_time() - start

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from mnemark import hosts
@@ -14,10 +15,11 @@ from mnemark.api.upkeep import Upkeep
 from mnemark.core.caller import Caller
 from mnemark.core.database import is_damage
 from mnemark.core.errors import Excluded, NotFound, Refused
-from mnemark.features.doctor import Report
+from mnemark.features.doctor import Report, examine
 from mnemark.features.importers.service import Imports
 from mnemark.features.notes.details import Details
 from mnemark.features.notes.service import Notes, Saved
+from mnemark.features.reports.stats import stats
 from mnemark.features.tasks.service import Tasks
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
@@ -39,7 +41,7 @@ StrPath = str | os.PathLike[str]
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-def _mending(method: _Method) -> _Method:
+def _retry_after_repair(method: _Method) -> _Method:
     """If a database turns out to be damaged, deal with that and try once more."""
 
     @wraps(method)
@@ -70,15 +72,15 @@ class Memory:
         cls, folder: StrPath = ".", *, home: StrPath | None = None, caller: Caller | None = None, project: str = ""
     ) -> Self:
         """The memory of the project that `folder` is in, or of a `project` given by id or name."""
-        if not project and not os.path.isdir(folder):
+        if not project and not Path(folder).is_dir():
             raise NotFound(f"There is no folder {os.fspath(folder)}. Check the path.")
-        writer, caller = Home.locate(home), caller or Caller.from_environment()
+        store, caller = Home.locate(home), caller or Caller.from_environment()
         try:
-            return cls(Workspace.open(folder, writer, caller, project=project))
+            return cls(Workspace.open(folder, store, caller, project=project))
         except sqlite3.DatabaseError as error:
-            if not recover(writer, os.fspath(folder), "", error, project):
+            if not recover(store, os.fspath(folder), "", error, project):
                 raise
-        return cls(Workspace.open(folder, writer, caller, project=project))
+        return cls(Workspace.open(folder, store, caller, project=project))
 
     def close(self) -> None:
         self.workspace.close()
@@ -98,36 +100,26 @@ class Memory:
         return Tasks(self.workspace)
 
     @cached_property
-    def upkeep(self) -> "Upkeep":
+    def upkeep(self) -> Upkeep:
         """The inbox, snapshots, and confirming and approving notes."""
-        from mnemark.api.upkeep import Upkeep
-
         return Upkeep(self.workspace)
 
     @cached_property
-    def transfer(self) -> "Transfer":
+    def transfer(self) -> Transfer:
         """Moving the store."""
-        from mnemark.api.transfer import Transfer
-
         return Transfer(self.workspace)
 
     @cached_property
-    def imports(self) -> "Imports":
+    def imports(self) -> Imports:
         """Bringing in other tools' stores."""
-        from mnemark.features.importers.service import Imports
-
         return Imports(self.workspace)
 
-    @_mending
-    def doctor(self, *, schema: bool = True) -> "Report":
-        from mnemark.features.doctor import examine
-
+    @_retry_after_repair
+    def doctor(self, *, schema: bool = True) -> Report:
         return examine(self.workspace, schema=schema)
 
-    @_mending
+    @_retry_after_repair
     def stats(self) -> dict[str, Any]:
-        from mnemark.features.reports.stats import stats
-
         return stats(self.workspace)
 
     def every_project(self) -> Iterator["Memory"]:
@@ -142,7 +134,7 @@ class Memory:
                 with other:
                     yield other
 
-    @_mending
+    @_retry_after_repair
     def save(
         self,
         text: str,
@@ -157,7 +149,7 @@ class Memory:
         """Keep one fact. `force` skips the similarity check and nothing else. `details` are those of `Details`."""
         return self._notes.save(text, name, layer, Details(type, description, **details), force=force)
 
-    @_mending
+    @_retry_after_repair
     def update(self, name: str, text: str | None = None, *, expected: str = "", **details: Any) -> Saved:
         """Change a note in place. With `expected`, a note's `checksum`, refuse if the file has changed since."""
         return self._notes.update(name, text, Details(**details), expected=expected)
@@ -171,16 +163,16 @@ class Memory:
         """Replace a note's whole file, frontmatter included."""
         return self._notes.writer.replace_text(self.get(name), file_text, expected=expected)
 
-    @_mending
+    @_retry_after_repair
     def forget(self, name: str, reason: str = "") -> Note:
         """Move a note to the archive."""
         return self._notes.forget(name, reason)
 
-    @_mending
+    @_retry_after_repair
     def restore(self, name: str) -> Note:
         return self._notes.restore(name)
 
-    @_mending
+    @_retry_after_repair
     def get(self, name: str) -> Note:
         """A note by name or id, even a retired one."""
         self._notes.writer.refresh()
@@ -193,7 +185,7 @@ class Memory:
     def type_of(self, note: Note) -> NoteType:
         return type_of(note.type, note_types(self.workspace.config))
 
-    @_mending
+    @_retry_after_repair
     def notes(self, *, types: Sequence[str] = (), layer: str = "", status: str = "active") -> list[Note]:
         """The notes in force, or those whose `status` is retired, expired or broken, or all."""
         subsets = {
@@ -210,12 +202,12 @@ class Memory:
         found = self.workspace.catalog.notes(subsets[status], Order.RANK, layers=[layer] if layer else None)
         return [note for note in found if not types or note.type in types or type_of(note.type, known).name in types]
 
-    @_mending
+    @_retry_after_repair
     def ingest(self, transcript: StrPath, host: str = "claude-code") -> Ingested:
         """Read what is new in a host's transcript into this project's journal."""
         return hosts.transcripts(host).ingest(self.workspace.journal, os.fspath(transcript))
 
-    @_mending
+    @_retry_after_repair
     def search(
         self,
         query: str,
@@ -236,7 +228,7 @@ class Memory:
             results.append(search(memory.workspace, query, source, limit, Filters(**filters), neighbours))
         return Found.combined(results, limit)
 
-    @_mending
+    @_retry_after_repair
     def trace(self, term: str, filters: TraceFilters | None = None, *, all_projects: bool = False) -> list[Traced]:
         """The sessions in which some exact text came up."""
         found: list[Traced] = []
@@ -245,7 +237,7 @@ class Memory:
             found += tracing.trace(memory.workspace.journal, memory.project.key, term, filters or TraceFilters())
         return sorted(found, key=lambda traced: traced.session.updated, reverse=True)
 
-    @_mending
+    @_retry_after_repair
     def replay(self, session: str, filters: TraceFilters | None = None) -> list[Event]:
         return list(tracing.replay(self.workspace.journal, self.tasks.session(session), filters or TraceFilters()))
 

@@ -5,13 +5,13 @@ import httpx
 import pytest
 
 from mnemark.apps.web.server import PageServer
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.store.home import Home
 
 
 @contextmanager
-def _serving(site):
-    server = PageServer(site, 0)
+def _serving(state):
+    server = PageServer(state, 0)
     server.origin = f"http://127.0.0.1:{server.port}"
     (thread := threading.Thread(target=server.run)).start()
     try:
@@ -28,7 +28,7 @@ def serving():
 
 @pytest.fixture
 def server(project):
-    with _serving(Site(Home.locate(), str(project))) as running:
+    with _serving(ServerState(Home.locate(), str(project))) as running:
         yield running
 
 
@@ -42,6 +42,6 @@ def stranger(server):
 @pytest.fixture
 def client(server, stranger):
     """Signed in, and sending its Origin as a browser does."""
-    stranger.get("/static/icon.svg", params={"token": server.site.token})
+    stranger.get("/static/icon.svg", params={"token": server.state.token})
     stranger.headers["Origin"] = server.origin
     return stranger

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from mnemark.apps.web import app
-from mnemark.apps.web.guard import BODY_BYTES, QUERY_BYTES
+from mnemark.apps.web.access import BODY_BYTES, QUERY_BYTES
 from support.sandbox import run
 
 ROUTES = [(method, path) for page in app.PAGES for method, path, _ in page.ROUTES]
@@ -24,12 +24,12 @@ def test_every_route_needs_the_token(server, stranger):
 def test_the_link_sets_a_cookie_that_scripts_cannot_read(server, stranger):
     response = stranger.get(server.link())
     assert "HttpOnly" in response.headers["set-cookie"]
-    assert server.site.token not in response.text
+    assert server.state.token not in response.text
     assert stranger.get("/notes").status_code == 200
 
 
 def test_the_link_given_to_the_browser_works_once(server, stranger):
-    link = server.link(server.site.launch_token)
+    link = server.link(server.state.launch_token)
     assert stranger.get(link).status_code == 200
     stranger.cookies.clear()
     assert stranger.get(link).status_code == 401
@@ -86,7 +86,7 @@ def test_odd_values_get_an_answer_and_never_a_fault(client, chat, store):
 
 
 def test_idle_and_half_sent_connections_block_nobody(server, client):
-    head = f"POST /notes/create?token={server.site.token} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9\r\n\r\nte"
+    head = f"POST /notes/create?token={server.state.token} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9\r\n\r\nte"
     idle = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(60)]
     try:
         for connection in idle[10:]:

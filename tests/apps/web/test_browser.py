@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from mnemark.apps.demo import demo
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from support.sandbox import OUTSIDE
 
 CHROMIUM = shutil.which("chromium", path=OUTSIDE.get("PATH"))
@@ -31,7 +31,7 @@ def memory(tour):
 def page(tour, serving, home):
     """Opened by its link. Any script error, policy violation or request to another place fails the test."""
     problems = []
-    with serving(Site(tour.home, str(tour.project))) as server, sync_playwright() as playwright:
+    with serving(ServerState(tour.home, str(tour.project))) as server, sync_playwright() as playwright:
         # Chromium keeps a socket under TMPDIR, and a test's own folder is too long a path for one.
         environment = {"HOME": str(home), "PATH": OUTSIDE["PATH"]}
         browser = playwright.chromium.launch(executable_path=CHROMIUM, env=environment)

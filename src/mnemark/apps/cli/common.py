@@ -5,6 +5,7 @@ import os
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -74,7 +75,7 @@ def is_interactive() -> bool:
 def require_editor(instead: str) -> None:
     """An editor that draws on the terminal would wait for ever where there is none, as in an agent's shell."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
-    if not is_interactive() and os.path.basename(editor.partition(" ")[0]) in _TERMINAL_EDITORS:
+    if not is_interactive() and Path(editor.partition(" ")[0]).name in _TERMINAL_EDITORS:
         raise Refused("no-terminal", f"An editor needs a terminal. {instead}")
 
 

@@ -5,6 +5,8 @@ from datetime import date, timedelta
 
 import click
 
+from mnemark.notes.parsing import moment_of
+
 _BACK, _AHEAD = -1, 1
 _NEAR_DAYS = {"today": "0d", "yesterday": "-1d", "tomorrow": "in 1d", "last week": "-1w", "next week": "in 1w"}
 _COUNTED = r"(?:(?P<ahead>in )|(?P<minus>-))?(?P<count>\d{1,4}) ?(?:d|days?|(?P<weeks>w|weeks?))(?P<ago> ago)?"
@@ -12,8 +14,6 @@ _COUNTED = r"(?:(?P<ahead>in )|(?P<minus>-))?(?P<count>\d{1,4}) ?(?:d|days?|(?P<
 
 def moment_option(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     """A callback that turns a date into a stamp; `--until` takes in the whole of its day."""
-    from mnemark.notes.parsing import moment_of
-
     return moment_of(_day_meant(value, _BACK), end=parameter.name == "until") if value else ""
 
 

@@ -18,7 +18,10 @@ from mnemark.api.memory import Memory
 from mnemark.apps.demo.transcript import ClaudeTranscript
 from mnemark.core import clock
 from mnemark.core.caller import Caller
+from mnemark.features.setup.installer import Installer
+from mnemark.hosts.settings.model import Launcher
 from mnemark.session.dispatch import handle
+from mnemark.store.config import Config
 from mnemark.store.home import Home
 
 QUESTION = "why is the retry wrapper still there"
@@ -65,10 +68,6 @@ def demo(*, tour: bool = False) -> Iterator[Demo]:
 @contextmanager
 def as_only_user(result: Demo) -> Iterator[None]:
     """Make the demo's folder this process's HOME, with one agent wired in it, so that no real agent is looked at."""
-    from mnemark.features.setup.installer import Installer
-    from mnemark.hosts.settings.model import Launcher
-    from mnemark.store.config import Config
-
     real = dict(os.environ)
     kept: dict[str, str] = {
         name: real[name] for name in ("PATH", "LANG", "TZ", "SYSTEMROOT", "DISPLAY") if name in real
@@ -112,8 +111,8 @@ def _play(result: Demo, root: Path, session: dict[str, Any]) -> None:
     result.session = transcript.session
 
     def hook(event: str, **fields: Any) -> None:
-        if signal := hosts.hooks("claude-code").parse(transcript.payload(event, **fields)):
-            reply = handle(result.home, signal)
+        if parsed := hosts.hooks("claude-code").parse(transcript.payload(event, **fields)):
+            reply = handle(result.home, parsed)
             result.handoff, result.notice = reply.context or result.handoff, reply.notice or result.notice
 
     hook("SessionStart", source="startup")

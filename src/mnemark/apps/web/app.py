@@ -14,47 +14,47 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from mnemark.apps.web.guard import BODY_BYTES, Guard
-from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.access import BODY_BYTES, AccessControl
+from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.pages import editing, health, history, inbox, notes, session, settings, tasks
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.core.errors import Excluded, MnemarkError, NotFound, StoreError
 from mnemark.session.recovery import recover
 from mnemark.store import faults
 from mnemark.text.redact import redact
 
-Handler = Callable[[Visit], Response]
+Handler = Callable[[PageRequest], Response]
 PAGES = (inbox, notes, editing, tasks, session, history, health, settings)
 _BODY_SECONDS = 30
 _MOST_FIELDS = 100
 _STATUSES = {NotFound: 404, Excluded: 403, StoreError: 503}
 
 
-def build_app(site: Site, port: int) -> ASGIApp:
+def build_app(state: ServerState, port: int) -> ASGIApp:
     def route(method: str, path: str, handler: Handler) -> Route:
-        async def endpoint(request: Request) -> Response:
-            values = dict(request.query_params) | (await _form(request) if method == "POST" else {})
-            return await run_in_threadpool(_answer, site, request, values, handler)
+        async def endpoint(http: Request) -> Response:
+            values = dict(http.query_params) | (await _form(http) if method == "POST" else {})
+            return await run_in_threadpool(_answer, state, http, values, handler)
 
         return Route(path, endpoint, methods=[method])
 
-    def refuse(request: Request, error: Exception) -> Response:
+    def refuse(http: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
-        return _answer(site, request, {}, lambda visit: visit.failure(error.detail, error.status_code))
+        return _answer(state, http, {}, lambda request: request.failure(error.detail, error.status_code))
 
     routes = [route(*entry) for page in PAGES for entry in page.ROUTES]
     static = Mount("/static", StaticFiles(packages=[("mnemark.apps.web", "static")]))
-    return Guard(Starlette(routes=[*routes, static], exception_handlers={HTTPException: refuse}), site, port)
+    return AccessControl(Starlette(routes=[*routes, static], exception_handlers={HTTPException: refuse}), state, port)
 
 
-async def _form(request: Request) -> dict[str, str]:
+async def _form(http: Request) -> dict[str, str]:
     too_large = HTTPException(413, f"A request may have {BODY_BYTES:,} bytes. Nothing was saved.")
-    if int(request.headers.get("content-length", 0)) > BODY_BYTES:
+    if int(http.headers.get("content-length", 0)) > BODY_BYTES:
         raise too_large
     body = bytearray()
     try:
         async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in request.stream():
+            async for chunk in http.stream():
                 body += chunk
                 if len(body) > BODY_BYTES:
                     raise too_large
@@ -64,27 +64,27 @@ async def _form(request: Request) -> dict[str, str]:
     return {key: value.replace("\r\n", "\n") for key, value in fields}
 
 
-def _answer(site: Site, request: Request, values: dict[str, str], handler: Handler) -> Response:
+def _answer(state: ServerState, http: Request, values: dict[str, str], handler: Handler) -> Response:
     try:
-        with Visit(site, request, values) as visit:
-            return handler(visit)
+        with PageRequest(state, http, values) as request:
+            return handler(request)
     except MnemarkError as error:
         message, status = f"{error} [{error.code}]", _STATUSES.get(type(error), 400)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         message, status = f"{error.strerror or error}{place}. Check its permissions and the free space.", 503
     except Exception as error:
-        message, status = _unexpected(site, values.get("project") or site.project, error), 500
-    with Visit(site, request, values) as visit:
-        return visit.failure(redact(message), status)
+        message, status = _unexpected(state, values.get("project") or state.project, error), 500
+    with PageRequest(state, http, values) as request:
+        return request.failure(redact(message), status)
 
 
-def _unexpected(site: Site, project: str, error: Exception) -> str:
+def _unexpected(state: ServerState, project: str, error: Exception) -> str:
     try:
-        if recover(site.home, site.folder, "", error, project):
+        if recover(state.home, state.folder, "", error, project):
             return "A damaged database was found and dealt with. Try again."
     except (MnemarkError, OSError, sqlite3.Error):
         pass  # the first error is the one to tell
     if isinstance(error, sqlite3.OperationalError):
         return f"The store cannot be used now: {error}. Check its permissions and free space, then try again."
-    return f"{faults.log(site.home, 'page', error).message}. This is a bug; the details are in {site.home.log}."
+    return f"{faults.log(state.home, 'page', error).message}. This is a bug; the details are in {state.home.log}."

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from mnemark.api.memory import Memory
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.features.inbox.items import Item, Kind
 from mnemark.notes.file_changes import version_of
 from mnemark.notes.index_file import write_index
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Survey(Generic[T]):
+class Cached(Generic[T]):
     found: T
     version: str
     at: float
@@ -35,7 +35,7 @@ def is_small(memory: Memory) -> bool:
     return not memory.workspace.catalog.has_more_than(SMALL_STORE)
 
 
-def look_at_everything(memory: Memory) -> None:
+def refresh_all(memory: Memory) -> None:
     NoteWriter(memory.workspace.catalog).refresh()
 
 
@@ -56,7 +56,7 @@ def were_edited(memory: Memory, notes: Iterable[Note]) -> bool:
         except OSError:
             if note.status == "broken":
                 continue
-        look_at_everything(memory)
+        refresh_all(memory)
         return True
     return False
 
@@ -76,24 +76,26 @@ def digest(*facts: object) -> str:
     return f"{zlib.crc32(ascii(facts).encode()):x}"
 
 
-def surveyed(site: Site, memory: Memory, name: str, look: Callable[[], T], *, again: bool = False) -> Survey[T]:
-    """What `look` finds. A large store's last answer is used while it is recent and no note has come or gone."""
+def cached(
+    state: ServerState, memory: Memory, name: str, compute: Callable[[], T], *, again: bool = False
+) -> Cached[T]:
+    """What `compute` finds. A large store's last answer is used while it is recent and no note has come or gone."""
     catch_up(memory)
     key = (memory.project.id, name)
-    kept: Survey[T] | None = site.surveys.get(key)
+    kept: Cached[T] | None = state.cache.get(key)
     is_current = kept and kept.version == notes_version(memory) and time.time() - kept.at < _KEPT_SECONDS
     if again or not kept or not is_current or is_small(memory):
-        kept = site.surveys[key] = Survey(look(), notes_version(memory), time.time())
+        kept = state.cache[key] = Cached(compute(), notes_version(memory), time.time())
     return kept
 
 
-def inbox(site: Site, memory: Memory, *, again: bool = False) -> list[Item]:
-    return surveyed(site, memory, "inbox", memory.upkeep.inbox.items, again=again).found
+def inbox(state: ServerState, memory: Memory, *, again: bool = False) -> list[Item]:
+    return cached(state, memory, "inbox", memory.upkeep.inbox.items, again=again).found
 
 
-def waiting(site: Site, memory: Memory) -> int:
+def waiting(state: ServerState, memory: Memory) -> int:
     """How many items the user could settle, when the inbox was last looked at."""
-    kept = site.surveys.get((memory.project.id, "inbox"))
+    kept = state.cache.get((memory.project.id, "inbox"))
     return sum(is_actionable(memory, item) for item in kept.found) if kept else 0
 
 

@@ -18,7 +18,7 @@ _MOST_WORDS = 12
 
 
 @dataclass
-class Shelf:
+class NoteList:
     """The notes of one `layer` (or all) that match `query`. Its tabs are the types, and `forgotten`."""
 
     workspace: Workspace

@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from mnemark.api.memory import Memory
 from mnemark.apps.web import change_cache
 from mnemark.apps.web.language import Language
-from mnemark.apps.web.site import Site, Toast
+from mnemark.apps.web.server_state import ServerState, Toast
 from mnemark.apps.web.templating import environment
 from mnemark.core.caller import Caller
 from mnemark.core.database import LOCK_TIMEOUT
@@ -22,7 +22,7 @@ from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.store.project import Project
 
-_PASSING = ("token", "done")
+_ONE_TIME_VALUES = ("token", "done")
 _PAGES = ("/", "/notes", "/tasks", "/session", "/history", "/health", "/settings")
 
 
@@ -44,14 +44,14 @@ class Paging:
         return items[self.offset : self.end]
 
 
-class Visit:
-    """`visit["name"]` is a query or form value, empty if it is absent."""
+class PageRequest:
+    """`request["name"]` is a query or form value, empty if it is absent."""
 
-    def __init__(self, site: Site, request: Request, values: dict[str, str]) -> None:
-        self.site = site
-        self.request = request
+    def __init__(self, state: ServerState, http: Request, values: dict[str, str]) -> None:
+        self.state = state
+        self.http = http
         self.values = values
-        self.is_htmx = "hx-request" in request.headers
+        self.is_htmx = "hx-request" in http.headers
 
     def __getitem__(self, name: str) -> str:
         return self.values.get(name, "")
@@ -69,13 +69,15 @@ class Visit:
 
     @cached_property
     def memory(self) -> Memory:
-        site = self.site
-        return Memory.open(site.folder, home=site.home.path, caller=Caller(), project=self["project"] or site.project)
+        state = self.state
+        return Memory.open(
+            state.folder, home=state.home.path, caller=Caller(), project=self["project"] or state.project
+        )
 
     @cached_property
     def language(self) -> Language:
         try:
-            return Language(Config.load(self.site.home).language)
+            return Language(Config.load(self.state.home).language)
         except (MnemarkError, OSError):
             return Language("en")
 
@@ -93,38 +95,38 @@ class Visit:
 
     def here(self, **changes: object) -> str:
         """This page's address, with some values changed."""
-        kept = {key: value for key, value in self.request.query_params.items() if key not in _PASSING}
-        return self.url(self.request.scope["path"], **(kept | changes))
+        kept = {key: value for key, value in self.http.query_params.items() if key not in _ONE_TIME_VALUES}
+        return self.url(self.http.scope["path"], **(kept | changes))
 
     def page(self, template: str, status: int = 200, **context: Any) -> Response:
-        toast = context.pop("toast", None) or self.site.take(self["done"])
-        html = self._render(template, toast=toast, **self._frame(), **context)
+        toast = context.pop("toast", None) or self.state.pop_toast(self["done"])
+        html = self._render(template, toast=toast, **self._layout(), **context)
         return HTMLResponse(html, status, {"HX-Replace-Url": self.here()} if self["done"] else None)
 
     def done(self, text: str, to: str = "", undo: tuple[str, dict[str, str]] | None = None) -> Response:
         """After a change: go to `to`, or back to the form's page, and say what was done."""
         path, _, query = (to or self["back"]).partition("?")
-        values = dict(parse_qsl(query)) | {"done": self.site.hold(Toast(text, undo))}
+        values = dict(parse_qsl(query)) | {"done": self.state.keep_toast(Toast(text, undo))}
         return RedirectResponse(self.url(path if path in _PAGES else "/", **values), 303)
 
-    def tell(self, toast: Toast, status: int = 200) -> Response:
+    def toast(self, toast: Toast, status: int = 200) -> Response:
         """Show a toast and leave the page as it is, with whatever has been typed."""
         headers = {"HX-Retarget": "#toasts", "HX-Reselect": ".toast", "HX-Reswap": "innerHTML", "HX-Push-Url": "false"}
         return HTMLResponse(self._render("toast.html", toast=toast), status, headers)
 
     def failure(self, message: str, status: int) -> Response:
         if self.is_htmx:
-            return self.tell(Toast(message, is_error=True), status)
+            return self.toast(Toast(message, is_error=True), status)
         return self.page("failure.html", status, message=message)
 
     def _render(self, template: str, **context: Any) -> str:
         say = self.language
-        helpers = {"visit": self, "url": self.url, "here": self.here, "say": say, "_": say, "ngettext": say.ngettext}
+        helpers = {"request": self, "url": self.url, "here": self.here, "say": say, "_": say, "ngettext": say.ngettext}
         return environment().get_template(template).render(**helpers, **context)
 
-    def _frame(self) -> dict[str, Any]:
+    def _layout(self) -> dict[str, Any]:
         """What surrounds every page. Settings and errors are shown even where no project opens."""
-        theme = self.request.cookies.get("mnemark-theme")
+        theme = self.http.cookies.get("mnemark-theme")
         frame: dict[str, Any] = {
             "theme": theme if theme in ("light", "dark") else "",
             "project": None,
@@ -134,11 +136,13 @@ class Visit:
         with suppress(MnemarkError, OSError, sqlite3.Error):
             frame["projects"] = self._served_projects()
             frame["project"] = self.memory.project
-            frame["waiting"] = change_cache.waiting(self.site, self.memory)
+            frame["waiting"] = change_cache.waiting(self.state, self.memory)
         return frame
 
     def _served_projects(self) -> list[Project]:
-        with Workspace(self.site.home, Caller(), LOCK_TIMEOUT) as store:
+        with Workspace(self.state.home, Caller(), LOCK_TIMEOUT) as store:
             folders = {project: list(filter(None, store.projects.folders(project))) for project in store.projects.all()}
-            serves_homeless = not store.config.projects.allow
-            return [p for p, own in folders.items() if (any(map(store.config.serves, own)) if own else serves_homeless)]
+            serves_folderless = not store.config.projects.allow
+            return [
+                p for p, own in folders.items() if (any(map(store.config.serves, own)) if own else serves_folderless)
+            ]

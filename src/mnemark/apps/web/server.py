@@ -7,7 +7,7 @@ import threading
 import uvicorn
 
 from mnemark.apps.web.app import build_app
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.core.errors import Refused
 
 ADDRESS = "127.0.0.1"
@@ -20,12 +20,12 @@ class PageServer:
     `port` 0 is any free one; None is the usual one if that is free.
     """
 
-    def __init__(self, site: Site, port: int | None = None) -> None:
-        self.site = site
+    def __init__(self, state: ServerState, port: int | None = None) -> None:
+        self.state = state
         self._socket = _listen(port)
         self.port: int = self._socket.getsockname()[1]
         config = uvicorn.Config(
-            build_app(site, self.port),
+            build_app(state, self.port),
             http="h11",
             ws="none",
             lifespan="off",
@@ -39,7 +39,7 @@ class PageServer:
         self._server = uvicorn.Server(config)
 
     def link(self, token: str = "") -> str:
-        return f"http://{ADDRESS}:{self.port}/?token={token or self.site.token}"
+        return f"http://{ADDRESS}:{self.port}/?token={token or self.state.token}"
 
     def run(self) -> None:
         """Return on Ctrl-C, SIGTERM, a closed terminal or `stop`, so that the caller can clean up."""

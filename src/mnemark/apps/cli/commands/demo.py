@@ -9,7 +9,7 @@ from mnemark.apps.cli.common import emit, examples, json_option
 from mnemark.apps.demo import QUESTION, as_only_user
 from mnemark.apps.demo import demo as run_demo
 from mnemark.apps.web.server import PageServer
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 
 
 @click.command(epilog=examples("mnemark demo", "mnemark demo --ui"))
@@ -24,18 +24,18 @@ def demo(ui: bool, port: int | None, no_open: bool, as_json: bool) -> None:
     if ui:
         _serve(port, no_open)
     else:
-        _tell(as_json)
+        _print_session(as_json)
 
 
 def _serve(port: int | None, no_open: bool) -> None:
     with run_demo(tour=True) as result:
-        server = PageServer(Site(result.home, str(result.project), is_demo=True), port)
+        server = PageServer(ServerState(result.home, str(result.project), is_demo=True), port)
         announce(server, no_open)  # first, since the browser needs the real HOME
         with as_only_user(result):
             server.run()
 
 
-def _tell(as_json: bool) -> None:
+def _print_session(as_json: bool) -> None:
     with run_demo() as result, result.open() as memory:
         found = memory.search(QUESTION, limit=3)
 

@@ -7,7 +7,7 @@ import click
 
 from mnemark.apps.cli.common import examples, home, root_option
 from mnemark.apps.web.server import PageServer
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.store.home import Home
 
 port_option = click.option(
@@ -22,8 +22,8 @@ no_open_option = click.option("--no-open", is_flag=True, help="Only print the li
 def ui(port: int | None, no_open: bool) -> None:
     """See, correct and rule on memory in a browser. Serves this machine only, until Ctrl-C."""
     folder = os.path.abspath(root_option("folder") or ".")
-    site = Site(home(), folder, root_option("project") or "", Home.configured_path(root_option("home")))
-    server = PageServer(site, port)
+    state = ServerState(home(), folder, root_option("project") or "", Home.configured_path(root_option("home")))
+    server = PageServer(state, port)
     announce(server, no_open)
     server.run()
 
@@ -34,4 +34,4 @@ def announce(server: PageServer, no_open: bool) -> None:
     # With no display, xdg-open would start a text browser in this terminal.
     has_display = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys()
     if has_display and not no_open:
-        click.launch(server.link(server.site.launch_token))
+        click.launch(server.link(server.state.launch_token))

@@ -1,15 +1,15 @@
 """Adding, changing, forgetting and restoring notes."""
 
-import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import click
 from starlette.responses import Response
 
 from mnemark.apps.web import change_cache
-from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.pages.notes import reference
-from mnemark.apps.web.site import Toast
+from mnemark.apps.web.server_state import Toast
 from mnemark.core.errors import NotFound, Refused
 from mnemark.features.inbox.promote import promote_all
 from mnemark.notes.hidden_secrets import SECRET_FOUND
@@ -32,17 +32,17 @@ class Draft:
     whole_file: bool = False
 
     @classmethod
-    def sent(cls, visit: Visit) -> "Draft":
-        fields = {key: visit[key] for key in ("text", "description", "type", "tags", "name", "layer", "expected")}
-        return cls(**{key: value for key, value in fields.items() if value}, whole_file=bool(visit["whole_file"]))
+    def sent(cls, request: PageRequest) -> "Draft":
+        fields = {key: request[key] for key in ("text", "description", "type", "tags", "name", "layer", "expected")}
+        return cls(**{key: value for key, value in fields.items() if value}, whole_file=bool(request["whole_file"]))
 
     @classmethod
-    def of(cls, visit: Visit, note: Note, whole_file: bool) -> "Draft":
+    def of(cls, request: PageRequest, note: Note, whole_file: bool) -> "Draft":
         # A broken or masked note is not what its file holds, so saving its fields would lose text.
         if whole_file or note.status != "active" or note.is_set(SECRET_FOUND):
-            text, checksum = visit.memory.file_text(note.path)
+            text, checksum = request.memory.file_text(note.path)
             return cls(text, expected=checksum, whole_file=True)
-        note_type = visit.memory.type_of(note).name
+        note_type = request.memory.type_of(note).name
         # One that was taken from the text is left empty, so that it goes on following the text.
         description = "" if has_derived_description(note) else note.description
         return cls(note.body, description, note_type, ", ".join(note.tags), expected=note.checksum)
@@ -58,120 +58,120 @@ class Draft:
         return f"description: {self.description}\ntype: {self.type}\ntags: {self.tags}\n\n{self.text}"
 
 
-def new(visit: Visit) -> Response:
-    return _editor(visit, None, Draft(name=visit["name"], type=visit["type"] or DEFAULT_TYPE))
+def new(request: PageRequest) -> Response:
+    return _editor(request, None, Draft(name=request["name"], type=request["type"] or DEFAULT_TYPE))
 
 
-def edit(visit: Visit) -> Response:
-    memory = visit.memory
+def edit(request: PageRequest) -> Response:
+    memory = request.memory
     change_cache.catch_up(memory)
-    change_cache.were_edited(memory, [memory.workspace.catalog.find(visit["note"])])
-    note = memory.workspace.catalog.find(visit["note"])
-    return _editor(visit, note, Draft.of(visit, note, bool(visit["whole_file"])))
+    change_cache.were_edited(memory, [memory.workspace.catalog.find(request["note"])])
+    note = memory.workspace.catalog.find(request["note"])
+    return _editor(request, note, Draft.of(request, note, bool(request["whole_file"])))
 
 
-def create(visit: Visit) -> Response:
-    draft, language = Draft.sent(visit), visit.language
+def create(request: PageRequest) -> Response:
+    draft, language = Draft.sent(request), request.language
     try:
-        saved = visit.memory.save(
-            *(draft.text, draft.name or None, draft.type, draft.description or None, bool(visit["force"])),
+        saved = request.memory.save(
+            *(draft.text, draft.name or None, draft.type, draft.description or None, bool(request["force"])),
             layer=draft.layer,
             tags=draft.tag_list,
-            allow_secret=bool(visit["allow_secret"]),
+            allow_secret=bool(request["allow_secret"]),
         )
     except Refused as error:
-        return _editor(visit, None, draft, 400, problem=error)
+        return _editor(request, None, draft, 400, problem=error)
     if saved.outcome == "duplicate":
-        return _editor(visit, None, draft, 409, twin=saved.note)
+        return _editor(request, None, draft, 409, twin=saved.note)
     clash = language("Saved. It clashes with another note; settle that in the inbox.")
-    return visit.done(clash if saved.outcome == "conflict" else language("Saved."), _address(visit, saved.note))
+    return request.done(clash if saved.outcome == "conflict" else language("Saved."), _address(request, saved.note))
 
 
-def update(visit: Visit) -> Response:
-    memory, draft = visit.memory, Draft.sent(visit)
+def update(request: PageRequest) -> Response:
+    memory, draft = request.memory, Draft.sent(request)
     try:
-        note = memory.get(visit["note"])
+        note = memory.get(request["note"])
     except NotFound as error:  # deleted meanwhile: what was typed can still be saved as a new note
-        return _editor(visit, None, replace(draft, whole_file=False), 409, problem=error)
+        return _editor(request, None, replace(draft, whole_file=False), 409, problem=error)
     try:
         if draft.expected != note.checksum:
             raise Refused("changed-meanwhile", "")
         if draft.whole_file:
             note = memory.rewrite(note.path, draft.text, expected=draft.expected)
         else:
-            note = _update_fields(visit, note, draft)
+            note = _update_fields(request, note, draft)
     except Refused as error:
         if error.code != "changed-meanwhile":
-            return _editor(visit, note, draft, 400, problem=error)
+            return _editor(request, note, draft, 400, problem=error)
         note = memory.get(note.path)
-        theirs = Draft.of(visit, note, draft.whole_file)
-        return _editor(visit, note, replace(draft, expected=theirs.expected), 409, theirs=theirs)
-    return visit.done(visit.language("Saved."), _address(visit, note))
+        theirs = Draft.of(request, note, draft.whole_file)
+        return _editor(request, note, replace(draft, expected=theirs.expected), 409, theirs=theirs)
+    return request.done(request.language("Saved."), _address(request, note))
 
 
-def forget(visit: Visit) -> Response:
-    note = visit.memory.forget(visit["note"])
-    text = visit.language("Forgot {name}.", name=note.name)
-    return visit.done(text, undo=("/notes/restore", {"note": note.path}))
+def forget(request: PageRequest) -> Response:
+    note = request.memory.forget(request["note"])
+    text = request.language("Forgot {name}.", name=note.name)
+    return request.done(text, undo=("/notes/restore", {"note": note.path}))
 
 
-def restore(visit: Visit) -> Response:
-    note = visit.memory.restore(visit["note"])
-    back = "" if visit["back"].startswith("/session") else _address(visit, note)
-    return visit.done(visit.language("Restored {name}.", name=note.name), back)
+def restore(request: PageRequest) -> Response:
+    note = request.memory.restore(request["note"])
+    back = "" if request["back"].startswith("/session") else _address(request, note)
+    return request.done(request.language("Restored {name}.", name=note.name), back)
 
 
-def revert(visit: Visit) -> Response:
-    note = visit.memory.get(visit["note"])
-    visit.memory.upkeep.snapshots.restore(visit["snapshot"], [note.id], overwrite_changed=True)
-    text = visit.language("Restored that version. The one it replaced is kept.")
-    return visit.done(text, visit.url("/notes", note=note.id, view="versions"))
+def revert(request: PageRequest) -> Response:
+    note = request.memory.get(request["note"])
+    request.memory.upkeep.snapshots.restore(request["snapshot"], [note.id], overwrite_changed=True)
+    text = request.language("Restored that version. The one it replaced is kept.")
+    return request.done(text, request.url("/notes", note=note.id, view="versions"))
 
 
-def confirm(visit: Visit) -> Response:
-    visit.memory.upkeep.notes.confirm(visit["note"])
-    return visit.done(visit.language("Marked as still true."))
+def confirm(request: PageRequest) -> Response:
+    request.memory.upkeep.notes.confirm(request["note"])
+    return request.done(request.language("Marked as still true."))
 
 
-def promote(visit: Visit) -> Response:
-    note = promote_all(visit.memory.upkeep.notes.writer, [visit["note"]])[0].note
-    return visit.done(visit.language("Every project now sees {name}.", name=note.name), _address(visit, note))
+def promote(request: PageRequest) -> Response:
+    note = promote_all(request.memory.upkeep.notes.writer, [request["note"]])[0].note
+    return request.done(request.language("Every project now sees {name}.", name=note.name), _address(request, note))
 
 
-def reveal(visit: Visit) -> Response:
+def reveal(request: PageRequest) -> Response:
     """Only a note's own path reaches the file manager, never one from the request."""
-    path = visit.memory.workspace.catalog.find(visit["note"]).path
-    if not os.path.exists(path) or click.launch(path, locate=True):
-        return visit.tell(Toast(visit.language("No file manager could be opened. Copy the path."), is_error=True))
-    return visit.tell(Toast(visit.language("Shown in the file manager.")))
+    path = request.memory.workspace.catalog.find(request["note"]).path
+    if not Path(path).exists() or click.launch(path, locate=True):
+        return request.toast(Toast(request.language("No file manager could be opened. Copy the path."), is_error=True))
+    return request.toast(Toast(request.language("Shown in the file manager.")))
 
 
-def _update_fields(visit: Visit, note: Note, draft: Draft) -> Note:
+def _update_fields(request: PageRequest, note: Note, draft: Draft) -> Note:
     """Only what was changed is written: new text makes the user a note's source, and a new tag should not."""
-    before = Draft.of(visit, note, False)
+    before = Draft.of(request, note, False)
     if before.whole_file:
         raise Refused("schema-invalid", f"{note.file_name} can now be edited only as a whole file. Open it again.")
     description = draft.description.strip() or summary_of(draft.text)
-    return visit.memory.update(
+    return request.memory.update(
         note.path,
         draft.text if draft.text.strip() != before.text.strip() else None,
         expected=draft.expected,
         description=description if draft.description != before.description else None,
         type=draft.type if draft.type != before.type else None,
         tags=draft.tag_list if draft.tag_list != before.tag_list else None,
-        allow_secret=bool(visit["allow_secret"]),
+        allow_secret=bool(request["allow_secret"]),
     ).note
 
 
-def _editor(visit: Visit, note: Note | None, draft: Draft, status: int = 200, **trouble: object) -> Response:
+def _editor(request: PageRequest, note: Note | None, draft: Draft, status: int = 200, **trouble: object) -> Response:
     context = {"problem": None, "twin": None, "theirs": None, **trouble}
-    types = note_types(visit.memory.workspace.config)
-    back = _address(visit, note) if note else visit.url("/notes")
-    return visit.page("editor.html", status, note=note, draft=draft, types=types, back=back, **context)
+    types = note_types(request.memory.workspace.config)
+    back = _address(request, note) if note else request.url("/notes")
+    return request.page("editor.html", status, note=note, draft=draft, types=types, back=back, **context)
 
 
-def _address(visit: Visit, note: Note) -> str:
-    return visit.url("/notes", note=reference(visit, note))
+def _address(request: PageRequest, note: Note) -> str:
+    return request.url("/notes", note=reference(request, note))
 
 
 ROUTES = (

@@ -1,12 +1,12 @@
 """Health: whether the hosts are wired and firing, what the doctor finds, and what the counts leave out."""
 
-import os
+from pathlib import Path
 from typing import Any
 
 from starlette.responses import Response
 
 from mnemark.apps.web import change_cache
-from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.page_request import PageRequest
 from mnemark.core import clock
 from mnemark.features.doctor import examine
 from mnemark.features.setup.status import status
@@ -16,26 +16,26 @@ from mnemark.store import faults
 _FINDINGS_SHOWN = 10
 
 
-def show(visit: Visit) -> Response:
-    checked = change_cache.surveyed(visit.site, visit.memory, "health", lambda: _check(visit))
-    return visit.page("health.html", **checked.found, checked=clock.stamp(checked.at), most=_FINDINGS_SHOWN)
+def show(request: PageRequest) -> Response:
+    checked = change_cache.cached(request.state, request.memory, "health", lambda: _check(request))
+    return request.page("health.html", **checked.found, checked=clock.stamp(checked.at), most=_FINDINGS_SHOWN)
 
 
-def check_again(visit: Visit) -> Response:
-    visit.site.surveys.pop((visit.memory.project.id, "health"), None)
-    return visit.done(visit.language("Checked."))
+def check_again(request: PageRequest) -> Response:
+    request.state.cache.pop((request.memory.project.id, "health"), None)
+    return request.done(request.language("Checked."))
 
 
-def clear_faults(visit: Visit) -> Response:
-    faults.clear(visit.site.home)
-    return check_again(visit)
+def clear_faults(request: PageRequest) -> Response:
+    faults.clear(request.state.home)
+    return check_again(request)
 
 
-def _check(visit: Visit) -> dict[str, Any]:
-    site, workspace = visit.site, visit.memory.workspace
+def _check(request: PageRequest) -> dict[str, Any]:
+    state, workspace = request.state, request.memory.workspace
     report, catalog = examine(workspace), workspace.catalog
     in_force = catalog.count(Subset.IN_FORCE)
-    machine = status(site.home, workspace.root if os.path.isdir(workspace.root) else site.folder, site.wired_home)
+    machine = status(state.home, workspace.root if Path(workspace.root).is_dir() else state.folder, state.wired_home)
     return {
         "machine": machine,
         # A project that was synced here has no checkout, and so no capture to report.

@@ -4,7 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.pages.tasks import sessions
 from mnemark.core.errors import NotFound
 from mnemark.core.limits import RESULTS
@@ -13,25 +13,25 @@ _PAGE_SIZE = 25
 _EACH_SIDE = 20
 
 
-def show(visit: Visit) -> Response:
+def show(request: PageRequest) -> Response:
     context: dict[str, Any] = {"found": None}
-    if query := visit["q"].strip():
-        role = visit["role"] if visit["role"] in ("user", "agent", "tool") else ""
-        most = min(RESULTS, visit.number("page", 1) * _PAGE_SIZE or _PAGE_SIZE)
-        found = visit.memory.search(query, "history", most, role=role, tools=visit["role"] == "all")
-        paging = visit.paging(min(found.total, RESULTS), _PAGE_SIZE)
+    if query := request["q"].strip():
+        role = request["role"] if request["role"] in ("user", "agent", "tool") else ""
+        most = min(RESULTS, request.number("page", 1) * _PAGE_SIZE or _PAGE_SIZE)
+        found = request.memory.search(query, "history", most, role=role, tools=request["role"] == "all")
+        paging = request.paging(min(found.total, RESULTS), _PAGE_SIZE)
         context = {"found": found, "hits": paging.of(found.hits)}
     else:
-        context["listed"], paging = sessions(visit)
-    return visit.page("history.html", paging=paging, **context, **_conversation(visit))
+        context["listed"], paging = sessions(request)
+    return request.page("history.html", paging=paging, **context, **_conversation(request))
 
 
-def _conversation(visit: Visit) -> dict[str, Any]:
-    journal = visit.memory.workspace.journal
-    if visit["at"]:
-        centre = journal.history.event(visit.number("at"))
-    elif visit["session"]:
-        centre = next(journal.history.of_session(visit.memory.tasks.session(visit["session"]).id), None)
+def _conversation(request: PageRequest) -> dict[str, Any]:
+    journal = request.memory.workspace.journal
+    if request["at"]:
+        centre = journal.history.event(request.number("at"))
+    elif request["session"]:
+        centre = next(journal.history.of_session(request.memory.tasks.session(request["session"]).id), None)
     else:
         return {"session": None}
     if centre is None:

@@ -3,7 +3,7 @@
 from starlette.responses import JSONResponse, Response
 
 from mnemark.apps.web import change_cache
-from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.page_request import PageRequest
 from mnemark.features.inbox import items as kinds
 from mnemark.features.inbox.items import Item, Kind, Verdict
 
@@ -31,13 +31,13 @@ KINDS: dict[str, tuple[str, str, dict[Verdict, str]]] = {
 _COMPARED = (Kind.CONFLICT, Kind.INSTRUCTIONS, Kind.DUPLICATE)
 
 
-def show(visit: Visit) -> Response:
+def show(request: PageRequest) -> Response:
     items = sorted(
-        change_cache.inbox(visit.site, visit.memory),
-        key=lambda item: not change_cache.is_actionable(visit.memory, item),
+        change_cache.inbox(request.state, request.memory),
+        key=lambda item: not change_cache.is_actionable(request.memory, item),
     )
-    paging = visit.paging(len(items), _PAGE_SIZE)
-    return visit.page(
+    paging = request.paging(len(items), _PAGE_SIZE)
+    return request.page(
         "inbox.html",
         items=paging.of(items),
         paging=paging,
@@ -45,30 +45,30 @@ def show(visit: Visit) -> Response:
         is_final=_is_final,
         compared=_COMPARED,
         meanings=kinds.MEANINGS,
-        rulings=visit.memory.upkeep.inbox.resolutions(_RESOLUTIONS_SHOWN),
+        rulings=request.memory.upkeep.inbox.resolutions(_RESOLUTIONS_SHOWN),
         live=_version(items),
     )
 
 
-def rule(visit: Visit) -> Response:
-    resolution = visit.memory.upkeep.inbox.resolve(visit["item"], visit["verdict"])
-    change_cache.inbox(visit.site, visit.memory, again=True)
+def resolve(request: PageRequest) -> Response:
+    resolution = request.memory.upkeep.inbox.resolve(request["item"], request["verdict"])
+    change_cache.inbox(request.state, request.memory, again=True)
     undo = None if _is_final(resolution.kind, resolution.verdict) else ("/inbox/undo", {"ruling": resolution.id})
-    return visit.done(visit.language("Settled."), undo=undo)
+    return request.done(request.language("Settled."), undo=undo)
 
 
-def undo(visit: Visit) -> Response:
-    visit.memory.upkeep.inbox.undo(visit["ruling"] or "none")
-    change_cache.inbox(visit.site, visit.memory, again=True)
-    return visit.done(visit.language("Undone. It is back in the inbox."))
+def undo(request: PageRequest) -> Response:
+    request.memory.upkeep.inbox.undo(request["ruling"] or "none")
+    change_cache.inbox(request.state, request.memory, again=True)
+    return request.done(request.language("Undone. It is back in the inbox."))
 
 
-def pulse(visit: Visit) -> Response:
-    memory = visit.memory
-    items = change_cache.inbox(visit.site, memory, again=True)
+def pulse(request: PageRequest) -> Response:
+    memory = request.memory
+    items = change_cache.inbox(request.state, memory, again=True)
     notes, journal = change_cache.notes_version(memory), change_cache.journal_version(memory)
     versions = {"inbox": _version(items), "notes": notes, "tasks": journal, "session": notes + journal}
-    return JSONResponse({"waiting": change_cache.waiting(visit.site, memory), "versions": versions})
+    return JSONResponse({"waiting": change_cache.waiting(request.state, memory), "versions": versions})
 
 
 def _is_final(kind: str, verdict: str) -> bool:
@@ -80,4 +80,9 @@ def _version(items: list[Item]) -> str:
     return change_cache.digest(sorted(item.id for item in items))
 
 
-ROUTES = (("GET", "/", show), ("POST", "/inbox/rule", rule), ("POST", "/inbox/undo", undo), ("GET", "/pulse", pulse))
+ROUTES = (
+    ("GET", "/", show),
+    ("POST", "/inbox/resolve", resolve),
+    ("POST", "/inbox/undo", undo),
+    ("GET", "/pulse", pulse),
+)

@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from mnemark.apps.web import change_cache
-from mnemark.apps.web.page_request import Visit
+from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.pages.tasks import sessions
 from mnemark.core.limits import CONTEXT_BYTES
 
@@ -22,31 +22,31 @@ KINDS = {
 REASONS = {"full": "its type is always given in full", "line": "one line in the index", "name": "named in the index"}
 
 
-def show(visit: Visit) -> Response:
-    memory = visit.memory
+def show(request: PageRequest) -> Response:
+    memory = request.memory
     change_cache.catch_up(memory)
-    listed, paging = sessions(visit)
-    chosen = visit["session"] or (listed[0][0].id if listed else "")
-    opened = _opened(visit, chosen) if chosen else {"session": None}
+    listed, paging = sessions(request)
+    chosen = request["session"] or (listed[0][0].id if listed else "")
+    opened = _opened(request, chosen) if chosen else {"session": None}
     live = change_cache.notes_version(memory) + change_cache.journal_version(memory)
-    return visit.page("session.html", listed=listed, paging=paging, live=live, **opened)
+    return request.page("session.html", listed=listed, paging=paging, live=live, **opened)
 
 
-def _opened(visit: Visit, session_id: str) -> dict[str, Any]:
-    workspace = visit.memory.workspace
-    session = visit.memory.tasks.session(session_id)
+def _opened(request: PageRequest, session_id: str) -> dict[str, Any]:
+    workspace = request.memory.workspace
+    session = request.memory.tasks.session(session_id)
     deliveries, config = workspace.journal.deliveries, workspace.config
     given = deliveries.of(session.id, *KINDS)[::-1]
     for delivery in given:
         delivery["bytes"] = len(delivery["text"].encode())
     saved_ids = {entry["id"]: None for d in reversed(deliveries.of(session.id, "saved")) for entry in d["notes"]}
-    start = min(visit.number("from"), max(len(given), len(saved_ids)))
+    start = min(request.number("from"), max(len(given), len(saved_ids)))
     end = start + _SHOWN
 
     handoff_budget = min(CONTEXT_BYTES, config.handoff.budget + config.brief.budget)
     return {
         "session": session,
-        "task": visit.memory.tasks.get(session.id),
+        "task": request.memory.tasks.get(session.id),
         "given": given[start:end],
         "saved": [note for note_id in list(saved_ids)[start:end] for note in workspace.catalog.matching(note_id)[:1]],
         "older": end * (end < max(len(given), len(saved_ids))),

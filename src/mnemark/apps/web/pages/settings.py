@@ -6,8 +6,8 @@ from importlib.metadata import distribution
 
 from starlette.responses import Response
 
-from mnemark.apps.web.page_request import Visit
-from mnemark.apps.web.site import Toast
+from mnemark.apps.web.page_request import PageRequest
+from mnemark.apps.web.server_state import Toast
 from mnemark.core.errors import Refused
 from mnemark.notes.note_types import note_types
 from mnemark.store import config_file
@@ -62,12 +62,12 @@ _REDRAWING = ("language", "modes.companion", "notes.preset")
 _UPGRADES = {"uv": "uv tool upgrade mnemark", "pipx": "pipx upgrade mnemark"}
 
 
-def show(visit: Visit) -> Response:
-    config = Config.load(visit.site.home)
+def show(request: PageRequest) -> Response:
+    config = Config.load(request.state.home)
     sections: dict[str, list[str]] = {title: [] for title in SECTIONS}
     for key in SETTINGS:
         sections[next(title for title, prefixes in SECTIONS.items() if key.startswith(prefixes))].append(key)
-    return visit.page(
+    return request.page(
         "settings.html",
         config=config,
         sections=sections,
@@ -79,8 +79,8 @@ def show(visit: Visit) -> Response:
     )
 
 
-def change(visit: Visit) -> Response:
-    key, typed = visit["key"], visit["value"]
+def change(request: PageRequest) -> Response:
+    key, typed = request["key"], request["value"]
     default = config_file.definition(key).default
     value: object
     if isinstance(default, list):
@@ -91,32 +91,32 @@ def change(visit: Visit) -> Response:
         value = config_file.from_words(key, [typed]) if typed.strip() else None
     if key == "llm.key_variable" and not re.fullmatch(r"(?:[A-Z_][A-Z0-9_]{0,63})?", typed.strip()):
         raise Refused("invalid-setting", "Give the name of the variable, such as MY_API_KEY, never the key itself.")
-    config_file.update(visit.site.home, {key: value})
-    if key in _REDRAWING or value is None or not visit.is_htmx:
-        return visit.done(visit.language("Saved."), visit.url("/settings"))
-    return visit.tell(Toast(visit.language("Saved.")))
+    config_file.update(request.state.home, {key: value})
+    if key in _REDRAWING or value is None or not request.is_htmx:
+        return request.done(request.language("Saved."), request.url("/settings"))
+    return request.toast(Toast(request.language("Saved.")))
 
 
-def add_type(visit: Visit) -> Response:
-    name = visit["name"].strip().lower()
+def add_type(request: PageRequest) -> Response:
+    name = request["name"].strip().lower()
     if not re.fullmatch(r"\w{1,40}", name) or name == "forgotten":
         raise Refused("invalid-setting", "A type's name is one word, of letters, digits and _.")
-    changes = {f"types.{name}.inject": "line", f"types.{name}.description": visit["description"].strip()}
-    if name in note_types(Config.load(visit.site.home)):
+    changes = {f"types.{name}.inject": "line", f"types.{name}.description": request["description"].strip()}
+    if name in note_types(Config.load(request.state.home)):
         raise Refused("invalid-setting", f"There is already a type {name}.")
-    config_file.update(visit.site.home, changes)
-    return visit.done(visit.language("Saved."), visit.url("/settings"))
+    config_file.update(request.state.home, changes)
+    return request.done(request.language("Saved."), request.url("/settings"))
 
 
-def move(visit: Visit) -> Response:
-    folder = os.path.expanduser(visit["folder"].strip())
-    if visit.site.is_demo:
+def move(request: PageRequest) -> Response:
+    folder = os.path.expanduser(request["folder"].strip())
+    if request.state.is_demo:
         raise Refused("demo", "The demo's store is thrown away, so it is not moved.")
     if not os.path.isabs(folder):
         raise Refused("schema-invalid", "Give the new folder's full path, or one that starts with ~/.")
-    moved = visit.memory.transfer.move(folder)
-    visit.site.surveys.clear()
-    return visit.done(visit.language("The store is now in {path}.", path=moved["to"]), visit.url("/settings"))
+    moved = request.memory.transfer.move(folder)
+    request.state.cache.clear()
+    return request.done(request.language("The store is now in {path}.", path=moved["to"]), request.url("/settings"))
 
 
 def _upgrade_command() -> str:

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mnemark.apps.web.site import Site
+from mnemark.apps.web.server_state import ServerState
 from mnemark.core.limits import NOTE_BYTES
 
 BODY_BYTES = 3 * NOTE_BYTES + 65_536  # the largest note, with every byte percent-encoded
@@ -26,10 +26,10 @@ _HEADERS = {
 _NO_TOKEN = "This page needs its link. Open the one that `mnemark ui` printed.\n请打开 `mnemark ui` 输出的链接。"
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, site: Site, port: int) -> None:
+class AccessControl:
+    def __init__(self, app: ASGIApp, state: ServerState, port: int) -> None:
         self._app = app
-        self._site = site
+        self._state = state
         # Cookies are not kept apart by port, and several pages may be running.
         self._cookie = f"mnemark-{port}"
 
@@ -37,7 +37,7 @@ class Guard:
         request = Request(scope)
         refusal = _refusal(request)
         has_link = not refusal and self._accepts_link(request.query_params.get("token", ""))
-        if not (refusal or has_link or _same(request.cookies.get(self._cookie, ""), self._site.token)):
+        if not (refusal or has_link or _same(request.cookies.get(self._cookie, ""), self._state.token)):
             refusal = 401, _NO_TOKEN
         elif not refusal and request.method == "POST" and not (has_link or "origin" in request.headers):
             refusal = 403, "A change needs the page's Origin header, or the token."
@@ -48,17 +48,17 @@ class Guard:
                 headers.update(_HEADERS)
                 headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
                 if has_link:
-                    headers.append("Set-Cookie", f"{self._cookie}={self._site.token}; Path=/; HttpOnly; SameSite=Lax")
+                    headers.append("Set-Cookie", f"{self._cookie}={self._state.token}; Path=/; HttpOnly; SameSite=Lax")
             await send(message)
 
         app = PlainTextResponse(refusal[1], refusal[0]) if refusal else self._app
         await app(scope, receive, send_with_headers)
 
     def _accepts_link(self, token: str) -> bool:
-        if _same(token, self._site.launch_token):
-            self._site.launch_token = ""
+        if _same(token, self._state.launch_token):
+            self._state.launch_token = ""
             return True
-        return _same(token, self._site.token)
+        return _same(token, self._state.token)
 
 
 def _refusal(request: Request) -> tuple[int, str] | None:

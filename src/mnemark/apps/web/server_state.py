@@ -20,7 +20,7 @@ class Toast:
 
 
 @dataclass
-class Site:
+class ServerState:
     """`folder` or `project` says which project opens first. `wired_home` is the store's path as hosts know it."""
 
     home: Home
@@ -31,10 +31,10 @@ class Site:
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     # For the browser's command line, which other users can read: it works once.
     launch_token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
-    surveys: dict[tuple[str, str], Any] = field(default_factory=dict)
+    cache: dict[tuple[str, str], Any] = field(default_factory=dict)
     _toasts: OrderedDict[str, Toast] = field(default_factory=OrderedDict)
 
-    def hold(self, toast: Toast) -> str:
+    def keep_toast(self, toast: Toast) -> str:
         """Keep a toast across a redirect, so that no link can put words on the page. Returns its key."""
         key = secrets.token_hex(6)
         self._toasts[key] = toast
@@ -42,5 +42,5 @@ class Site:
             self._toasts.popitem(last=False)
         return key
 
-    def take(self, key: str) -> Toast | None:
+    def pop_toast(self, key: str) -> Toast | None:
         return self._toasts.pop(key, None)
