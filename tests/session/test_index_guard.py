@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mnemark.hosts.hook_event import BEFORE_TOOL, HookEvent
+from mnemark.hosts.hook_event import HookEvent, Moment
 from mnemark.session.edit_preview import predict
 from mnemark.session.index_guard import check_edit
 from support.sandbox import hook, run
@@ -21,7 +21,7 @@ def written(path, text):
 
 
 def signal_for(path, tool, **arguments):
-    signal = HookEvent("claude-code", BEFORE_TOOL, "s", os.getcwd())
+    signal = HookEvent("claude-code", Moment.BEFORE_TOOL, "s", os.getcwd())
     signal.tool, signal.paths, signal.arguments = tool, [str(path)], arguments
     return signal
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mnemark.journal.events import Event
 from support.events import agent, edit, task_of, told, user
 
 REQUEST = "add rate limiting to the login route"
@@ -139,3 +140,9 @@ def test_words_for_the_summary_set_no_work():
 def test_words_said_again_stand_once_where_they_were_said_last():
     task = task_of(*told("keep the diff small", "fix the export", "keep the diff small"))
     assert [statement.text for statement in task.statements] == ["fix the export", "keep the diff small"]
+
+
+def test_a_message_that_was_stopped_and_typed_again_is_quoted_only_as_retyped():
+    stopped = Event("interrupted", "", {"refused": ""})
+    first, second = (f"the review has a comment about the retry loop, please {end}" for end in ("reply", "check it"))
+    assert [each.text for each in task_of(user(first), stopped, user(second)).statements] == [second]

@@ -29,6 +29,8 @@ def load(kind: type[T], data: object) -> T:
 @cache
 def _loader(kind: Any) -> Callable[[Any], Any]:
     origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return lambda data: data
     if origin is UnionType:  # only `X | None`
         present = _loader(arguments[0])
         return lambda data: None if data is None else present(data)

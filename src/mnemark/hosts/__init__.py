@@ -2,7 +2,7 @@
 
 Each host is a package of up to three modules, imported only when needed:
 
-- `hooks`: `parse(payload) -> Signal | None` and `answer(signal, reply) -> str`
+- `hooks`: `parse(payload) -> HookEvent | None` and `answer(hook, reply) -> str`
 - `transcript`: `ingest(workspace, path, ...)`, `transcripts()` and `facts_of(path)`
 - `wiring`: `WIRING`, which says what `mnemark setup` changes
 

@@ -11,9 +11,9 @@ from mnemark.journal.storage import Journal
 
 class Hooks(Protocol):
     def parse(self, payload: dict[str, Any]) -> HookEvent | None:
-        """The host's payload as a signal, or None for an event that is of no interest."""
+        """The host's payload in our terms, or None for an event that is of no interest."""
 
-    def answer(self, signal: HookEvent, reply: Reply) -> str:
+    def answer(self, hook: HookEvent, reply: Reply) -> str:
         """What to print so that the host does as `reply` says."""
 
 

@@ -1,22 +1,84 @@
 """What mnemark gave each session, what it has already shown in this context window, and who made a call."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction
+from mnemark.core.records import as_data, load
 from mnemark.journal import undo_log
 from mnemark.store.purge_markers import PurgeMarkers
 
 _CALLS_KEPT = 500
 _MARK = "INSERT OR IGNORE INTO marks VALUES (?, ?)"
 _NEXT_SESSION = ""
+_COLUMNS = ("number", "session", "kind", "at", "text")
 _RESUME_WITHIN_SECONDS = 3600
+
+
+class DeliveryKind(StrEnum):
+    BRIEF = "brief"
+    HANDOFF = "handoff"
+    COMPACTION = "compaction"
+    RECALL = "recall"
+    EDIT = "edit"
+    NUDGE = "nudge"
+    REMINDER = "reminder"
+    OPENED = "opened"
+    SAVED = "saved"
+
+
+@dataclass
+class ShownNote:
+    id: str = ""
+    name: str = ""
+    why: str = ""
+    bytes: int = 0
+    why_message: Any = None  # `why` in a form that the page can translate
+
+
+@dataclass
+class Delivery:
+    """The receipt for something that a session was given, or did with a note."""
+
+    kind: DeliveryKind
+    text: str = ""
+    notes: list[ShownNote] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # that were about to be edited
+    seq: int = 0  # the session's last event then
+    compaction: int = 0  # its number; 0 for a task taken over
+    served: int = 0  # the compactions up to this one need no further handoff
+    cause: str = ""  # of a handoff
+    trigger: str = ""  # of a compaction
+    freshness: str = ""  # of the checkpoint
+    number: int = 0
+    session: str = ""
+    at: str = ""
+
+    @property
+    def bytes(self) -> int:
+        return len(self.text.encode(errors="replace"))
+
+
+class Mark(StrEnum):
+    """Something that happens once in a context window."""
+
+    NOTE = "note"  # given in full
+    OFFERED = "offered"  # brought up for a prompt or an edit
+    RULE = "rule"
+    BRIEF = "brief"
+    HANDOFF = "handoff"
+    EDIT = "edit"
+    NUDGE = "nudge"
+    REMINDER = "reminder"
+    COMPACTING = "compacting"
+    HELD = "held"
+    OPENED = "opened"
+    REOPENED = "reopened"
 
 
 class Deliveries:
@@ -24,42 +86,31 @@ class Deliveries:
         self._db = db
         self._purged = purged
 
-    def add(self, session: str, kind: str, text: str, facts: dict[str, Any] | None = None) -> None:
-        """`kind` is brief, handoff, compaction, recall, edit, nudge, reminder, opened or saved."""
+    def add(self, session: str, delivery: Delivery) -> None:
         purged = self._purged
         if not purged.covers("session", session):
-            row = (
-                session,
-                kind,
-                stamp(),
-                purged.scrub(text),
-                purged.scrub(json.dumps(facts or {}, ensure_ascii=False)),
-            )
+            facts = {name: value for name, value in as_data(delivery).items() if name not in _COLUMNS and value}
+            text, encoded = purged.scrub(delivery.text), purged.scrub(json.dumps(facts, ensure_ascii=False))
+            row = (session, delivery.kind, stamp(), text, encoded)
             with Transaction(self._db):
                 number = self._db.execute("INSERT INTO deliveries VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
                 undo = "DELETE FROM deliveries WHERE number=? AND session=? AND kind=? AND at=?"
                 undo_log.record(self._db, undo, number, *row[:3])
 
-    def of(self, session: str = "", *kinds: str) -> list[dict[str, Any]]:
+    def of(self, session: str = "", *kinds: DeliveryKind) -> list[Delivery]:
         """Deliveries to one session, or to all, oldest first."""
-        conditions = ["session=?" if session else "?=''"]
-        if kinds:
-            conditions.append(f"kind IN ({','.join('?' * len(kinds))})")
-        rows = self._db.execute(
-            f"SELECT number, session, kind, at, text, facts FROM deliveries WHERE {' AND '.join(conditions)} "
-            "ORDER BY number",
-            (session, *kinds),
-        )
-        return [
-            {"number": number, "session": to, "kind": kind, "at": at, "text": text, **json.loads(facts)}
-            for number, to, kind, at, text, facts in rows
-        ]
+        kinds = kinds or tuple(DeliveryKind)
+        whose = "session=?" if session else "?=''"
+        return self._select(f"{whose} AND kind IN ({','.join('?' * len(kinds))}) ORDER BY number", session, *kinds)
 
-    def last(self, session: str, kind: str) -> dict[str, Any]:
-        """The facts of the latest delivery of a kind; empty if there was none."""
-        query = "SELECT facts FROM deliveries WHERE session=? AND kind=? ORDER BY number DESC LIMIT 1"
-        row = self._db.execute(query, (session, kind)).fetchone()
-        return json.loads(row[0]) if row else {}
+    def last(self, session: str, kind: DeliveryKind) -> Delivery:
+        """The latest of a kind; a blank one if there was none."""
+        found = self._select("session=? AND kind=? ORDER BY number DESC LIMIT 1", session, kind)
+        return found[0] if found else Delivery(kind)
+
+    def _select(self, condition: str, *values: str) -> list[Delivery]:
+        rows = self._db.execute(f"SELECT facts, {', '.join(_COLUMNS)} FROM deliveries WHERE {condition}", values)
+        return [load(Delivery, json.loads(facts) | dict(zip(_COLUMNS, row, strict=True))) for facts, *row in rows]
 
     def sessions(self, start: str = "") -> list[str]:
         """The ids, beginning with `start`, of the sessions that were given anything. The latest comes first."""
@@ -74,24 +125,30 @@ class Deliveries:
             (session, after),
         )
 
-    def marks(self, session: str) -> set[str]:
+    def claim(self, session: str, mark: Mark, *about: object) -> bool:
+        """Set a mark in this context window. Returns whether it is new, so that of racing hooks one wins."""
+        return self._set(session, _spelled(mark, about))
+
+    def has(self, session: str, mark: Mark, *about: object) -> bool:
+        query = "SELECT 1 FROM marks WHERE session=? AND mark=?"
+        return bool(session and self._db.execute(query, (session, _spelled(mark, about))).fetchone())
+
+    def count(self, session: str, mark: Mark) -> int:
+        return sum(each.partition(":")[0] == mark for each in self._marks(session))
+
+    def _marks(self, session: str) -> set[str]:
         return {mark for (mark,) in self._db.execute("SELECT mark FROM marks WHERE session=?", (session,))}
 
-    def mark(self, session: str, marks: Iterable[str]) -> int:
-        """Note things as shown in this context window. Returns how many were not yet, so one racer wins."""
-        rows = [(session, mark) for mark in marks]
-        if not rows:
-            return 0
+    def _set(self, session: str, mark: str) -> bool:
         with Transaction(self._db):
-            new = [row for row in rows if self._db.execute(_MARK, row).rowcount]
-            for row in new:
-                undo_log.record(self._db, "DELETE FROM marks WHERE session=? AND mark=?", *row)
-        return len(new)
+            if is_new := bool(self._db.execute(_MARK, (session, mark)).rowcount):
+                undo_log.record(self._db, "DELETE FROM marks WHERE session=? AND mark=?", session, mark)
+        return is_new
 
     def start_window(self, session: str) -> set[str]:
         """Clear the marks, and return them."""
         with Transaction(self._db):
-            marks = self.marks(session)
+            marks = self._marks(session)
             for mark in marks:
                 undo_log.record(self._db, _MARK, session, mark)
             self._db.execute("DELETE FROM marks WHERE session=?", (session,))
@@ -101,11 +158,11 @@ class Deliveries:
         """Have the project's next new session take over the task of `session`."""
         with Transaction(self._db):
             self.start_window(_NEXT_SESSION)
-            self.mark(_NEXT_SESSION, [f"{stamp()} {session}"])
+            self._set(_NEXT_SESSION, f"{stamp()} {session}")
 
     def take_queued_resume(self) -> str:
         """The session queued within the last hour, once."""
-        if not self.marks(_NEXT_SESSION) or not (queued := self.start_window(_NEXT_SESSION)):
+        if not self._marks(_NEXT_SESSION) or not (queued := self.start_window(_NEXT_SESSION)):
             return ""
         at, _, session = queued.pop().partition(" ")
         return session if at >= stamp(time.time() - _RESUME_WITHIN_SECONDS) else ""
@@ -119,3 +176,7 @@ class Deliveries:
         """The session that made a tool call, and whether a subagent did."""
         row = self._db.execute("SELECT session, subagent FROM calls WHERE id=?", (call_id,)).fetchone()
         return (row[0], bool(row[1])) if row else None
+
+
+def _spelled(mark: Mark, about: tuple[object, ...]) -> str:
+    return ":".join(map(str, (mark, *about)))

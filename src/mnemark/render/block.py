@@ -1,7 +1,5 @@
 """The one renderer for text bound for a model: it frames, escapes and budgets."""
 
-from __future__ import annotations
-
 import re
 
 from mnemark.core.limits import CONTEXT_BYTES, TOOL_RESULT_BYTES

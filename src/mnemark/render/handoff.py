@@ -179,7 +179,8 @@ def _add_steps(block: Block, task: Task) -> None:
         since = [step for step in task.steps if step.source is not StepSource.APPROVED and step.at >= plan.at]
         is_listed = len(since) >= max(plan.steps, 1)  # a todo list as long is the same steps in other words
         is_current = not task.thread or plan.at >= task.thread[0].at
-        if any(step.status.is_open for step in since) if is_listed else steps or is_current:
+        is_open = any(step.status.is_open for step in since) if is_listed else bool(steps) or is_current
+        if is_open or all(plan.at < each.at for each in task.statements):  # or the session began with it
             title = f'"{one_line(plan.text, 120)}" ' if plan.text else ""
             texts = " · ".join(one_line(step.text, 140) for step in steps if not is_listed)
             listed = f". Its steps, which may be done or not: {clip(texts, 1500)}" if texts else ""

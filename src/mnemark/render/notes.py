@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from mnemark.core.message import Message
+from mnemark.journal.deliveries import ShownNote
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.labels import labels
 from mnemark.notes.model import Note
@@ -32,20 +31,19 @@ def entry(catalog: Catalog, note: Note, form: str) -> str:
     return f"{head}{lead}: {clip(note.body, _FULL_BYTES, keep_end=True)}"
 
 
-def shown(note: Note, why: str, text: str) -> dict[str, Any]:
+def shown(note: Note, why: str, text: str) -> ShownNote:
     """The record of one injected note, as kept with a delivery."""
-    record = {"id": note.id, "name": note.name, "why": why, "bytes": size(text)}
-    return record | {"why_message": why.as_json()} if isinstance(why, Message) else record
+    return ShownNote(note.id, note.name, why, size(text), why.as_json() if isinstance(why, Message) else None)
 
 
-def add_notes(block: Block, catalog: Catalog, budget: int) -> list[dict[str, Any]]:
+def add_notes(block: Block, catalog: Catalog, budget: int) -> list[ShownNote]:
     """Preferences in full, then an index of the rest, in `budget` more bytes. Returns what was shown."""
     types = note_types(catalog.store.config)
     # A host that loads a folder itself is not sent it.
     folders = [layer.folder for layer in catalog.layers if not layer.host or layer.host != catalog.store.caller.host]
     block.budget = block.used + budget
     written = catalog.types()
-    added: list[dict[str, Any]] = []
+    added: list[ShownNote] = []
     for forms in (("full",), ("line", "name")):
         wanted = [word for word in written if type_of(word, types).inject in forms]
         section = "preferences" if "full" in forms else "index"

@@ -1,12 +1,17 @@
 """Before an edit: the guard, and what is known about the file. Before one of our tools: who is calling."""
 
-from __future__ import annotations
-
 import os
 import time
+from fnmatch import fnmatchcase
 
 from mnemark.core.message import Message
 from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
+from mnemark.render.block import Block
+from mnemark.render.quotes import rule_line
+from mnemark.session.capture import capture, task_of
+from mnemark.session.index_guard import check_edit
+from mnemark.session.note_offers import deliver, offerable
 from mnemark.session.workspace import Workspace
 from mnemark.task.cache import path_rules
 from mnemark.task.model import Rule, RuleStatus
@@ -16,29 +21,25 @@ _MOST_CITING = 5
 _SECONDS_FOR_REBUILDING = 2
 
 
-def on_before_tool(workspace: Workspace, signal: HookEvent) -> Reply:
-    if "mnemark_" in signal.tool and signal.call_id and signal.session:
-        workspace.journal.deliveries.note_call(signal.call_id, signal.session, signal.subagent)
-    if not signal.paths:
+def on_before_tool(workspace: Workspace, hook: HookEvent) -> Reply:
+    if "mnemark_" in hook.tool and hook.call_id and hook.session:
+        workspace.journal.deliveries.note_call(hook.call_id, hook.session, hook.subagent)
+    if not hook.paths:
         return Reply()
-    guarded = _guard(workspace, signal)
+    guarded = _guard(workspace, hook)
     if guarded.refusal or guarded.context:
         return guarded
-    paths = [workspace.relative(path, signal.cwd) for path in signal.paths[:_MOST_PATHS]]
-    rules = [rule for rule, named in _path_rules(workspace, signal) if any(_covers(n, p) for n in named for p in paths)]
+    paths = [workspace.relative(path, hook.cwd) for path in hook.paths[:_MOST_PATHS]]
+    rules = [rule for rule, named in _path_rules(workspace, hook) if any(_covers(n, p) for n in named for p in paths)]
     citing = _citing(workspace, paths) if workspace.config.recall.on_edit else {}
     if not rules and not citing:
         return Reply()
-    from mnemark.render.block import Block
-    from mnemark.render.quotes import rule_line
-    from mnemark.session.note_offers import deliver, offerable
-
     block, deliveries = Block(), workspace.journal.deliveries
     for rule in rules:
-        if signal.subagent or deliveries.mark(signal.session, [f"rule:{rule.text}"]):
+        if hook.subagent or deliveries.claim(hook.session, Mark.RULE, rule.text):
             block.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))
     offers = offerable(workspace, citing, _MOST_CITING)
-    return Reply(deliver(workspace, signal, "edit", offers, block=block, facts={"paths": paths}))
+    return Reply(deliver(workspace, hook, Delivery(DeliveryKind.EDIT, paths=paths), offers, block))
 
 
 def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
@@ -61,31 +62,24 @@ def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
     return found
 
 
-def _guard(workspace: Workspace, signal: HookEvent) -> Reply:
+def _guard(workspace: Workspace, hook: HookEvent) -> Reply:
     config = workspace.config
-    may_be_index = config.upkeep.guard_paths or any(path.lower().endswith(".md") for path in signal.paths)
+    may_be_index = config.upkeep.guard_paths or any(path.lower().endswith(".md") for path in hook.paths)
     if not config.upkeep.guard or not may_be_index:
         return Reply()
-    from mnemark.session.index_guard import check_edit
-
-    return check_edit(workspace, signal)
+    return check_edit(workspace, hook)
 
 
 def _covers(named: str, path: str) -> bool:
     """Whether a file, folder or glob that someone wrote covers `path`, at any depth."""
     if "*" not in named and "?" not in named:
         return f"/{named.strip('/')}/" in f"/{path}/"
-    from fnmatch import fnmatchcase
-
     return fnmatchcase(f"/{path}", "*/" + named.lstrip("/").replace("**/", "*"))
 
 
-def _path_rules(workspace: Workspace, signal: HookEvent) -> list[tuple[Rule, list[str]]]:
-    rules = path_rules(workspace.journal, signal.session)
-    if rules is None:
-        from mnemark.session.capture import capture, task_of
-
-        if session := capture(workspace, signal):
-            task_of(workspace, signal, session)
-            rules = path_rules(workspace.journal, signal.session)
+def _path_rules(workspace: Workspace, hook: HookEvent) -> list[tuple[Rule, list[str]]]:
+    rules = path_rules(workspace.journal, hook.session)
+    if rules is None and (session := capture(workspace, hook)):
+        task_of(workspace, hook, session)
+        rules = path_rules(workspace.journal, hook.session)
     return rules or []

@@ -1,7 +1,5 @@
 """Keeping the journal up with the hosts' transcripts."""
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import suppress

@@ -1,14 +1,13 @@
 """Around a compaction: capture, the optional gate, and the summariser's quotes."""
 
-from __future__ import annotations
-
 import sqlite3
+from dataclasses import replace
 
 from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.journal.events import USER, Event
 from mnemark.journal.storage import Session
 from mnemark.session.capture import capture, task_of
-from mnemark.session.prompt import COMPACTING
 from mnemark.session.workspace import Workspace
 from mnemark.task import summariser
 
@@ -18,33 +17,34 @@ _HELD = (
 )
 
 
-def on_before_compaction(workspace: Workspace, signal: HookEvent) -> Reply:
-    if signal.subagent or not (session := capture(workspace, signal)):
+def on_before_compaction(workspace: Workspace, hook: HookEvent) -> Reply:
+    if hook.subagent or not (session := capture(workspace, hook)):
         return Reply()
-    if signal.cause == "manual" and signal.text.strip() and not signal.read_only:
-        _keep_instructions(workspace, signal, session)
-    task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
-    is_gated = workspace.config.task.gate_manual_compaction and signal.cause == "manual"
-    if is_gated and task.freshness != "fresh" and task.work_in_window and deliveries.mark(session.id, ["held"]):
+    if hook.cause == "manual" and hook.text.strip() and not hook.read_only:
+        _keep_instructions(workspace, hook, session)
+    task, deliveries = task_of(workspace, hook, session), workspace.journal.deliveries
+    is_gated = workspace.config.task.gate_manual_compaction and hook.cause == "manual"
+    if is_gated and task.freshness != "fresh" and task.work_in_window and deliveries.claim(session.id, Mark.HELD):
         return Reply(refusal=_HELD)
-    facts = {"compaction": task.compactions + 1, "trigger": signal.cause, "freshness": task.freshness}
-    if deliveries.last(session.id, "compaction") != facts:
-        deliveries.add(session.id, "compaction", "", facts)
-    deliveries.mark(session.id, [COMPACTING])
+    receipt = Delivery(DeliveryKind.COMPACTION, compaction=task.compactions + 1, trigger=hook.cause)
+    receipt.freshness = task.freshness
+    if replace(deliveries.last(session.id, receipt.kind), number=0, session="", at="") != receipt:
+        deliveries.add(session.id, receipt)
+    deliveries.claim(session.id, Mark.COMPACTING)
     return Reply(for_summariser=summariser.INSTRUCTIONS if workspace.config.task.ask_summariser else "")
 
 
-def _keep_instructions(workspace: Workspace, signal: HookEvent, session: Session) -> None:
+def _keep_instructions(workspace: Workspace, hook: HookEvent, session: Session) -> None:
     """The transcript shows what followed /compact only once the handoff has been made."""
     try:
-        workspace.journal.record(session, Event(USER, signal.text.strip(), {"via": "compact"}))
+        workspace.journal.record(session, Event(USER, hook.text.strip(), {"via": "compact"}))
     except sqlite3.OperationalError as error:
-        signal.faults.append(error)
+        hook.faults.append(error)
 
 
-def on_after_compaction(workspace: Workspace, signal: HookEvent) -> Reply:
-    if not signal.subagent and (session := capture(workspace, signal)):
-        if workspace.config.task.ask_summariser and not signal.read_only:
-            summariser.accept_quotes(workspace.journal, session, signal.text)
-        task_of(workspace, signal, session)
+def on_after_compaction(workspace: Workspace, hook: HookEvent) -> Reply:
+    if not hook.subagent and (session := capture(workspace, hook)):
+        if workspace.config.task.ask_summariser and not hook.read_only:
+            summariser.accept_quotes(workspace.journal, session, hook.text)
+        task_of(workspace, hook, session)
     return Reply()

@@ -1,7 +1,5 @@
 """How much context is left before the host really compacts, which is well short of the window it reports."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from mnemark import hosts

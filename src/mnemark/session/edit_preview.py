@@ -1,7 +1,5 @@
 """What a Write, Edit, MultiEdit or apply_patch would make of a file, without making it."""
 
-from __future__ import annotations
-
 import os
 import time
 from typing import Any
@@ -15,17 +13,17 @@ from mnemark.session.index_cap import READABLE_BYTES, Fill, read_index
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
-def predict(signal: HookEvent, path: str) -> tuple[Fill, Fill] | None:
+def predict(hook: HookEvent, path: str) -> tuple[Fill, Fill] | None:
     """The file at the canonical `path`, before and after. None if there is no telling, or the tool will fail."""
-    arguments = signal.arguments
+    arguments = hook.arguments
     try:
         text = _text_of(path)
-        if signal.tool == "apply_patch":
-            after = _patched(arguments.get("command"), signal.cwd, path)
+        if hook.tool == "apply_patch":
+            after = _patched(arguments.get("command"), hook.cwd, path)
         elif isinstance(content := arguments.get("content"), str):
             after = Fill.of(content)
         else:
-            after = _edited(text, arguments.get("edits", [arguments]), signal.deadline)
+            after = _edited(text, arguments.get("edits", [arguments]), hook.deadline)
     except (OSError, Refused):
         return None  # a pipe, a device or an unreadable file is the host's business
     return None if after is None else (Fill.of(text), after)

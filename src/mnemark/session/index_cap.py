@@ -1,7 +1,5 @@
 """How big an index is, against what a host will load of it. The variables are Engramory's."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 
@@ -53,7 +51,7 @@ class Fill:
         self.bytes = size
 
     @classmethod
-    def of(cls, text: str) -> Fill:
+    def of(cls, text: str) -> "Fill":
         return cls(text.count("\n") + (text[-1:] not in ("", "\n")), len(text.encode(errors="replace")))
 
     @property
@@ -62,7 +60,7 @@ class Fill:
             return OVER
         return WARN if self.lines > threshold("WARN") or self.bytes > threshold("WARN_BYTES") else OK
 
-    def grew_past_cap(self, before: Fill) -> bool:
+    def grew_past_cap(self, before: "Fill") -> bool:
         return self.lines > max(before.lines, threshold("HARD")) or self.bytes > max(
             before.bytes, threshold("HARD_BYTES")
         )

@@ -1,7 +1,5 @@
 """The guard on an index that an agent edits itself. This part runs for every Markdown edit, so it only picks files."""
 
-from __future__ import annotations
-
 import os
 
 from mnemark.core.paths import canonical
@@ -9,6 +7,8 @@ from mnemark.hosts.claude_code import config_folder
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.notes.layers import claude_memory
 from mnemark.notes.model import INDEX_FILE
+from mnemark.render.block import Block
+from mnemark.session.edit_preview import predict
 from mnemark.session.index_cap import HOW_TO_SHRINK, OK, OVER, index_name
 from mnemark.session.workspace import Workspace
 
@@ -17,10 +17,10 @@ _ENGRAMORY_STATE = ".engramory-codex-state.json"
 _SUBAGENT_FOLDERS = ("agent-memory", "agent-memory-local")
 
 
-def check_edit(workspace: Workspace, signal: HookEvent) -> Reply:
+def check_edit(workspace: Workspace, hook: HookEvent) -> Reply:
     """A `refusal` denies the edit; a `context` is a warning. The guard never approves anything."""
     known = _known_indexes(workspace)
-    spelled = [os.path.join(signal.cwd, os.path.expanduser(path)) for path in signal.paths if "\0" not in path]
+    spelled = [os.path.join(hook.cwd, os.path.expanduser(path)) for path in hook.paths if "\0" not in path]
     indexes = {
         real
         for path in spelled
@@ -28,12 +28,9 @@ def check_edit(workspace: Workspace, signal: HookEvent) -> Reply:
     }
     if not indexes:
         return Reply()
-    from mnemark.render.block import Block
-    from mnemark.session.edit_preview import predict
-
     block, refused = Block(), False
     for path in sorted(indexes):
-        if (predicted := predict(signal, path)) is None:
+        if (predicted := predict(hook, path)) is None:
             continue
         before, after = predicted
         if after.grew_past_cap(before):

@@ -1,77 +1,70 @@
 """For a host that takes context only with a prompt or a tool's result, and compacts without saying so."""
 
-from __future__ import annotations
-
 import os
 
-from mnemark.hosts.hook_event import TURN, HookEvent, Reply
+from mnemark.hosts.hook_event import HookEvent, Moment, Reply
+from mnemark.journal.deliveries import DeliveryKind, Mark
 from mnemark.journal.events import COMPACTION
 from mnemark.journal.storage import Session
 from mnemark.session.capture import capture, task_of
 from mnemark.session.context_budget import Budget
+from mnemark.session.handoff import hand_over
+from mnemark.session.nudges import on_after_tool
+from mnemark.session.prompt import on_prompt
+from mnemark.session.start import on_start
 from mnemark.session.workspace import Workspace
 
-_OPENED = "opened"
-_REOPENED = "reopened:"
 _AHEAD = "ahead"
 
 
-def on_reopened(workspace: Workspace, signal: HookEvent) -> Reply:
+def on_reopened(workspace: Workspace, hook: HookEvent) -> Reply:
     """The next prompt gets the brief again, if it has changed."""
-    if signal.session:
-        workspace.journal.deliveries.mark(signal.session, [_REOPENED + os.urandom(6).hex()])
+    if hook.session:
+        workspace.journal.deliveries.claim(hook.session, Mark.REOPENED, os.urandom(6).hex())
     return Reply()
 
 
-def on_turn(workspace: Workspace, signal: HookEvent) -> Reply:
+def on_turn(workspace: Workspace, hook: HookEvent) -> Reply:
     """A prompt, which also opens the window if nothing has yet."""
-    from mnemark.session.prompt import on_prompt
-
-    opening = _handoff(workspace, signal)
-    if (cause := _cause_to_open(workspace, signal.session)) and not opening.context:
-        from mnemark.session.start import on_start
-
-        signal.cause = cause
-        opening = on_start(workspace, signal)
-        if signal.session:
-            workspace.journal.deliveries.mark(signal.session, [_OPENED])
-    return _joined(opening, on_prompt(workspace, signal))
+    opening = _handoff(workspace, hook)
+    if (cause := _cause_to_open(workspace, hook.session)) and not opening.context:
+        hook.cause = cause
+        opening = on_start(workspace, hook)
+        if hook.session:
+            workspace.journal.deliveries.claim(hook.session, Mark.OPENED)
+    return _joined(opening, on_prompt(workspace, hook))
 
 
-def on_tool_result(workspace: Workspace, signal: HookEvent) -> Reply:
-    from mnemark.session.nudges import on_after_tool
-
-    if signal.subagent:
+def on_tool_result(workspace: Workspace, hook: HookEvent) -> Reply:
+    if hook.subagent:
         return Reply()
-    if (handoff := _handoff(workspace, signal)).context:
+    if (handoff := _handoff(workspace, hook)).context:
         return handoff
-    return _joined(_about_edit(workspace, signal), on_after_tool(workspace, signal))
+    return _joined(_about_edit(workspace, hook), on_after_tool(workspace, hook))
 
 
 def _cause_to_open(workspace: Workspace, session: str) -> str:
     if not session:
         return "startup"
     deliveries = workspace.journal.deliveries
-    marks = deliveries.marks(session)
-    if deliveries.mark(session, [f"{_OPENED}:{mark}" for mark in marks if mark.startswith(_REOPENED)]):
+    if (times := deliveries.count(session, Mark.REOPENED)) and deliveries.claim(session, Mark.OPENED, times):
         return "resume"
-    return "" if _OPENED in marks else "startup"
+    return "" if deliveries.has(session, Mark.OPENED) else "startup"
 
 
-def _handoff(workspace: Workspace, signal: HookEvent) -> Reply:
-    if not (session := capture(workspace, signal)):
+def _handoff(workspace: Workspace, hook: HookEvent) -> Reply:
+    if not (session := capture(workspace, hook)):
         return Reply()
-    task = task_of(workspace, signal, session)
-    number, cause = _compaction_due(workspace, session, task.compactions, at_prompt=signal.kind == TURN)
-    claim = f"{cause}:{number}:{session.tokens}"
+    task = task_of(workspace, hook, session)
+    number, cause = _compaction_due(workspace, session, task.compactions, at_prompt=hook.moment is Moment.TURN)
+    deliveries, about = workspace.journal.deliveries, (cause, number, session.tokens)
     # The hooks of parallel tool calls race for it.
-    if not number or not workspace.journal.deliveries.mark(session.id, [claim]):
+    if not number or not deliveries.claim(session.id, Mark.HANDOFF, *about):
         return Reply()
-    from mnemark.session.start import hand_over
-
-    signal.cause = cause
-    reply = hand_over(workspace, signal, session, task, number)
-    workspace.journal.deliveries.mark(session.id, [_OPENED, claim])
+    hook.cause = cause
+    reply = hand_over(workspace, hook, session, task, number)
+    deliveries.claim(session.id, Mark.HANDOFF, *about)  # again, in the new window
+    deliveries.claim(session.id, Mark.OPENED)
     return reply
 
 
@@ -83,26 +76,26 @@ def _compaction_due(workspace: Workspace, session: Session, compactions: int, *,
     cut a single long turn in two and then waits for the next prompt, so that prompt is served again.
     """
     deliveries = workspace.journal.deliveries
-    last = deliveries.last(session.id, "handoff")
-    served = last.get("served", 0)
+    last = deliveries.last(session.id, DeliveryKind.HANDOFF)
+    served = last.served
     if (at_prompt or served <= compactions) and 0 < Budget(workspace, session).compacts_at <= session.tokens:
         return compactions + 1, _AHEAD
-    if compactions and served == compactions and last["cause"] == _AHEAD:
+    if compactions and served == compactions and last.cause == _AHEAD:
         *_, latest = workspace.journal.history.of_session(session.id, (COMPACTION,))
         # If the host went on for a while first, that handoff was compacted with the rest.
-        was_kept = f"{_AHEAD}:{compactions}:{latest.data.get('tokens')}" in deliveries.marks(session.id)
+        was_kept = deliveries.has(session.id, Mark.HANDOFF, _AHEAD, compactions, latest.data.get("tokens"))
         return 0 if was_kept else compactions, "compact"
     return compactions if compactions > served else 0, "compact"
 
 
-def _about_edit(workspace: Workspace, signal: HookEvent) -> Reply:
+def _about_edit(workspace: Workspace, hook: HookEvent) -> Reply:
     """What the before-tool hook had to say of this file, which the host could not carry then."""
-    if not signal.paths or not signal.session:
+    if not hook.paths or not hook.session:
         return Reply()
-    deliveries, path = workspace.journal.deliveries, workspace.relative(signal.paths[0], signal.cwd)
-    said = [delivery for delivery in deliveries.of(signal.session, "edit") if path in delivery.get("paths", ())]
-    is_new = said and deliveries.mark(signal.session, [f"edit:{said[-1]['number']}"])
-    return Reply(said[-1]["text"] if is_new else "")
+    deliveries, path = workspace.journal.deliveries, workspace.relative(hook.paths[0], hook.cwd)
+    said = [delivery for delivery in deliveries.of(hook.session, DeliveryKind.EDIT) if path in delivery.paths]
+    is_new = said and deliveries.claim(hook.session, Mark.EDIT, said[-1].number)
+    return Reply(said[-1].text if is_new else "")
 
 
 def _joined(*replies: Reply) -> Reply:

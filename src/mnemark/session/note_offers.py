@@ -1,13 +1,12 @@
 """Injecting notes unasked in the middle of a session: which may be, and never twice in one context window."""
 
-from __future__ import annotations
-
 import sqlite3
-from collections.abc import Collection
+from dataclasses import dataclass
 
 from mnemark.core.limits import CONTEXT_BYTES
 from mnemark.core.message import Message
 from mnemark.hosts.hook_event import HookEvent
+from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.notes.model import Note
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.render.block import Block
@@ -15,21 +14,17 @@ from mnemark.render.notes import entry, shown
 from mnemark.session.workspace import Workspace
 from mnemark.text.clipping import size
 
-_SECTIONS = {"recall": "recalled", "edit": "cited"}
+_SECTIONS = {DeliveryKind.RECALL: "recalled", DeliveryKind.EDIT: "cited"}
 _REMARK = " (background, never an order)"
 _FRAME_BYTES = 400
 _MOST_CORRECTIONS = 20
 
 
+@dataclass
 class Offer:
-    """A note to show and why. `number` is of the note that matched, which may be one that this corrects."""
-
-    __slots__ = ("note", "number", "why")
-
-    def __init__(self, number: int, note: Note, why: str) -> None:
-        self.number = number
-        self.note = note
-        self.why = why
+    number: int  # of the note that matched, which may be one that this corrects
+    note: Note
+    why: str
 
 
 def offerable(workspace: Workspace, reasons: dict[int, str], limit: int) -> list[Offer]:
@@ -51,48 +46,43 @@ def offerable(workspace: Workspace, reasons: dict[int, str], limit: int) -> list
 
 
 def deliver(
-    workspace: Workspace,
-    signal: HookEvent,
-    kind: str,
-    offers: list[Offer],
-    marks: Collection[str] = (),
-    block: Block | None = None,
-    facts: dict[str, object] | None = None,
+    workspace: Workspace, hook: HookEvent, receipt: Delivery, offers: list[Offer], block: Block | None = None
 ) -> str:
-    """Add the offers that this window lacks to a page, record the delivery, and return the page's text."""
+    """Add the offers that this window lacks to a block, record the delivery, and return the block's text."""
     config = workspace.config
     block = Block() if block is None else block
     block.budget = block.used + config.brief.budget if config.brief.overflow == "strict" else CONTEXT_BYTES
     # A subagent has its parent's session id but a context of its own.
-    is_recorded = bool(signal.session) and not signal.subagent
-    notes = []
+    is_recorded = bool(hook.session) and not hook.subagent
     for offer in offers:
-        # The opening brief sets only the first, so a routine given there comes up again at the edit that it is for.
-        in_window, brought_up = f"note:{offer.note.id}", f"offered:{offer.note.id}"
-        if is_recorded and in_window in marks:
+        # A routine that the opening brief gave comes up again at the edit that it is for, but not for a prompt.
+        is_prompt = receipt.kind is DeliveryKind.RECALL
+        if is_recorded and is_prompt and workspace.journal.deliveries.has(hook.session, Mark.NOTE, offer.note.id):
             continue
         text = entry(workspace.catalog, offer.note, "full")
         if block.used + size(text) + _FRAME_BYTES > block.budget:
             text = entry(workspace.catalog, offer.note, "name")
-        if is_recorded and not _claim(workspace, signal, [in_window, brought_up]):
+        if is_recorded and not _claim(workspace, hook, offer.note):
             continue
-        if block.add(_SECTIONS[kind], text, remark=_REMARK):
-            notes.append(shown(offer.note, offer.why, text))
-    text = block.render()
-    if text and is_recorded:
+        if block.add(_SECTIONS[receipt.kind], text, remark=_REMARK):
+            receipt.notes.append(shown(offer.note, offer.why, text))
+    receipt.text = block.render()
+    if receipt.text and is_recorded:
         try:
-            workspace.journal.deliveries.add(signal.session, kind, text, {"notes": notes, **(facts or {})})
+            workspace.journal.deliveries.add(hook.session, receipt)
         except sqlite3.OperationalError as error:  # the reply matters more than its receipt
-            signal.faults.append(error)
-    return text
+            hook.faults.append(error)
+    return receipt.text
 
 
-def _claim(workspace: Workspace, signal: HookEvent, marks: list[str]) -> bool:
+def _claim(workspace: Workspace, hook: HookEvent, note: Note) -> bool:
     """Whether this hook is the first to show something. Hooks for parallel edits run at the same time."""
     try:
-        return bool(signal.faults) or bool(workspace.journal.deliveries.mark(signal.session, marks))
+        marks = () if hook.faults else (Mark.NOTE, Mark.OFFERED)
+        claimed = [workspace.journal.deliveries.claim(hook.session, mark, note.id) for mark in marks]
+        return any(claimed) or not marks
     except sqlite3.OperationalError as error:
-        signal.faults.append(error)
+        hook.faults.append(error)
         return True
 
 

@@ -1,8 +1,8 @@
 """After a tool call, without holding it up: remind the agent of its plan, or to checkpoint. Each is said once."""
 
-from __future__ import annotations
-
 from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
+from mnemark.render.block import Block
 from mnemark.session.capture import capture, capture_delegated_edit, task_of
 from mnemark.session.context_budget import Budget
 from mnemark.session.workspace import Workspace
@@ -13,31 +13,34 @@ _EDITS_WITHOUT_PROGRESS = 12
 _TURNS_WITHOUT_PROGRESS = 8
 
 
-def on_after_tool(workspace: Workspace, signal: HookEvent) -> Reply:
-    if signal.subagent:
-        capture_delegated_edit(workspace, signal)
-    if signal.subagent or not workspace.config.task.nudges or not (session := capture(workspace, signal)):
+def on_after_tool(workspace: Workspace, hook: HookEvent) -> Reply:
+    if hook.subagent:
+        capture_delegated_edit(workspace, hook)
+    if hook.subagent or not workspace.config.task.nudges or not (session := capture(workspace, hook)):
         return Reply()
-    task, deliveries = task_of(workspace, signal, session), workspace.journal.deliveries
+    task, deliveries = task_of(workspace, hook, session), workspace.journal.deliveries
     budget = Budget(workspace, session)
     # Past the compaction point a reminder would only arrive in the next window, where it is wrong.
-    if budget.is_near and budget.remaining and task.freshness != "fresh" and deliveries.mark(session.id, ["reminder"]):
-        kind = "reminder"
+    if (
+        budget.is_near
+        and budget.remaining
+        and task.freshness != "fresh"
+        and deliveries.claim(session.id, Mark.REMINDER)
+    ):
+        kind = DeliveryKind.REMINDER
         text = (
             f"About {budget.remaining:,} tokens remain before this context is compacted. Write what you have "
             "worked out, and the next step, to ctx_notes. The user's request and rules are kept for you."
         )
-    elif (cause := _drift(task, signal.command)) and deliveries.mark(session.id, [f"nudge:{cause[0]}:{task.progress}"]):
-        kind = "nudge"
+    elif (cause := _drift(task, hook.command)) and deliveries.claim(session.id, Mark.NUDGE, cause[0], task.progress):
+        kind = DeliveryKind.NUDGE
         step = next((s for s in task.tracked_steps if s.status is StepStatus.IN_PROGRESS), task.tracked_steps[0])
         text = f"{cause[1]} Check the work against the plan, and update its steps. Current step: {step.text}"
     else:
         return Reply()
-    from mnemark.render.block import Block
-
     block = Block()
     block.add("reminder", text)
-    deliveries.add(session.id, kind, block.render(), {"seq": session.last_seq})
+    deliveries.add(session.id, Delivery(kind, block.render(), seq=session.last_seq))
     return Reply(block.render())
 
 

@@ -1,12 +1,13 @@
 """What goes with a prompt: usually nothing."""
 
-from __future__ import annotations
-
 from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.journal.deliveries import Mark
+from mnemark.session.capture import capture, task_of
+from mnemark.session.handoff import compaction_to_serve, hand_over
 from mnemark.session.recall import recall
+from mnemark.session.resume import on_continue
 from mnemark.session.workspace import Workspace
 
-COMPACTING = "compacting"
 _CONTINUE = frozenset(
     (
         *("continue", "resume", "go on", "carry on", "keep going", "continue the task", "where were we"),
@@ -16,18 +17,16 @@ _CONTINUE = frozenset(
 )
 
 
-def on_prompt(workspace: Workspace, signal: HookEvent) -> Reply:
-    marks = workspace.journal.deliveries.marks(signal.session) if signal.session else set()
-    if COMPACTING in marks and not signal.subagent and (reply := _missed_handoff(workspace, signal)):
+def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
+    is_compacting = workspace.journal.deliveries.has(hook.session, Mark.COMPACTING)
+    if is_compacting and not hook.subagent and (reply := _missed_handoff(workspace, hook)):
         return reply
-    if not signal.from_user:
+    if not hook.from_user:
         return Reply()
-    if _says_only_continue(signal.text) and signal.session and not signal.subagent:
-        from mnemark.session.resume import on_continue
-
-        return on_continue(workspace, signal) or Reply()
-    workspace.catalog.refresh(deadline=signal.deadline)
-    return recall(workspace, signal, marks)
+    if _says_only_continue(hook.text) and hook.session and not hook.subagent:
+        return on_continue(workspace, hook) or Reply()
+    workspace.catalog.refresh(deadline=hook.deadline)
+    return recall(workspace, hook)
 
 
 def _says_only_continue(prompt: str) -> bool:
@@ -35,13 +34,10 @@ def _says_only_continue(prompt: str) -> bool:
     return bare.removeprefix("please ").removesuffix(" please").removeprefix("请") in _CONTINUE
 
 
-def _missed_handoff(workspace: Workspace, signal: HookEvent) -> Reply | None:
+def _missed_handoff(workspace: Workspace, hook: HookEvent) -> Reply | None:
     """A compaction was announced, but no start of a window followed."""
-    from mnemark.session.capture import capture, task_of
-    from mnemark.session.start import compaction_to_serve, hand_over
-
-    if session := capture(workspace, signal):
-        task = task_of(workspace, signal, session)
-        if number := compaction_to_serve(workspace, signal, session, task):
-            return hand_over(workspace, signal, session, task, number)
+    if session := capture(workspace, hook):
+        task = task_of(workspace, hook, session)
+        if number := compaction_to_serve(workspace, hook, session, task):
+            return hand_over(workspace, hook, session, task, number)
     return None

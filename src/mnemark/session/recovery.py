@@ -1,7 +1,5 @@
 """Getting over a damaged database. A cache is rebuilt; a durable file is set aside, never deleted, and rebuilt."""
 
-from __future__ import annotations
-
 import os
 from contextlib import closing
 

@@ -43,6 +43,8 @@ def on_user(task: Task, event: Event) -> None:
         question = references.closing_question(reply)  # which may recast the items
         items += f" […] {question}" if question and question not in items else ""
     replies = is_reply(typed) and not any(passage.pasted for passage in passages)
+    if _is_retyped(task, typed):
+        task.statements = [each for each in task.statements if each.message != task.messages[-1].number]
     # Long afterwards a wrong pairing misleads more than none, so only a plain choice keeps its items.
     chosen = items if len(typed) <= _PLAIN_CHOICE_CHARACTERS else ""
     statements.add_message(task, message, chosen or (references.offer(reply) if replies else ""))
@@ -102,6 +104,14 @@ def _follows_on(task: Task, typed: str, reply: str) -> bool:
         return False
     is_asked = count <= _SHORT and bool(references.closing_question(reply))
     return is_asked or count <= _TERSE or re.match(_GOES_ON, lower) is not None
+
+
+def _is_retyped(task: Task, typed: str) -> bool:
+    """Whether the user stopped their last message before anything was done, to send it again with a change."""
+    if task.turn.state is not TurnState.INTERRUPTED or task.turn.words or not task.messages or task.messages[-1].calls:
+        return False
+    earlier = task.messages[-1].typed
+    return bool(earlier) and typed.startswith(earlier[: max(len(earlier) * 2 // 3, 20)])
 
 
 def _points_back(typed: str) -> bool:

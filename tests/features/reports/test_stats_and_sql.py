@@ -2,6 +2,7 @@ import pytest
 
 from mnemark.core.errors import Refused
 from mnemark.features.reports import sql
+from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from support.sandbox import run, run_json
 
 KEY = "ghp_" + "a1B2" * 9
@@ -15,7 +16,9 @@ def filled(memory, chat):
     memory.forget(memory.save("Deploys go through Heroku").name)
     chat.exchange("add a refund endpoint", "Done.")
     chat.stop()
-    memory.workspace.journal.deliveries.add(chat.session, "recall", "text", {"notes": [{"id": memory.get("cents").id}]})
+    memory.workspace.journal.deliveries.add(
+        chat.session, Delivery(DeliveryKind.RECALL, "text", [ShownNote(memory.get("cents").id)])
+    )
     return memory
 
 

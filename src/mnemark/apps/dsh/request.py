@@ -9,7 +9,7 @@ from typing import Any
 from mnemark.core.caller import Caller
 from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.hosts.dsh import HOST, audience
-from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 from mnemark.session.dispatch import handle
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
@@ -69,14 +69,14 @@ class Request:
     def workspace(self) -> Workspace:
         return Workspace.open(self.root, self.home, self.caller, session=self.session, lock_timeout=HOOK_LOCK_TIMEOUT)
 
-    def signal(self, kind: str, **fields: Any) -> HookEvent:
-        signal = HookEvent(HOST, kind, self.session, self.root)
-        signal.transcript = "" if self.subagent else self.text("log")
-        signal.subagent, signal.read_only = self.subagent, self.read_only
-        signal.may_use_model = True
-        signal.deadline = time.monotonic() + _SECONDS_FOR_READING
-        vars(signal).update(fields)
-        return signal
+    def hook(self, moment: Moment, **fields: Any) -> HookEvent:
+        hook = HookEvent(HOST, moment, self.session, self.root)
+        hook.transcript = "" if self.subagent else self.text("log")
+        hook.subagent, hook.read_only = self.subagent, self.read_only
+        hook.may_use_model = True
+        hook.deadline = time.monotonic() + _SECONDS_FOR_READING
+        vars(hook).update(fields)
+        return hook
 
-    def send(self, kind: str, **fields: Any) -> Reply:
-        return handle(self.home, self.signal(kind, **fields))
+    def send(self, moment: Moment, **fields: Any) -> Reply:
+        return handle(self.home, self.hook(moment, **fields))

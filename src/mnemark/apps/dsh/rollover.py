@@ -6,12 +6,12 @@ from mnemark.apps.dsh.request import Answer, Request
 from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
 from mnemark.core.limits import CONTEXT_BYTES
-from mnemark.hosts import hook_event
 from mnemark.hosts.dsh import speakers, thresholds
+from mnemark.hosts.hook_event import Moment
 from mnemark.render.block import tool_result
 from mnemark.render.handoff import handoff_text
 from mnemark.session.capture import capture
-from mnemark.session.start import hand_over
+from mnemark.session.handoff import hand_over
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.task.current import current_task
@@ -57,7 +57,7 @@ def summary(request: Request) -> Answer:
             raise Refused("no-memory", "Memory is not available in this conversation.")
         if request.data["ours"]:
             require_rollover(request.config, request.caller)
-        if refusal := request.send(hook_event.BEFORE_COMPACTION, cause=request.text("trigger")).refusal:
+        if refusal := request.send(Moment.BEFORE_COMPACTION, cause=request.text("trigger")).refusal:
             return {"code": "held", "refusal": refusal, "notice": refusal}
         require_rollover(request.config, request.caller)
         with request.workspace() as workspace:
@@ -72,7 +72,7 @@ def abandoned(request: Request) -> Answer:
     """A compaction that was begun did not take place, so its receipts are taken back."""
     if request.has_memory and not request.subagent:
         with request.workspace() as workspace:
-            if session := capture(workspace, request.signal(hook_event.AFTER_COMPACTION)):
+            if session := capture(workspace, request.hook(Moment.AFTER_COMPACTION)):
                 compactions = current_task(workspace.journal, session).compactions
                 workspace.journal.deliveries.withdraw_compactions(session.id, after=compactions)
     return {}
@@ -99,10 +99,10 @@ def receipt(request: Request) -> Answer:
 
 
 def _handoff(request: Request, workspace: Workspace) -> Answer:
-    signal = request.signal(hook_event.START, cause="compact", deadline=None)
-    session = capture(workspace, signal)
-    if signal.faults and not session:
-        raise signal.faults[0]
+    hook = request.hook(Moment.START, cause="compact", deadline=None)
+    session = capture(workspace, hook)
+    if hook.faults and not session:
+        raise hook.faults[0]
     task = current_task(workspace.journal, session) if session else None
     text = handoff_text(workspace, session, task) if session and task else ""
     if not (session and task and text and _is_recorded(workspace, session.id, request.data["messages"])):
@@ -114,7 +114,7 @@ def _handoff(request: Request, workspace: Workspace) -> Answer:
         raise Refused("too-small", _TOO_SMALL)
     # The brief follows at the next step, but after an overflow dsh repeats its request with no step between.
     with_notes = request.text("trigger") == "overflow" and room >= CONTEXT_BYTES
-    reply = hand_over(workspace, signal, session, task, task.compactions + 1, with_notes=with_notes)
+    reply = hand_over(workspace, hook, session, task, task.compactions + 1, with_notes=with_notes)
     return {"text": reply.context + POINTERS, "notice": reply.notice if request.config.brief.notices else ""}
 
 

@@ -6,10 +6,9 @@ from typing import Any
 
 from mnemark.apps.dsh.closed_paths import reaches_memory
 from mnemark.apps.dsh.request import Answer, Request
-from mnemark.hosts import hook_event
 from mnemark.hosts.dsh import speakers
 from mnemark.hosts.dsh.transcript import EDIT_TOOLS, SHELLS
-from mnemark.hosts.hook_event import Reply
+from mnemark.hosts.hook_event import Moment, Reply
 from mnemark.journal.authorship import without_program_text
 from mnemark.journal.reader import text_of
 from mnemark.render.block import Block
@@ -33,12 +32,12 @@ def step(request: Request) -> Answer:
     # Not looked at in mid-turn, when a change is usually a note that the agent has just saved.
     if (prompts or "notes" not in held) and (notes := _notes_digest(request)) != held.get("notes"):
         digests["notes"] = notes
-        replies.append(request.send(hook_event.START, cause="startup"))
+        replies.append(request.send(Moment.START, cause="startup"))
     if not request.subagent:
         # Sent with no prompt too, because it brings the handoff that follows a summary by the model.
-        replies.append(request.send(hook_event.PROMPT, text="\n".join(prompts), from_user=bool(prompts)))
+        replies.append(request.send(Moment.PROMPT, text="\n".join(prompts), from_user=bool(prompts)))
         command = next(filter(is_risky, request.data["commands"]), "")
-        replies.append(request.send(hook_event.AFTER_TOOL, command=command))
+        replies.append(request.send(Moment.AFTER_TOOL, command=command))
     return {
         "context": "\n".join(reply.context for reply in replies if reply.context),
         "digests": digests,
@@ -59,12 +58,12 @@ def before_tool(request: Request) -> Answer:
         return {}
     path = os.path.join(request.cwd, os.path.expanduser(path))
     as_claude: dict[str, Any] = {"tool": tool.title(), "arguments": {**arguments, "file_path": path}, "paths": [path]}
-    reply = request.send(hook_event.BEFORE_TOOL, **as_claude)
+    reply = request.send(Moment.BEFORE_TOOL, **as_claude)
     return {"refusal": reply.refusal, "context": reply.context}
 
 
 def stop(request: Request) -> Answer:
-    return {"notice": request.send(hook_event.STOP).notice} if request.has_memory else {}
+    return {"notice": request.send(Moment.STOP).notice} if request.has_memory else {}
 
 
 def _notes_digest(request: Request) -> int:
@@ -72,7 +71,7 @@ def _notes_digest(request: Request) -> int:
     block = Block()
     try:
         with request.workspace() as workspace:
-            workspace.catalog.refresh(deadline=request.signal(hook_event.START).deadline)
+            workspace.catalog.refresh(deadline=request.hook(Moment.START).deadline)
             add_notes(block, workspace.catalog, request.config.brief.budget)
     except Exception:
         return 0

@@ -7,19 +7,19 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import closing
-from typing import Any
 
 from mnemark.apps.dsh.request import Answer, Request
 from mnemark.core import clock
 from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.core.errors import StoreError
 from mnemark.hosts.dsh.transcript import transcripts
+from mnemark.journal.deliveries import Delivery, DeliveryKind
 from mnemark.session.workspace import Workspace
 from mnemark.store.project import Projects
 from mnemark.store.state import open_state
 
 _START_SECONDS = 30
-_LOADED = ("brief", "handoff", "recall", "edit", "opened")
+_LOADED = (DeliveryKind.BRIEF, DeliveryKind.HANDOFF, DeliveryKind.RECALL, DeliveryKind.EDIT, DeliveryKind.OPENED)
 _MOST_SHOWN = 100
 
 
@@ -74,17 +74,17 @@ def activity(request: Request) -> Answer:
     deliveries = []
     if request.session and (project := _project_of(request, or_latest=False)):
         with Workspace.open("", request.home, project=project) as workspace:
-            deliveries = workspace.journal.deliveries.of(request.session, *_LOADED, "saved")
+            deliveries = workspace.journal.deliveries.of(request.session, *_LOADED, DeliveryKind.SAVED)
     return {
-        "loaded": [_entry(delivery) for delivery in deliveries if delivery["kind"] in _LOADED][-_MOST_SHOWN:],
-        "saved": [_entry(delivery) for delivery in deliveries if delivery["kind"] == "saved"][-_MOST_SHOWN:],
+        "loaded": [_entry(delivery) for delivery in deliveries if delivery.kind in _LOADED][-_MOST_SHOWN:],
+        "saved": [_entry(delivery) for delivery in deliveries if delivery.kind is DeliveryKind.SAVED][-_MOST_SHOWN:],
     }
 
 
-def _entry(delivery: dict[str, Any]) -> dict[str, str]:
-    names = ", ".join(f"{note['name']}.md" for note in delivery.get("notes", ()))
-    label = f"{clock.local(delivery['at'])} {delivery['kind']}" + (f": {names}" if names else "")
-    return {"label": label, "text": delivery["text"] or names}
+def _entry(delivery: Delivery) -> dict[str, str]:
+    names = ", ".join(f"{note.name}.md" for note in delivery.notes)
+    label = f"{clock.local(delivery.at)} {delivery.kind}" + (f": {names}" if names else "")
+    return {"label": label, "text": delivery.text or names}
 
 
 def _project_of(request: Request, or_latest: bool = True) -> str:

@@ -45,7 +45,7 @@ def answer(
         event.cwd = _located(event.cwd, call.folder) or call.folder or os.getcwd()
         event.transcript = _located(event.transcript, call.folder)
         event.read_only, event.may_use_model = "--read-only" in call.arguments, may_use_model
-        seconds = _SECONDS_AT_EXIT if event.event == "SessionEnd" else _SECONDS_FOR_READING
+        seconds = _SECONDS_AT_EXIT if event.name == "SessionEnd" else _SECONDS_FOR_READING
         event.deadline = started + min(seconds, seconds_left / 2)
         return hooks.answer(event, handle(home, event))
     except Exception as error:

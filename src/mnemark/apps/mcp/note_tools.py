@@ -7,6 +7,7 @@ from mnemark.apps.mcp.owners import grouped_by_owner, note_owner
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core import clock
 from mnemark.features.notes.source import find_source
+from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from mnemark.journal.events import Event
 from mnemark.notes.labels import labels
 from mnemark.notes.model import GLOBAL, PROJECT
@@ -128,8 +129,8 @@ def memory_get(memory: Memory, ids: list[str]) -> str:
     """Open notes by name or id."""
     notes = [memory.get(reference) for reference in ids[:_MOST_OPENED]]
     if session := memory.workspace.caller.session:
-        opened = [{"id": note.id, "name": note.name} for note in notes]
-        memory.workspace.journal.deliveries.add(session, "opened", "", {"notes": opened})
+        opened = [ShownNote(note.id, note.name) for note in notes]
+        memory.workspace.journal.deliveries.add(session, Delivery(DeliveryKind.OPENED, notes=opened))
     texts = []
     for note in notes:
         facts = [

@@ -10,6 +10,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.paths import slug
 from mnemark.features.notes.conflict_marks import link, relink
 from mnemark.features.notes.details import Details, fields_of, source_of
+from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from mnemark.notes.catalog import Subset
 from mnemark.notes.citation_capture import cited_fields
 from mnemark.notes.citation_check import Citation, fingerprints_of
@@ -281,6 +282,6 @@ class Notes:
 
     def _receipted(self, saved: Saved) -> Saved:
         if session := self.workspace.caller.session:
-            facts = {"notes": [{"id": saved.note.id, "name": saved.name, "why": saved.outcome}]}
-            self.workspace.journal.deliveries.add(session, "saved", "", facts)
+            note = ShownNote(saved.note.id, saved.name, saved.outcome)
+            self.workspace.journal.deliveries.add(session, Delivery(DeliveryKind.SAVED, notes=[note]))
         return saved

@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from mnemark.core.errors import NotFound
+from mnemark.journal.deliveries import Delivery, DeliveryKind
 from mnemark.session.catch_up import catch_up
 from mnemark.session.workspace import Workspace
-from mnemark.text.clipping import size
 
 _WHY = {
     "full": "its type is given in full",
@@ -24,18 +24,18 @@ def of_session(workspace: Workspace, reference: str = "") -> dict[str, Any]:
     catch_up(workspace, session)
     deliveries = workspace.journal.deliveries.of(session)
     opened = _opened(workspace, session, deliveries)
-    given = [described(delivery, opened) for delivery in deliveries if delivery["text"]]
+    given = [described(delivery, opened) for delivery in deliveries if delivery.text]
     return {"session": session, "bytes": sum(d["bytes"] for d in given), "deliveries": given, "opened": sorted(opened)}
 
 
 def usage(workspace: Workspace) -> list[dict[str, Any]]:
     """For each note, the number of sessions that were given it, that opened it, and that did both."""
-    sessions: dict[str, list[dict[str, Any]]] = {}
+    sessions: dict[str, list[Delivery]] = {}
     for delivery in workspace.journal.deliveries.of():
-        sessions.setdefault(delivery["session"], []).append(delivery)
+        sessions.setdefault(delivery.session, []).append(delivery)
     counts: dict[str, Counter[str]] = {"injected": Counter(), "opened": Counter(), "both": Counter()}
     for session, deliveries in sessions.items():
-        injected = {note["name"] for d in deliveries if d["text"] for note in d.get("notes", ())}
+        injected = {note.name for d in deliveries if d.text for note in d.notes}
         opened = _opened(workspace, session, deliveries)
         for key, names in (("injected", injected), ("opened", opened), ("both", injected & opened)):
             counts[key].update(names)
@@ -43,18 +43,18 @@ def usage(workspace: Workspace) -> list[dict[str, Any]]:
     return [{"name": name, **{key: count[name] for key, count in counts.items()}} for name, _ in ranked]
 
 
-def described(delivery: dict[str, Any], opened: set[str]) -> dict[str, Any]:
+def described(delivery: Delivery, opened: set[str]) -> dict[str, Any]:
     notes = [
-        {key: value for key, value in note.items() if key != "why_message"}
-        | {"why": _WHY.get(note["why"], note["why"]), "opened": note["name"] in opened}
-        for note in delivery.get("notes", ())
+        {"id": note.id, "name": note.name, "bytes": note.bytes}
+        | {"why": _WHY.get(note.why, note.why), "opened": note.name in opened}
+        for note in delivery.notes
     ]
-    return {**{key: delivery[key] for key in ("kind", "at", "text")}, "bytes": size(delivery["text"]), "notes": notes}
+    return {"kind": delivery.kind, "at": delivery.at, "text": delivery.text, "bytes": delivery.bytes, "notes": notes}
 
 
-def _opened(workspace: Workspace, session: str, deliveries: list[dict[str, Any]]) -> set[str]:
+def _opened(workspace: Workspace, session: str, deliveries: list[Delivery]) -> set[str]:
     """The names of the notes that a session opened, with memory_get or by reading the file."""
-    names = {note["name"] for delivery in deliveries if delivery["kind"] == "opened" for note in delivery["notes"]}
+    names = {note.name for delivery in deliveries if delivery.kind is DeliveryKind.OPENED for note in delivery.notes}
     folders = tuple(layer.folder + os.sep for layer in workspace.catalog.layers)
     for event in workspace.journal.history.tool_calls_mentioning(session, ".md"):
         path = str(event.data.get("path", ""))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mnemark.features.reports.deliveries import described
+from mnemark.journal.deliveries import Delivery, DeliveryKind
 from mnemark.render.block import Block
 from mnemark.render.notes import add_notes, entry, shown
 from mnemark.session.recall import matching_words
@@ -21,5 +22,5 @@ def preview(workspace: Workspace, prompt: str | None = None) -> dict[str, Any]:
         offers += matching_meaning(workspace, prompt, offers)
         texts = [(offer, entry(workspace.catalog, offer.note, "full")) for offer in offers]
         notes = [shown(offer.note, offer.why, text) for offer, text in texts if block.add("recalled", text)]
-    kind = "brief" if prompt is None else "recall"
-    return described({"kind": kind, "at": "", "text": block.render(), "notes": notes}, set())
+    kind = DeliveryKind.BRIEF if prompt is None else DeliveryKind.RECALL
+    return described(Delivery(kind, block.render(), notes), set())

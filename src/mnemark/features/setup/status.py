@@ -15,6 +15,7 @@ from mnemark.features.model.ledger import model_status
 from mnemark.features.setup.installer import Installer
 from mnemark.hosts.settings.model import Launcher, Wiring
 from mnemark.journal import events as kinds
+from mnemark.journal.deliveries import DeliveryKind
 from mnemark.notes.catalog import Subset
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
@@ -103,9 +104,9 @@ def _project(workspace: Workspace) -> dict[str, Any]:
 def _reminder_outcomes(workspace: Workspace) -> dict[str, int]:
     """Whether a checkpoint followed each reminder before the compaction did."""
     outcomes = Counter({"followed": 0, "ignored": 0, "waiting": 0})
-    for reminder in workspace.journal.deliveries.of("", "reminder"):
+    for reminder in workspace.journal.deliveries.of("", DeliveryKind.REMINDER):
         after = workspace.journal.history.next_stored(
-            reminder["session"], reminder["seq"], kinds.CHECKPOINT, kinds.COMPACTION
+            reminder.session, reminder.seq, kinds.CHECKPOINT, kinds.COMPACTION
         )
         outcomes["waiting" if after is None else "followed" if after.kind == kinds.CHECKPOINT else "ignored"] += 1
     return dict(outcomes)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mnemark.journal import events as kinds
+from mnemark.journal.deliveries import DeliveryKind
 from mnemark.journal.storage import Journal, Session
 
 
@@ -16,10 +17,10 @@ def receipts(journal: Journal, session: Session) -> list[dict[str, Any]]:
 
     for number, event in enumerate(journal.history.of_session(session.id, (kinds.COMPACTION,)), 1):
         receipt(number, event.at).update(trigger=event.data.get("trigger", ""), position=event.position)
-    for delivery in journal.deliveries.of(session.id, "compaction", "handoff"):
-        if delivery.get("compaction"):
-            entry = receipt(delivery["compaction"], delivery["at"])
-            entry.update(freshness=delivery["freshness"], trigger=entry["trigger"] or delivery.get("trigger", ""))
-            if delivery["kind"] == "handoff":
-                entry.update(delivered=True, handoff=delivery["text"], bytes=len(delivery["text"].encode()))
+    for delivery in journal.deliveries.of(session.id, DeliveryKind.COMPACTION, DeliveryKind.HANDOFF):
+        if delivery.compaction:
+            entry = receipt(delivery.compaction, delivery.at)
+            entry.update(freshness=delivery.freshness, trigger=entry["trigger"] or delivery.trigger)
+            if delivery.kind is DeliveryKind.HANDOFF:
+                entry.update(delivered=True, handoff=delivery.text, bytes=delivery.bytes)
     return [found[number] for number in sorted(found)]

@@ -3,49 +3,47 @@
 Nothing is injected from SessionStart: a resumed session drops the message that carried it, the user's prompt included.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any
 
 from mnemark.hosts import hook_event, hook_format
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL
-from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 
 OWN_TOOLS = "mcp_mnemark_"
 _KINDS = {
-    "SessionStart": hook_event.REOPENED,
-    "BeforeAgent": hook_event.TURN,
-    "BeforeTool": hook_event.BEFORE_TOOL,
-    "AfterTool": hook_event.TOOL_RESULT,
-    "AfterAgent": hook_event.STOP,
-    "SessionEnd": hook_event.STOP,
+    "SessionStart": Moment.REOPENED,
+    "BeforeAgent": Moment.TURN,
+    "BeforeTool": Moment.BEFORE_TOOL,
+    "AfterTool": Moment.TOOL_RESULT,
+    "AfterAgent": Moment.STOP,
+    "SessionEnd": Moment.STOP,
 }
 _TOOLS = {**EDIT_TOOLS, SHELL_TOOL: "Bash"}
 _TAIL_BYTES = 200_000
 
 
 def parse(payload: dict[str, Any]) -> HookEvent | None:
-    signal = hook_format.parse(HOST, payload, _KINDS, _TOOLS)
-    if signal is None or (signal.kind == hook_event.REOPENED and signal.cause != "resume"):
+    hook = hook_format.parse(HOST, payload, _KINDS, _TOOLS)
+    if hook is None or (hook.moment is Moment.REOPENED and hook.cause != "resume"):
         return None
-    if signal.tool:
-        signal.subagent = _is_delegated(signal.transcript, payload["tool_name"])
-    if signal.tool.startswith(OWN_TOOLS):
-        signal.call_id = hook_format.new_call_id()
-    return signal
+    if hook.tool:
+        hook.subagent = _is_delegated(hook.transcript, payload["tool_name"])
+    if hook.tool.startswith(OWN_TOOLS):
+        hook.call_id = hook_format.new_call_id()
+    return hook
 
 
-def answer(signal: HookEvent, reply: Reply) -> str:
+def answer(hook: HookEvent, reply: Reply) -> str:
     specific: dict[str, Any] = {}
-    if signal.kind != hook_event.BEFORE_TOOL:
+    if hook.moment is not Moment.BEFORE_TOOL:
         specific = {"additionalContext": reply.context} if reply.context else {}
     elif reply.refusal:
         return json.dumps({"decision": "deny", "reason": reply.refusal})
-    elif signal.call_id:
-        specific = {"tool_input": {**signal.arguments, hook_event.CALL_ARGUMENT: signal.call_id}}
-    return hook_format.output(signal, specific, reply.notice)
+    elif hook.call_id:
+        specific = {"tool_input": {**hook.arguments, hook_event.CALL_ARGUMENT: hook.call_id}}
+    return hook_format.output(hook, specific, reply.notice)
 
 
 def _is_delegated(transcript: str, tool: str) -> bool:

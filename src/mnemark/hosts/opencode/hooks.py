@@ -1,7 +1,5 @@
 """What plugin.js sends: Claude Code's events and fields, with OpenCode's tools."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any
@@ -26,26 +24,26 @@ def parse(payload: dict[str, Any]) -> HookEvent | None:
         payload = {**payload, "tool_input": {_ARGUMENTS.get(key, key): value for key, value in arguments.items()}}
     if isinstance(prompt := payload.get("prompt"), str):
         payload = {**payload, "prompt": unquoted(prompt)}
-    if (signal := hook_format.parse(HOST, payload, tools=_TOOLS)) is None:
+    if (hook := hook_format.parse(HOST, payload, tools=_TOOLS)) is None:
         return None
-    if signal.tool.startswith("mnemark_"):
-        signal.call_id = hook_format.new_call_id()
+    if hook.tool.startswith("mnemark_"):
+        hook.call_id = hook_format.new_call_id()
     try:
-        found = database.locate(signal.session)
+        found = database.locate(hook.session)
     except (Refused, OSError) as error:
-        signal.faults.append(error)
-        return signal
+        hook.faults.append(error)
+        return hook
     if found:
-        signal.transcript = os.path.join(*found)
-        signal.subagent, signal.session = found[1] != signal.session, found[1]
-    return signal
+        hook.transcript = os.path.join(*found)
+        hook.subagent, hook.session = found[1] != hook.session, found[1]
+    return hook
 
 
-def answer(signal: HookEvent, reply: Reply) -> str:
+def answer(hook: HookEvent, reply: Reply) -> str:
     fields = {
         "context": reply.context or reply.for_summariser,
         "notice": reply.notice,
         "refusal": reply.refusal,
-        "arguments": signal.call_id and {hook_event.CALL_ARGUMENT: signal.call_id},
+        "arguments": hook.call_id and {hook_event.CALL_ARGUMENT: hook.call_id},
     }
     return json.dumps({key: value for key, value in fields.items() if value}) if any(fields.values()) else ""

@@ -32,5 +32,5 @@ class PluginHooks:
     def parse(self, payload: dict[str, Any]) -> HookEvent | None:
         return None if is_set_up(self._host) else hosts.hooks(self._host).parse(payload)
 
-    def answer(self, signal: HookEvent, reply: Reply) -> str:
-        return hosts.hooks(self._host).answer(signal, reply)
+    def answer(self, hook: HookEvent, reply: Reply) -> str:
+        return hosts.hooks(self._host).answer(hook, reply)

@@ -8,16 +8,17 @@ from mnemark.apps.web import change_cache
 from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.pages.tasks import sessions
 from mnemark.core.limits import CONTEXT_BYTES
+from mnemark.journal.deliveries import DeliveryKind
 
 _SHOWN = 25
 KINDS = {
-    "brief": "At the start",
-    "handoff": "Handoff",
-    "recall": "Recalled for a prompt",
-    "edit": "Before an edit",
-    "nudge": "Reminder of the plan",
-    "reminder": "Reminder to checkpoint",
-    "opened": "Opened by the agent",
+    DeliveryKind.BRIEF: "At the start",
+    DeliveryKind.HANDOFF: "Handoff",
+    DeliveryKind.RECALL: "Recalled for a prompt",
+    DeliveryKind.EDIT: "Before an edit",
+    DeliveryKind.NUDGE: "Reminder of the plan",
+    DeliveryKind.REMINDER: "Reminder to checkpoint",
+    DeliveryKind.OPENED: "Opened by the agent",
 }
 REASONS = {"full": "its type is always given in full", "line": "one line in the index", "name": "named in the index"}
 
@@ -37,9 +38,7 @@ def _opened(request: PageRequest, session_id: str) -> dict[str, Any]:
     session = request.memory.tasks.session(session_id)
     deliveries, config = workspace.journal.deliveries, workspace.config
     given = deliveries.of(session.id, *KINDS)[::-1]
-    for delivery in given:
-        delivery["bytes"] = len(delivery["text"].encode())
-    saved_ids = {entry["id"]: None for d in reversed(deliveries.of(session.id, "saved")) for entry in d["notes"]}
+    saved_ids = {entry.id: None for d in reversed(deliveries.of(session.id, DeliveryKind.SAVED)) for entry in d.notes}
     start = min(request.number("from"), max(len(given), len(saved_ids)))
     end = start + _SHOWN
 
@@ -51,11 +50,11 @@ def _opened(request: PageRequest, session_id: str) -> dict[str, Any]:
         "saved": [note for note_id in list(saved_ids)[start:end] for note in workspace.catalog.matching(note_id)[:1]],
         "older": end * (end < max(len(given), len(saved_ids))),
         "totals": {
-            "bytes": sum(delivery["bytes"] for delivery in given),
-            "notes": len({entry["id"] for delivery in given for entry in delivery.get("notes", ())}),
+            "bytes": sum(delivery.bytes for delivery in given),
+            "notes": len({entry.id for delivery in given for entry in delivery.notes}),
             "saved": len(saved_ids),
         },
-        "budgets": dict.fromkeys(KINDS, config.brief.budget) | {"handoff": handoff_budget},
+        "budgets": dict.fromkeys(KINDS, config.brief.budget) | {DeliveryKind.HANDOFF: handoff_budget},
         "kinds": KINDS,
         "reasons": REASONS,
     }
