@@ -41,7 +41,7 @@ def real_messages(folder, label):
     lines = gzip.decompress((folder / "sessions" / f"{label['id']}.jsonl.gz").read_bytes()).split(b"\n")
     reader = {"claude-code": ClaudeReader, "codex": CodexReader}[label["host"]]({})
     events = [event for line in lines[: label["cut"]] for event in reader.read(json.loads(line)) or ()]
-    said = [event.text for event in events if event.kind == "user" or event.data.get("typed")]
+    said = [event.text for event in events if event.kind == "user" or event.data.typed]
     return [found for text in said if (found := sentences(typed_text(text)))]
 
 

@@ -18,7 +18,7 @@ from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.codex.transcript import CodexReader
 from mnemark.hosts.settings import jsonc
 from mnemark.journal.cleaning import is_own_command, without_own_output
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.quotes import as_typed
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import Layer
@@ -60,8 +60,8 @@ def transcripts(text: str) -> None:
 
 def task(text: str) -> None:
     text = text.encode(errors="replace").decode()  # as the journal stores it
-    events = [Event("user", text), Event("agent", text, {"final": True}), Event("approved_plan", text)]
-    events += [Event("command", text, {"command": text, "ok": ok, "exit": 1}) for ok in (False, True)]
+    events = [Event(Kind.USER, text), Event(Kind.AGENT, text, EventData(final=True)), Event(Kind.APPROVED_PLAN, text)]
+    events += [Event(Kind.COMMAND, text, EventData(command=text, ok=ok, exit=1)) for ok in (False, True)]
     assert all(rule.text in text for rule in fold(Task(), events).rules)
     assert as_typed(text[:200], text) in text
 

@@ -19,7 +19,9 @@ def read(request, memory, chat):
             chat.path.write_bytes(b"".join(lines[:count]))
             assert memory.ingest(chat.path).skipped == 0
         journal = memory.workspace.journal
-        return [(e.kind, e.text, e.data) for e in journal.history.of_session(journal.session(chat.session).id, kinds)]
+        return [
+            (e.kind, e.text, vars(e.data)) for e in journal.history.of_session(journal.session(chat.session).id, kinds)
+        ]
 
     return read
 

@@ -31,7 +31,7 @@ def test_text_with_no_stop_reason_ends_the_turn_only_if_no_call_follows(chat, me
         else:
             chat.bash("pytest")
     chat.stop()
-    said = [(event.text, event.data) for event in memory.tasks.events(chat.session) if event.kind == "agent"]
+    said = [(event.text, vars(event.data)) for event in memory.tasks.events(chat.session) if event.kind == "agent"]
     assert said == [("Done with the table.", {}), ("All done.", {"final": True, "unsure": True})]
 
 

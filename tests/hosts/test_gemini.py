@@ -73,7 +73,7 @@ def gemini(project):
 
 def events_in(memory, chat):
     memory.ingest(chat.path, host="gemini")
-    return [(event.kind, event.text, event.data) for event in memory.tasks.events(chat.session)]
+    return [(event.kind, event.text, vars(event.data)) for event in memory.tasks.events(chat.session)]
 
 
 def test_the_reader_keeps_each_thing_once_and_nothing_of_the_hosts(gemini, memory):
@@ -213,8 +213,8 @@ def test_answers_and_background_commands_are_told_apart_from_tool_output(gemini,
     gemini.tool("run_shell_command", {"command": "pytest"}, "Command moved to background (PID: 7).")
     memory.ingest(gemini.path, "gemini")
     *answers, command = list(memory.workspace.journal.history.as_stored())[1:]
-    assert [(answer.text, answer.data["typed"]) for answer in answers] == [("SQS", False), (RULE, True)]
-    assert command.data["background"]
+    assert [(answer.text, answer.data.typed) for answer in answers] == [("SQS", False), (RULE, True)]
+    assert command.data.background
 
 
 def test_the_users_command_a_refusal_and_a_forced_retry(gemini, memory):
@@ -234,7 +234,7 @@ def test_the_users_command_a_refusal_and_a_forced_retry(gemini, memory):
     gemini.user("System: Please continue.")
     gemini.write(gemini.message("info", "Request cancelled."))
     memory.ingest(gemini.path, "gemini")
-    assert [(event.kind, event.text, event.data) for event in memory.workspace.journal.history.as_stored()] == [
+    assert [(event.kind, event.text, vars(event.data)) for event in memory.workspace.journal.history.as_stored()] == [
         ("command", "Monday", {"command": "echo `date`", "ok": True, "exit": None, "user_ran": True}),
         ("interrupted", "", {"refused": "run_shell_command: rm x"}),
         ("prompted", "System: Please continue.", {}),

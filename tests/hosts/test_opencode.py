@@ -64,7 +64,7 @@ def opencode(home, project):
 
 def events_in(memory, store):
     memory.ingest(store.path, host="opencode")
-    return [(event.kind, event.text, event.data) for event in memory.tasks.events("ses_a")]
+    return [(event.kind, event.text, vars(event.data)) for event in memory.tasks.events("ses_a")]
 
 
 def test_a_message_is_read_as_its_parts_settle(opencode, memory):
@@ -233,7 +233,7 @@ def test_the_users_command_and_a_stopped_turn(opencode, memory):
     opencode.message("ses_a", "assistant", aborted, error={"name": "MessageAbortedError"})
     opencode.message("ses_a", "assistant", text("Half"), error={"name": "APIError", "data": {"message": "Overloaded"}})
     unstored = hosts.transcripts("opencode").read_unstored(memory.workspace.journal, str(opencode.path / "ses_a"))
-    assert [(event.kind, event.text, event.data) for event in unstored] == events_in(memory, opencode)
+    assert [(event.kind, event.text, vars(event.data)) for event in unstored] == events_in(memory, opencode)
     assert events_in(memory, opencode)[1:] == [
         ("command", "a.py", {"command": "ls", "ok": True, "exit": None, "user_ran": True}),
         ("tool", "Tool execution aborted", {"tool": "shell", "input": "pytest", "ok": False}),

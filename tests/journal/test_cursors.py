@@ -8,7 +8,7 @@ import pytest
 from mnemark import Memory, hosts
 from mnemark.core.clock import stamp
 from mnemark.features.export.journal_lines import JournalImport, exported_sessions, records_of
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.transcript_file import TranscriptFile
 from support.sandbox import new_repository
 
@@ -49,7 +49,7 @@ def test_what_an_earlier_reader_stored_is_corrected_once(memory, chat, as_first_
     chat.append(type="user", message={"content": "check the build"})
     say_mid_turn(chat, "keep the cone table")
     journal = as_first_release()
-    journal.record(journal.session(chat.session), Event("checkpoint", "noted the cone table", {"title": ""}))
+    journal.record(journal.session(chat.session), Event(Kind.CHECKPOINT, "noted the cone table", EventData(title="")))
     chat.append(type="user", message={"content": "[Request interrupted by user]"}, timestamp=stamp(time.time() + 60))
 
     CLAUDE.ingest(memory.workspace.journal, str(chat.path), deadline=time.monotonic())
@@ -116,8 +116,8 @@ def test_what_is_not_stored_yet_can_be_read_while_the_journal_is_locked(memory, 
     memory.ingest(chat.path)
     added = list(memory.workspace.journal.history.as_stored())[2:]
     assert len(added) == 2
-    assert [(e.key, e.position, e.text, e.data) for e in unstored] == [
-        (e.key, e.position, e.text, e.data) for e in added
+    assert [(e.key, e.position, e.text, vars(e.data)) for e in unstored] == [
+        (e.key, e.position, e.text, vars(e.data)) for e in added
     ]
 
 

@@ -258,7 +258,7 @@ def event(kind, **fields):
 
 
 def with_data(memory):
-    return [(each.kind, each.text, each.data) for each in memory.workspace.journal.history.as_stored()]
+    return [(each.kind, each.text, vars(each.data)) for each in memory.workspace.journal.history.as_stored()]
 
 
 def test_how_a_codex_turn_went(rollout, memory):

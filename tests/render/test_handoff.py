@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, Kind
 from mnemark.render.block import HEADINGS, Block
 from mnemark.render.quotes import add_statements
 from support.events import SESSIONS, agent, approved, edit, handoff_of, ran, section, task_of, todos, told, user
@@ -27,7 +27,7 @@ def test_the_handoff_always_fits_and_no_heading_is_forged(memory, events):
 def test_a_crowded_handoff_keeps_the_latest_message_and_says_what_it_left_out(memory):
     rules = told(*(f"Never edit the module{n} package, {'whatever happens, ' * 8}ever." for n in range(80)))
     steps = todos({f"Port screen {n} " + "with care " * 30: "pending" for n in range(100)})
-    handoff = handoff_of(memory, *rules, steps, Event("checkpoint", "潮" * 3000), user(REQUEST))
+    handoff = handoff_of(memory, *rules, steps, Event(Kind.CHECKPOINT, "潮" * 3000), user(REQUEST))
     assert len(handoff.encode()) <= 9500
     assert REQUEST in section(handoff, "now")
     assert "Port screen 0" in section(handoff, "steps")
@@ -36,7 +36,7 @@ def test_a_crowded_handoff_keeps_the_latest_message_and_says_what_it_left_out(me
 
 @pytest.mark.parametrize(
     ("after", "state"),
-    [((edit(),), "in progress"), ((edit(), Event("interrupted")), "interrupted"), ((agent("Done."),), "answered")],
+    [((edit(),), "in progress"), ((edit(), Event(Kind.INTERRUPTED)), "interrupted"), ((agent("Done."),), "answered")],
 )
 def test_now_is_the_latest_message_with_its_state(memory, after, state):
     assert section(handoff_of(memory, user(REQUEST), *after), "now").endswith(f', {state}): "{REQUEST}"')
@@ -112,7 +112,7 @@ def test_a_plans_later_steps_are_shown_beside_a_shorter_todo_list(memory):
 
 @pytest.mark.parametrize("text", ["The gauge feed is in UTC. " * 114, "潮位数据用的是协调世界时。" * 150, "潮" * 2700])
 def test_a_checkpoint_comes_back_whole_with_what_was_said_since(memory, text):
-    checkpoint = Event("checkpoint", f"{text}Next: the header.")
+    checkpoint = Event(Kind.CHECKPOINT, f"{text}Next: the header.")
     handoff = handoff_of(memory, user(REQUEST), checkpoint, user("use a 24 hour clock"))
     assert checkpoint.text in section(handoff, "checkpoint")
     assert "is STALE" in handoff
@@ -120,7 +120,13 @@ def test_a_checkpoint_comes_back_whole_with_what_was_said_since(memory, text):
 
 
 def test_the_agents_answers_since_a_checkpoint_follow_it(memory):
-    events = (user(REQUEST), Event("checkpoint", "Zones are next."), agent("Zones are stored."), user("go on"), edit())
+    events = (
+        user(REQUEST),
+        Event(Kind.CHECKPOINT, "Zones are next."),
+        agent("Zones are stored."),
+        user("go on"),
+        edit(),
+    )
     assert "Zones are stored." in section(handoff_of(memory, *events, agent("Converted."), user("ok")), "since")
 
 

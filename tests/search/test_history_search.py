@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.ingest import store_events
 from mnemark.search import history
 from support.sandbox import Chat, run_json
@@ -13,7 +13,7 @@ def texts(memory, query, **options):
 
 
 def say(memory, session, *messages, host="claude-code", at="2026-01-01T00:00:00Z"):
-    events = [Event(USER, text, key=f"{session}-{n}", at=at) for n, text in enumerate(messages)]
+    events = [Event(Kind.USER, text, key=f"{session}-{n}", at=at) for n, text in enumerate(messages)]
     for position, event in enumerate(events):
         event.position = position
     store_events(memory.workspace.journal, host, session, events)

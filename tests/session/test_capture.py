@@ -6,7 +6,7 @@ import pytest
 
 from mnemark import Memory, MnemarkError
 from mnemark.hosts.claude_code.transcript import ClaudeReader
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, Kind
 from support.sandbox import Chat, hook, run, run_json, stored_bytes
 
 
@@ -38,7 +38,7 @@ def test_a_format_of_which_only_the_bookkeeping_is_known_is_reported_and_read_la
     chat.append(type="human", text="a pelican")
     assert "Capture is failing" in chat.stop().notice
 
-    monkeypatch.setattr(ClaudeReader, "read", lambda _, record: [Event(USER, record.get("text", ""))])
+    monkeypatch.setattr(ClaudeReader, "read", lambda _, record: [Event(Kind.USER, record.get("text", ""))])
     with Memory.open(chat.project) as memory:
         assert memory.ingest(chat.path).added == 1
 

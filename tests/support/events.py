@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from mnemark.core import clock
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.render.block import HEADINGS, Block
 from mnemark.render.handoff import add_handoff
 from mnemark.task.fold import fold
@@ -13,31 +13,31 @@ _START = clock.seconds_of("2026-11-02T10:00:00Z")
 
 
 def user(text, **data):
-    return Event("user", text, data)
+    return Event(Kind.USER, text, EventData(**data))
 
 
 def agent(text, final=True):
-    return Event("agent", text, {"final": True} if final else {})
+    return Event(Kind.AGENT, text, EventData(final=True) if final else EventData())
 
 
 def ran(command, output="", ok=True):
-    return Event("command", output, {"command": command, "ok": ok, "exit": int(not ok)})
+    return Event(Kind.COMMAND, output, EventData(command=command, ok=ok, exit=int(not ok)))
 
 
 def edit(path="app.py", ok=True):
-    return Event("edit", "", {"path": path, "ok": ok})
+    return Event(Kind.EDIT, "", EventData(path=path, ok=ok))
 
 
 def todos(steps):
-    return Event("todos", "", {"steps": [{"text": text, "status": status} for text, status in steps.items()]})
+    return Event(Kind.TODOS, "", EventData(steps=[{"text": text, "status": status} for text, status in steps.items()]))
 
 
 def approved(title, *steps):
-    return Event("approved_plan", "\n".join([f"# {title}", *(f"{n}. {step}" for n, step in enumerate(steps, 1))]))
+    return Event(Kind.APPROVED_PLAN, "\n".join([f"# {title}", *(f"{n}. {step}" for n, step in enumerate(steps, 1))]))
 
 
 def judged(text, action="add", by="agent", **data):
-    return Event("rule", text, {"action": action, "by": by, **data})
+    return Event(Kind.RULE, text, EventData(action=action, by=by, **data))
 
 
 def told(*messages):
@@ -92,10 +92,10 @@ SESSIONS = st.lists(
         st.dictionaries(_TEXTS, _STATUSES, max_size=8).map(todos),
         st.builds(approved, _TEXTS, _TEXTS, _TEXTS),
         st.builds(
-            lambda a, q, typed: Event("answer", a, {"question": q, "typed": typed}), _TEXTS, _TEXTS, st.booleans()
+            lambda a, q, typed: Event(Kind.ANSWER, a, EventData(question=q, typed=typed)), _TEXTS, _TEXTS, st.booleans()
         ),
-        _TEXTS.map(lambda text: Event("checkpoint", text, {"title": text})),
-        st.sampled_from([Event("compaction"), Event("interrupted"), Event("prompted")]),
+        _TEXTS.map(lambda text: Event(Kind.CHECKPOINT, text, EventData(title=text))),
+        st.sampled_from([Event(Kind.COMPACTION), Event(Kind.INTERRUPTED), Event(Kind.PROMPTED)]),
     ),
     max_size=30,
 )

@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from mnemark.journal.events import COMMAND, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.render.work import check_lines, failure_lines, needed_lines, user_command_lines
 from mnemark.task.command_log import CommandLog
 
@@ -16,7 +16,7 @@ def log():
 
 
 def run(log, command, output="", status=0, **data):
-    log.add(Event(COMMAND, output, {"command": command, "ok": status == 0, "exit": status, **data}))
+    log.add(Event(Kind.COMMAND, output, EventData(command=command, ok=status == 0, exit=status, **data)))
 
 
 def test_the_last_check_names_its_failures_and_counts_edits_since(log):

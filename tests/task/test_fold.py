@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mnemark.core import records
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.task.fold import fold
 from mnemark.task.model import Task
 from support.events import SESSIONS, edit, numbered, ran, task_of, user
@@ -36,9 +36,11 @@ def test_a_long_session_leaves_a_task_of_bounded_size():
 
 
 def test_a_checkpoint_is_added_to_unless_it_is_replaced():
-    notes = (Event("checkpoint", "The cursor is the cause."), Event("checkpoint", "Paging is fixed."))
+    notes = (Event(Kind.CHECKPOINT, "The cursor is the cause."), Event(Kind.CHECKPOINT, "Paging is fixed."))
     assert task_of(*notes).checkpoint.text == "The cursor is the cause.\nPaging is fixed."
-    assert task_of(*notes, Event("checkpoint", "Start over.", {"replace": True})).checkpoint.text == "Start over."
+    assert (
+        task_of(*notes, Event(Kind.CHECKPOINT, "Start over.", EventData(replace=True))).checkpoint.text == "Start over."
+    )
 
 
 def test_a_narrower_test_run_is_reported_under_its_own_command():

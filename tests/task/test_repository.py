@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from mnemark.journal.events import COMMAND, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.render.work import repository_line
 from mnemark.store.checkout import Checkout, Kind
 from mnemark.task.command_log import CommandLog
@@ -19,7 +19,7 @@ class Session:
 
     def run(self, line):
         done = self.unrecorded(line)
-        self.log.add(Event(COMMAND, done.stdout + done.stderr, {"command": line, "ok": True, "exit": 0}))
+        self.log.add(Event(Kind.COMMAND, done.stdout + done.stderr, EventData(command=line, ok=True, exit=0)))
 
     def read(self, deadline=None):
         return read_repository(Checkout.containing(str(self.folder)), self.log, "2020-01-01T00:00:00Z", deadline)

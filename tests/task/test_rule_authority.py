@@ -2,7 +2,7 @@
 
 import pytest
 
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.quotes import last_typed
 from support.sandbox import Chat, new_repository, run, run_json
 
@@ -34,7 +34,7 @@ def test_rules_do_not_cross_projects(home, chat):
     ],
 )
 def test_a_quote_cannot_drop_the_users_negation(typed, quote, kept):
-    assert last_typed(quote, [Event(USER, typed)])[0] == kept
+    assert last_typed(quote, [Event(Kind.USER, typed)])[0] == kept
 
 
 def test_an_agent_adds_and_lifts_rules_only_with_the_users_words(chat):

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from support.events import SESSIONS, agent, edit, judged, ran, task_of, told, user
 
 
@@ -86,8 +86,8 @@ def test_a_possible_rule_that_introduces_a_list_comes_with_its_items():
 
 def test_only_the_user_sets_rules():
     rule = "Never edit the generated files."
-    tool = Event("tool", rule, {"tool": "Read", "input": "", "ok": True})
-    option = Event("answer", rule, {"question": "Which?", "typed": False})
+    tool = Event(Kind.TOOL, rule, EventData(tool="Read", input="", ok=True))
+    option = Event(Kind.ANSWER, rule, EventData(question="Which?", typed=False))
     others = (Event(kind, rule) for kind in ("summary", "prompted", "approved_plan"))
     assert task_of(agent(rule), ran("cat x", rule), tool, option, *others).as_dict()["rules"] == []
 
@@ -145,7 +145,7 @@ def test_the_summariser_cannot_lift_a_pinned_rule():
 
 @given(SESSIONS)
 def test_every_rule_is_the_users_own_words(events):
-    typed = [event.text for event in events if event.kind == "user" or event.data.get("typed")]
+    typed = [event.text for event in events if event.kind == "user" or event.data.typed]
     task = task_of(*events)
     assert task.lifted_rules == []
     for rule in task.rules:

@@ -2,11 +2,11 @@
 
 import pytest
 
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from support.events import agent, edit, ran, task_of, todos, user
 
 ASKED = user("make the importer skip blank rows")
-STOPPED = Event("interrupted")
+STOPPED = Event(Kind.INTERRUPTED)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ STOPPED = Event("interrupted")
         ((edit(), agent("Here it is.")), "answered"),
         ((agent("Here it is."), STOPPED), "answered"),
         ((agent("Here it is."), edit()), "in progress"),
-        ((agent("Here it is."), Event("command", "", {"command": "ls", "ok": True, "user_ran": True})), "answered"),
+        ((agent("Here it is."), Event(Kind.COMMAND, "", EventData(command="ls", ok=True, user_ran=True))), "answered"),
         ((edit(), user("and trim the cells", via="mid_turn")), "in progress"),
         ((edit(), STOPPED, user("trim the cells first")), "not answered yet"),
     ],
@@ -30,10 +30,11 @@ def test_the_state_is_what_the_record_shows(after, state):
 
 
 def test_an_interruption_keeps_its_cause_until_work_goes_on():
-    refused = Event("interrupted", "", {"refused": "a plan"})
+    refused = Event(Kind.INTERRUPTED, "", EventData(refused="a plan"))
     assert task_of(ASKED, refused).turn.cause == "the user refused a plan"
     assert (
-        task_of(ASKED, Event("interrupted", "Usage limit reached", {"error": True})).turn.cause == "Usage limit reached"
+        task_of(ASKED, Event(Kind.INTERRUPTED, "Usage limit reached", EventData(error=True))).turn.cause
+        == "Usage limit reached"
     )
     assert task_of(ASKED, refused, edit()).turn.cause == ""
 

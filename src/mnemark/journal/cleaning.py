@@ -1,12 +1,10 @@
 """What is done to every event before it is stored."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
 from mnemark.core.limits import NESTING
-from mnemark.journal.events import COMMAND, EDIT, INTERRUPTED, PROMPTED, TOOL, Event
+from mnemark.journal.events import CALLS, Event, EventData, Kind
 from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.redact import redact, storable, without_private
 
@@ -20,20 +18,20 @@ _NOTICE_CHARACTERS, _CALL_NAME_CHARACTERS = 300, 120
 def clean(event: Event, purged: PurgeMarkers) -> None:
     """Strip our own output, shorten tool output and redact, in place."""
     event.key, text = storable(event.key), without_own_output(event.text)
-    if event.kind in (COMMAND, TOOL, EDIT):
+    if event.kind in CALLS:
         event.text = _head_and_tail(text, _HEAD, _TAIL, purged)
-    elif event.kind in (PROMPTED, INTERRUPTED):
+    elif event.kind in (Kind.PROMPTED, Kind.INTERRUPTED):
         event.text = _head_and_tail(text, _HEAD, 0, purged)[:_NOTICE_CHARACTERS]
     else:
         event.text = clean_text(text, purged)
     if event.data:
-        event.data = clean_value(event.data, purged)
-        if event.kind == COMMAND and len(event.data["command"]) > _COMMAND_CHARACTERS:
-            event.data["command"] = _head_and_tail(event.data["command"], _COMMAND_CHARACTERS, 0, purged)
-        if event.kind == TOOL:
-            event.data["input"] = event.data["input"][:_HEAD]
-        if "refused" in event.data:
-            event.data["refused"] = " ".join(event.data["refused"].split())[:_CALL_NAME_CHARACTERS]
+        event.data = EventData(**clean_value(vars(event.data), purged))
+        if event.kind == Kind.COMMAND and len(event.data.command) > _COMMAND_CHARACTERS:
+            event.data.command = _head_and_tail(event.data.command, _COMMAND_CHARACTERS, 0, purged)
+        if event.kind == Kind.TOOL:
+            event.data.input = event.data.input[:_HEAD]
+        if event.data.refused:
+            event.data.refused = " ".join(event.data.refused.split())[:_CALL_NAME_CHARACTERS]
 
 
 def clean_text(text: str, purged: PurgeMarkers) -> str:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from mnemark.journal import events as kinds
 from mnemark.journal.cleaning import clean
-from mnemark.journal.events import EXPLICIT_KEY, Event
+from mnemark.journal.events import EXPLICIT_KEY, Event, Kind
 from mnemark.journal.ingest import kept_events
 from mnemark.journal.storage import Journal, Session
 from mnemark.store.purge_markers import PURGED
@@ -23,12 +22,12 @@ def correct_events(journal: Journal, session_id: str, events: list[Event], posit
     misread = [
         old
         for old in stored.values()
-        if old.kind in (kinds.USER, kinds.REWOUND) and old.position in places and old.key not in keys
+        if old.kind in (Kind.USER, Kind.REWOUND) and old.position in places and old.key not in keys
         if not old.key.startswith(EXPLICIT_KEY)
     ]
     journal.revisions.delete(misread)
     added, has_changed = 0, bool(misread)
-    for event in kept_events(journal, session_id, (event for event in events if event.kind != kinds.USAGE)):
+    for event in kept_events(journal, session_id, (event for event in events if event.kind != Kind.USAGE)):
         if (old := stored.get(event.key)) is None:
             if journal.append(session, [event]):
                 added += 1
@@ -55,8 +54,8 @@ def _keep_later_updates_after(journal: Journal, session: Session, found: Event) 
         return False
     # A session that later took over the task must still get those updates.
     for adopted in journal.history.adoptions_since(found.at):
-        is_after = adopted.data["session"] == session.id and not adopted.data.get("fork")
-        if is_after and adopted.data["position"] <= found.position:
-            adopted.data["position"] = found.position + 1
+        is_after = adopted.data.session == session.id and not adopted.data.fork
+        if is_after and adopted.data.position <= found.position:
+            adopted.data.position = found.position + 1
             journal.revisions.replace(adopted.seq, adopted)
     return True

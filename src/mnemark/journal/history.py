@@ -4,10 +4,11 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from mnemark.journal.events import ADOPTED, REWOUND, TO_THE_END, TOOL, USER, Event
+from mnemark.journal.events import TO_THE_END, Event, EventData, Kind
 
 Place = tuple[int, int]  # an event's position and seq
 
+_KINDS = {kind.value: kind for kind in Kind}  # far quicker than calling Kind
 _OF_SESSION = "e.session=(SELECT number FROM sessions WHERE id=?)"
 _IN_ORDER = "ORDER BY e.position, e.seq"
 _LATEST_FIRST = "ORDER BY e.position DESC, e.seq DESC"
@@ -18,16 +19,16 @@ class History:
         self._db = db
 
     def of_session(
-        self, session: str, kinds: Sequence[str] = (), *, after: int = -TO_THE_END, until: int = TO_THE_END
+        self, session: str, kinds: Sequence[Kind] = (), *, after: int = -TO_THE_END, until: int = TO_THE_END
     ) -> Iterator[Event]:
         """`after` and `until` are positions."""
         condition = f"{_OF_SESSION} AND e.position > ? AND e.position <= ? {_of_kinds(kinds)} {_IN_ORDER}"
         return self._select(condition, session, after, until, *kinds)
 
-    def latest_first(self, session: str, kinds: Sequence[str]) -> Iterator[Event]:
+    def latest_first(self, session: str, kinds: Sequence[Kind]) -> Iterator[Event]:
         return self._select(f"{_OF_SESSION} {_of_kinds(kinds)} {_LATEST_FIRST}", session, *kinds)
 
-    def latest(self, session: str, *kinds: str) -> Event | None:
+    def latest(self, session: str, *kinds: Kind) -> Event | None:
         return next(self.latest_first(session, kinds), None)
 
     def following(self, session: str, place: Place, up_to_seq: int, *, latest_first: bool = False) -> Iterator[Event]:
@@ -55,30 +56,30 @@ class History:
     def has_past_changed(self, session: str, position: int, since_seq: int) -> bool:
         """Whether an event stored after `since_seq` comes before `position`, or takes anything back."""
         condition = f"e.seq > ? AND +{_OF_SESSION} AND (e.position < ? OR e.kind=?) LIMIT 1"
-        return any(self._select(condition, since_seq, session, position, REWOUND))
+        return any(self._select(condition, since_seq, session, position, Kind.REWOUND))
 
     def as_stored(
-        self, after: int = 0, until: int = TO_THE_END, *, only: Sequence[str] = (), without: Sequence[str] = ()
+        self, after: int = 0, until: int = TO_THE_END, *, only: Sequence[Kind] = (), without: Sequence[Kind] = ()
     ) -> Iterator[Event]:
         """Every session's events, in the order in which they were stored. `after` and `until` are seqs."""
         kinds = f"{_of_kinds(only)} AND e.kind NOT IN ({','.join('?' * len(without))})"
         return self._select(f"e.seq > ? AND e.seq <= ? {kinds} ORDER BY e.seq", after, until, *only, *without)
 
-    def next_stored(self, session: str, after_seq: int, *kinds: str) -> Event | None:
+    def next_stored(self, session: str, after_seq: int, *kinds: Kind) -> Event | None:
         condition = f"{_OF_SESSION} AND e.seq > ? {_of_kinds(kinds)} ORDER BY e.seq LIMIT 1"
         return next(self._select(condition, session, after_seq, *kinds), None)
 
     def recent_user_messages(self, limit: int, session: str | None = None) -> Iterator[Event]:
         """Of one session or of all, the last stored first."""
         if session is None:
-            return self._select("e.kind=? ORDER BY e.seq DESC LIMIT ?", USER, limit)
-        return self._select(f"{_OF_SESSION} AND e.kind=? ORDER BY e.seq DESC LIMIT ?", session, USER, limit)
+            return self._select("e.kind=? ORDER BY e.seq DESC LIMIT ?", Kind.USER, limit)
+        return self._select(f"{_OF_SESSION} AND e.kind=? ORDER BY e.seq DESC LIMIT ?", session, Kind.USER, limit)
 
     def adoptions_since(self, at: str) -> list[Event]:
-        return list(self._select("e.kind=? AND e.at >= ?", ADOPTED, at))
+        return list(self._select("e.kind=? AND e.at >= ?", Kind.ADOPTED, at))
 
     def tool_calls_mentioning(self, session: str, text: str) -> Iterator[Event]:
-        return self._select(f"{_OF_SESSION} AND e.kind=? AND instr(e.data, ?)", session, TOOL, text)
+        return self._select(f"{_OF_SESSION} AND e.kind=? AND instr(e.data, ?)", session, Kind.TOOL, text)
 
     def last_seq(self) -> int:
         return self._db.execute("SELECT max(seq) FROM events").fetchone()[0] or 0
@@ -89,10 +90,9 @@ class History:
             f"FROM events e JOIN sessions s ON s.number = e.session WHERE {condition}"
         )
         for kind, text, data, key, at, session, position, seq in self._db.execute(query, values):
-            event = Event(kind, text, json.loads(data) if data else None, key, at)
-            event.session, event.position, event.seq = session, position, seq
-            yield event
+            details = EventData(**json.loads(data)) if data else EventData()
+            yield Event(_KINDS.get(kind) or Kind(kind), text, details, key, at, "", session, position, seq)
 
 
-def _of_kinds(kinds: Sequence[str]) -> str:
+def _of_kinds(kinds: Sequence[Kind]) -> str:
     return f"AND e.kind IN ({','.join('?' * len(kinds))})" if kinds else ""

@@ -9,7 +9,7 @@ from typing import Any
 
 from mnemark.core.clock import DAY, stamp
 from mnemark.journal.cleaning import clean, is_own_command
-from mnemark.journal.events import COMMAND, EDIT, TOOL, USAGE, Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal
 
 
@@ -46,7 +46,7 @@ def store_events(journal: Journal, host: str, session: str, events: Iterable[Eve
 def unstored_events(journal: Journal, session: str, events: Iterable[Event]) -> list[Event]:
     """The events that `store_events` would add, as they would be stored and in order. Their `seq` is 0."""
     found = dict[str, Event]()
-    for event in kept_events(journal, session, (event for event in events if event.kind != USAGE)):
+    for event in kept_events(journal, session, (event for event in events if event.kind != Kind.USAGE)):
         clean(event, journal.purged)
         event.session = session
         if not event.is_empty and not journal.history.has_key(session, event.key):
@@ -67,15 +67,15 @@ def kept_events(journal: Journal, session: str, events: Iterable[Event]) -> list
     def is_excluded(event: Event) -> bool:
         if event.cwd not in excluded_folders:
             excluded_folders[event.cwd] = config.excludes(event.cwd)
-        path = event.data.get("path") if event.kind in (EDIT, TOOL) else None
+        path = event.data.path if event.kind in (Kind.EDIT, Kind.TOOL) else None
         return excluded_folders[event.cwd] or bool(path and config.excludes(os.path.join(event.cwd or root, path)))
 
     kept = [event for event in events if event.at >= oldest and not (has_exclusions and is_excluded(event))]
     for event in kept:
-        if event.kind == EDIT:
-            event.data["path"] = journal.store.relative(event.data["path"], event.cwd, root)
-        elif event.kind == COMMAND and is_own_command(event.data["command"]):
+        if event.kind == Kind.EDIT:
+            event.data.path = journal.store.relative(event.data.path, event.cwd, root)
+        elif event.kind == Kind.COMMAND and is_own_command(event.data.command):
             event.text = ""
-        elif event.kind == TOOL and str(event.data.get("path", "")).startswith(str(journal.store.home.path)):
+        elif event.kind == Kind.TOOL and event.data.path.startswith(str(journal.store.home.path)):
             event.text = ""  # a note that the agent opened
     return kept

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from mnemark.journal.corrections import READER_VERSION, correct_events
-from mnemark.journal.events import AGENT, USAGE, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.journal.reader import Reader
 from mnemark.journal.storage import Journal
@@ -209,7 +209,7 @@ class _Reading:
     def _save(self, batch: _Batch) -> None:
         journal, cursor, result = self.journal, self.cursor, self.result
         # Bookkeeping stays readable when a host changes how it records the conversation, so it proves nothing.
-        cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != USAGE for event in batch.events)
+        cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != Kind.USAGE for event in batch.events)
         if not cursor["recognised"] and self.seen and not batch.is_repeat:
             return  # stay at the start, so that a later version can read it
         cursor["seam"] = self.file.seam(cursor["reached"])
@@ -255,8 +255,8 @@ class _Preview(_Reading):
 def _withdraw_final(events: list[Event], positions: list[int]) -> None:
     places = set(positions)
     for event in events:
-        if event.kind == AGENT and event.position in places:
-            event.data = {}
+        if event.kind == Kind.AGENT and event.position in places:
+            event.data = EventData()
 
 
 def _has_passed(deadline: float | None) -> bool:

@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from mnemark.journal.authorship import without_program_text
-from mnemark.journal.events import ANSWER, COMMAND, INTERRUPTED, PROMPTED, TOOL, USER, Event
+from mnemark.journal.events import Event, EventData, Kind, ListedStep
 from mnemark.journal.transcript_file import TranscriptFile
 
 _MOST_HELD = 100
@@ -105,7 +105,7 @@ def step_status(word: object) -> str:
     return _STEP_STATUS.get(str(word), "pending")
 
 
-def steps_of(items: object, text_key: str) -> list[dict[str, str]]:
+def steps_of(items: object, text_key: str) -> list[ListedStep]:
     if isinstance(items, str):  # the record keeps the call as the model wrote it, which may be as JSON text
         items = json.loads(items)
     return [
@@ -118,23 +118,25 @@ def steps_of(items: object, text_key: str) -> list[dict[str, str]]:
 def user_events(text: str, via: str = "", key: str = "") -> list[Event]:
     """A message from the user, unless a program wrote all of it."""
     said = without_program_text(text)
-    return [Event(USER, said, {"via": via} if via else None, key)] if said else []
+    return [Event(Kind.USER, said, EventData(via=via) if via else EventData(), key)] if said else []
 
 
 def prompted_event(text: str, key: str = "") -> Event:
-    return Event(PROMPTED, text.strip(), key=key)
+    return Event(Kind.PROMPTED, text.strip(), key=key)
 
 
 def interrupted_event(error: str = "", key: str = "") -> Event:
     """The user stopped the turn, or else the host's `error` did."""
-    return Event(INTERRUPTED, error.strip(), {"error": True} if error else None, key)
+    return Event(Kind.INTERRUPTED, error.strip(), EventData(error=True) if error else EventData(), key)
 
 
 def refusal_event(call: str, reason: str = "", key: str = "") -> Event:
     """The user refused a `call`, which is named as by `call_name`, or is "plan"."""
-    refused = {"refused": call} if call else {}
     said = without_program_text(reason)
-    return Event(USER, said, {"via": "refusal", **refused}, key) if said else Event(INTERRUPTED, "", refused, key)
+    event = Event(Kind.USER, said, EventData(via="refusal"), key) if said else Event(Kind.INTERRUPTED, key=key)
+    if call:
+        event.data.refused = call
+    return event
 
 
 def call_name(tool: str, subject: object) -> str:
@@ -157,39 +159,41 @@ def answer_events(question: dict[str, Any], replies: list[str]) -> list[Event]:
             typed.append(reply)
     asked, events = str(question.get("question", "")), []
     if chosen:
-        events.append(Event(ANSWER, ", ".join(chosen), {"question": asked, "typed": False}))
+        events.append(Event(Kind.ANSWER, ", ".join(chosen), EventData(question=asked, typed=False)))
         if detail := "; ".join(str(details[label]) for label in chosen if details[label]):
-            events[0].data["detail"] = detail
+            events[0].data.detail = detail
     if typed:
-        events.append(Event(ANSWER, ", ".join(typed), {"question": asked, "typed": True}))
+        events.append(Event(Kind.ANSWER, ", ".join(typed), EventData(question=asked, typed=True)))
     return events
 
 
 def tool_event(name: str, arguments: object, output: str, ok: bool, path: object = "", key: str = "") -> Event:
     """A call of any tool that has no kind of event of its own. `path` is the file or folder that it was about."""
     given = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    data = {"tool": name, "input": given, "ok": ok}
-    return Event(TOOL, output, {**data, "path": str(path)} if path else data, key)
+    data = EventData(tool=name, input=given, ok=ok)
+    if path:
+        data.path = str(path)
+    return Event(Kind.TOOL, output, data, key)
 
 
 def command_event(command: object, output: str, code: int, key: str = "", cwd: str = "") -> Event:
-    return Event(COMMAND, output, {"command": str(command), "ok": code == 0, "exit": code}, key, cwd=cwd)
+    return Event(Kind.COMMAND, output, EventData(command=str(command), ok=code == 0, exit=code), key, cwd=cwd)
 
 
 def users_command(command: object, output: str, code: int | None = None, key: str = "", cwd: str = "") -> Event:
     """A command that the user ran from the host's prompt. Most hosts do not record how it ended."""
-    data = {"command": str(command), "ok": not code, "exit": code, "user_ran": True}
-    return Event(COMMAND, output, data, key, cwd=cwd)
+    data = EventData(command=str(command), ok=not code, exit=code, user_ran=True)
+    return Event(Kind.COMMAND, output, data, key, cwd=cwd)
 
 
 def background_command(command: object, output: str, cwd: str = "") -> Event:
     """A command that the host left running, which has neither passed nor failed."""
-    return Event(COMMAND, output, {"command": str(command), "ok": True, "exit": 0, "background": True}, cwd=cwd)
+    return Event(Kind.COMMAND, output, EventData(command=str(command), ok=True, exit=0, background=True), cwd=cwd)
 
 
 def unfinished_command(command: object, output: str, key: str = "", cwd: str = "") -> Event:
-    """A command that was denied, interrupted or timed out. It is no COMMAND event, since it has no outcome."""
-    return Event(TOOL, output, {"tool": "shell", "input": str(command), "ok": False}, key, cwd=cwd)
+    """A command that was denied, interrupted or timed out. It is no Kind.COMMAND event, since it has no outcome."""
+    return Event(Kind.TOOL, output, EventData(tool="shell", input=str(command), ok=False), key, cwd=cwd)
 
 
 def is_own_tool(name: str) -> bool:

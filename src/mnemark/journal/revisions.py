@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
-from mnemark.journal.events import AGENT, EDIT, EXPLICIT_KEY, Event, encode_data
+from mnemark.journal.events import EXPLICIT_KEY, Event, Kind, encode_data
 
 _OF_SESSION = "session=(SELECT number FROM sessions WHERE id=:session)"
 _IS_EXPLICIT = f"(key GLOB '{EXPLICIT_KEY}*' OR key GLOB 'adopted-*')"
@@ -18,7 +18,7 @@ class Revisions:
         # A subagent's edits are reported by hooks, so an edit proves nothing about the transcript.
         was_read = f"{_OF_SESSION} AND NOT {_IS_EXPLICIT} AND kind != :edit"
         query = f"SELECT position FROM events WHERE {was_read} ORDER BY position LIMIT 1"
-        row = self._db.execute(query, {"session": session, "edit": EDIT}).fetchone()
+        row = self._db.execute(query, {"session": session, "edit": Kind.EDIT}).fetchone()
         return row[0] if row else None
 
     def replace(self, seq: int, event: Event) -> None:
@@ -32,7 +32,7 @@ class Revisions:
         """The turn went on after these words of the agent's. Caches stand, since the events that follow say so too."""
         self._db.executemany(
             f"UPDATE events SET data='' WHERE {_OF_SESSION} AND position=:position AND kind=:agent",
-            [{"session": session, "position": position, "agent": AGENT} for position in positions],
+            [{"session": session, "position": position, "agent": Kind.AGENT} for position in positions],
         )
 
     def move_later_updates_after(self, session: str, found: Event) -> bool:

@@ -14,7 +14,7 @@ from mnemark.journal.cleaning import clean
 from mnemark.journal.copying import Copying
 from mnemark.journal.counts import Counts
 from mnemark.journal.deliveries import Deliveries
-from mnemark.journal.events import EXPLICIT_KEY, USAGE, Event, encode_data
+from mnemark.journal.events import EXPLICIT_KEY, Event, Kind, encode_data
 from mnemark.journal.history import History
 from mnemark.journal.purging import delete_session
 from mnemark.journal.revisions import Revisions
@@ -131,9 +131,9 @@ class Journal:
             return 0
         rows, usage, window = [], [], 0
         for event in events:
-            if event.kind == USAGE:
-                usage.append((session.number, event.position, event.at, min(abs(event.data["tokens"]), _MOST_TOKENS)))
-                window = min(abs(event.data.get("window", 0)), _MOST_TOKENS) or window
+            if event.kind == Kind.USAGE:
+                usage.append((session.number, event.position, event.at, min(abs(event.data.tokens), _MOST_TOKENS)))
+                window = min(abs(event.data.window), _MOST_TOKENS) or window
                 continue
             clean(event, purged)
             if not event.is_empty:

@@ -9,8 +9,7 @@ import sqlite3
 from hashlib import blake2b
 
 from mnemark.core.database import Transaction
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal
 from mnemark.text import tokens
 
@@ -25,10 +24,10 @@ _SCHEMA = """
 """
 # An entry's `place` is its session's number times this, plus its turn. Its neighbours are at place ± 1.
 SESSION_SPAN = 1 << 24
-_TOOL_KINDS = (kinds.COMMAND, kinds.EDIT, kinds.TOOL)
+_TOOL_KINDS = (Kind.COMMAND, Kind.EDIT, Kind.TOOL)
 _UNSEARCHED = (
-    *(kinds.THINKING, kinds.SUMMARY, kinds.COMPACTION, kinds.INTERRUPTED, kinds.PROMPTED),
-    *(kinds.ADOPTED, kinds.CLOSED, kinds.RULE, kinds.REQUEST),
+    *(Kind.THINKING, Kind.SUMMARY, Kind.COMPACTION, Kind.INTERRUPTED, Kind.PROMPTED),
+    *(Kind.ADOPTED, Kind.CLOSED, Kind.RULE, Kind.REQUEST),
 )
 _BATCH = 5000
 

@@ -7,12 +7,11 @@ from typing import Any
 
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.limits import QUERY_CHARACTERS
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import SPOKEN, Event, Kind
 from mnemark.journal.storage import Journal, Session
 
-_ALWAYS = (*kinds.SPOKEN, kinds.CHECKPOINT, kinds.DOCUMENT, kinds.APPROVED_PLAN, kinds.COMPACTION)
-_TOOLS = (kinds.COMMAND, kinds.EDIT, kinds.TOOL, kinds.TODOS, kinds.PLAN)
+_ALWAYS = (*SPOKEN, Kind.CHECKPOINT, Kind.DOCUMENT, Kind.APPROVED_PLAN, Kind.COMPACTION)
+_TOOLS = (Kind.COMMAND, Kind.EDIT, Kind.TOOL, Kind.TODOS, Kind.PLAN)
 
 
 @dataclass
@@ -75,7 +74,7 @@ def replay(journal: Journal, session: Session, filters: TraceFilters) -> Iterato
     if filters.tools or filters.role == "tool":
         wanted += _TOOLS
     if filters.thinking:
-        wanted.append(kinds.THINKING)
+        wanted.append(Kind.THINKING)
     for event in journal.history.of_session(session.id, wanted):
         if filters.role in ("", event.role) and filters.since <= event.at <= (filters.until or event.at):
             yield event
@@ -92,7 +91,7 @@ def trace(journal: Journal, project: str, term: str, filters: TraceFilters) -> I
     for session in journal.sessions(filters.since):
         traced = Traced(project, session)
         for event in replay(journal, session, filters):
-            if event.kind != kinds.COMPACTION and (match := pattern.search(text := event.readable)):
+            if event.kind != Kind.COMPACTION and (match := pattern.search(text := event.readable)):
                 traced.total += 1
                 if not filters.per_session or traced.total <= filters.per_session:
                     before = text[max(0, match.start() - filters.context) : match.start()]

@@ -9,7 +9,7 @@ from mnemark.core.clock import stamp
 from mnemark.core.database import is_damage
 from mnemark.core.errors import MnemarkError
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
-from mnemark.journal.events import EDIT, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.ingest import store_events
 from mnemark.journal.storage import Session
 from mnemark.session.catch_up import catch_up, catch_up_latest, transcript_exists
@@ -69,7 +69,7 @@ def capture_delegated_edit(workspace: Workspace, hook: HookEvent) -> None:
     if session := workspace.journal.session(hook.session):
         call, position = hook.call_id or os.urandom(8).hex(), workspace.journal.last_position(session)
         edits = [
-            Event(EDIT, "", {"path": path, "ok": True}, f"{call}#{index}", stamp(), hook.cwd)
+            Event(Kind.EDIT, "", EventData(path=path, ok=True), f"{call}#{index}", stamp(), hook.cwd)
             for index, path in enumerate(hook.paths)
         ]
         for edit in edits:

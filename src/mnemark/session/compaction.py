@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.storage import Session
 from mnemark.session.capture import capture, task_of
 from mnemark.session.workspace import Workspace
@@ -37,7 +37,7 @@ def on_before_compaction(workspace: Workspace, hook: HookEvent) -> Reply:
 def _keep_instructions(workspace: Workspace, hook: HookEvent, session: Session) -> None:
     """The transcript shows what followed /compact only once the handoff has been made."""
     try:
-        workspace.journal.record(session, Event(USER, hook.text.strip(), {"via": "compact"}))
+        workspace.journal.record(session, Event(Kind.USER, hook.text.strip(), EventData(via="compact")))
     except sqlite3.OperationalError as error:
         hook.faults.append(error)
 

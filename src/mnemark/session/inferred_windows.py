@@ -4,7 +4,7 @@ import os
 
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 from mnemark.journal.deliveries import DeliveryKind, Mark
-from mnemark.journal.events import COMPACTION
+from mnemark.journal.events import Kind
 from mnemark.journal.storage import Session
 from mnemark.session.capture import capture, task_of
 from mnemark.session.context_budget import Budget
@@ -81,9 +81,9 @@ def _compaction_due(workspace: Workspace, session: Session, compactions: int, *,
     if (at_prompt or served <= compactions) and 0 < Budget(workspace, session).compacts_at <= session.tokens:
         return compactions + 1, _AHEAD
     if compactions and served == compactions and last.cause == _AHEAD:
-        *_, latest = workspace.journal.history.of_session(session.id, (COMPACTION,))
+        *_, latest = workspace.journal.history.of_session(session.id, (Kind.COMPACTION,))
         # If the host went on for a while first, that handoff was compacted with the rest.
-        was_kept = deliveries.has(session.id, Mark.HANDOFF, _AHEAD, compactions, latest.data.get("tokens"))
+        was_kept = deliveries.has(session.id, Mark.HANDOFF, _AHEAD, compactions, latest.data.tokens)
         return 0 if was_kept else compactions, "compact"
     return compactions if compactions > served else 0, "compact"
 

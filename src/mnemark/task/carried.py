@@ -3,8 +3,7 @@
 from typing import Any
 
 from mnemark.core.records import load
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.task import messages, statements
 from mnemark.task.model import (
     ApprovedPlan,
@@ -40,9 +39,12 @@ def _from_format_1(state: dict[str, Any]) -> Task:
         task.message_count += 1
         statements.add_message(task, Message([Passage(said["text"])], said["at"], said["seq"], task.message_count))
     for answer in state.get("answers", ()):
-        statements.on_answer(task, Event(kinds.ANSWER, answer["text"], {**answer, "typed": False}))
+        statements.on_answer(
+            task,
+            Event(Kind.ANSWER, answer["text"], EventData(question=answer["question"], detail=answer.get("detail", ""))),
+        )
     for said in thread.values():
-        event = Event(kinds.USER, said["text"], at=said["at"])
+        event = Event(Kind.USER, said["text"], at=said["at"])
         event.seq = said["seq"]
         messages.on_user(task, event)
     for rule in (rule for rule in rules if rule["source"] != "classifier"):
@@ -60,6 +62,6 @@ def _from_format_1(state: dict[str, Any]) -> Task:
         task.turn.words = [load(Said, state["last_reply"])]
     task.turn.state = TurnState.ANSWERED if (state.get("last_message") or {}).get("answered") else TurnState.WORKING
     for run in (*state.get("failures", ()), *state.get("commands", ())):
-        facts = {"command": run["command"], "ok": run["ok"], "exit": 0 if run["ok"] else 1}
-        task.commands.add(Event(kinds.COMMAND, run["result"], facts, at=run["at"]))
+        facts = EventData(command=run["command"], ok=run["ok"], exit=0 if run["ok"] else 1)
+        task.commands.add(Event(Kind.COMMAND, run["result"], facts, at=run["at"]))
     return task

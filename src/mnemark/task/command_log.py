@@ -101,9 +101,9 @@ class CommandLog:
     setback: Setback | None = None
 
     def add(self, event: Event) -> None:
-        line, output = str(event.data["command"]).strip(), event.text
-        is_background, is_users = event.data.get("background"), event.data.get("user_ran")
-        status = None if is_background else event.data.get("exit")
+        line, output = str(event.data.command).strip(), event.text
+        is_background, is_users = event.data.background, event.data.user_ran
+        status = None if is_background else event.data.exit
         if status and _REFUSAL.match(output.lstrip()):
             return
         if is_users:

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal, Session
 from mnemark.task.cache import Folded, load_task, save_task
 from mnemark.task.fold import fold
@@ -15,7 +14,7 @@ from mnemark.task.model import Task
 from mnemark.task.rewinding import without_rewound
 
 _LONGEST_CHAIN = 50
-_NOT_INHERITED = (kinds.COMPACTION, kinds.CLOSED)
+_NOT_INHERITED = (Kind.COMPACTION, Kind.CLOSED)
 _NEWEST_WHEN_LATE = 300
 
 
@@ -42,7 +41,7 @@ def current_task(journal: Journal, session: Session, deadline: float | None = No
 
 def with_unstored(journal: Journal, session: Session, task: Task, events: list[Event]) -> Task:
     """The task after `events` too, which follow the stored ones and could not be stored."""
-    if any(event.kind == kinds.REWOUND for event in events):
+    if any(event.kind == Kind.REWOUND for event in events):
         task, events = (
             Task(),
             list(without_rewound(journal, session.id, [*journal.history.of_session(session.id), *events], more=events)),
@@ -66,10 +65,10 @@ def _extend(journal: Journal, session: Session, folded: Folded, newest: int, dea
 def with_adopted(journal: Journal, events: Iterable[Event], chain: tuple[str, ...]) -> Iterator[Event]:
     """The events, with those of each task that was taken over (or forked from) put in where that happened."""
     for event in events:
-        if event.kind == kinds.ADOPTED and len(chain) < _LONGEST_CHAIN:
-            source, until = event.data["session"], event.data["position"]
+        if event.kind == Kind.ADOPTED and len(chain) < _LONGEST_CHAIN:
+            source, until = event.data.session, event.data.position
             if source not in chain:
-                earlier = journal.history.of_session(source, after=event.data.get("after", -1), until=until)
+                earlier = journal.history.of_session(source, after=event.data.after, until=until)
                 earlier = without_rewound(journal, source, earlier, until)
                 yield from with_adopted(journal, (e for e in earlier if e.kind not in _NOT_INHERITED), (*chain, source))
         yield event

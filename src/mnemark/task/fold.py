@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import WORK, Event, Kind
 from mnemark.task import messages, rules, statements, steps, turns
 from mnemark.task.carried import carried_task
 from mnemark.task.model import Checkpoint, Task
@@ -14,11 +13,11 @@ _FILES_KEPT = 300
 
 def fold(task: Task, events: Iterable[Event]) -> Task:
     for event in events:
-        if event.kind in kinds.WORK and event.data.get("via") != "compact":
+        if event.kind in WORK and event.data.via != "compact":
             task.work_in_window += 1
             if task.checkpoint:
                 task.checkpoint.events += 1
-            if event.kind != kinds.USER and not event.data.get("user_ran"):
+            if event.kind != Kind.USER and not event.data.user_ran:
                 turns.on_call(task, event)
         if handler := _HANDLERS.get(event.kind):
             handler(task, event)
@@ -35,7 +34,7 @@ def _on_command(task: Task, event: Event) -> None:
 
 
 def _on_edit(task: Task, event: Event) -> None:
-    path, ok = event.data["path"], event.data["ok"]
+    path, ok = event.data.path, event.data.ok
     task.failed_edits.pop(path, None)
     record = task.files if ok else task.failed_edits
     record.pop(path, None)
@@ -50,10 +49,10 @@ def _on_edit(task: Task, event: Event) -> None:
 
 def _on_checkpoint(task: Task, event: Event) -> None:
     """An addition comes back with what it was added to, as far as there is room."""
-    text = ": ".join(filter(None, (event.data.get("title"), event.text)))
+    text = ": ".join(filter(None, (event.data.title, event.text)))
     if len(event.text) > CHECKPOINT_CHARACTERS:
         text = f"{text[: CHECKPOINT_CHARACTERS // 2]} […] {text[-CHECKPOINT_CHARACTERS // 2 :]}"
-    elif task.checkpoint and not event.data.get("replace"):
+    elif task.checkpoint and not event.data.replace:
         earlier, room = task.checkpoint.text, CHECKPOINT_CHARACTERS - len(text)
         if room > 0:
             text = f"{earlier if len(earlier) <= room else '[…] ' + earlier[-room:]}\n{text}"
@@ -70,32 +69,32 @@ def _on_closed(task: Task, event: Event) -> None:
 
 
 def _on_carried(task: Task, event: Event) -> None:
-    vars(task).update(vars(carried_task(event.data["task"])))
+    vars(task).update(vars(carried_task(event.data.task)))
 
 
 def _on_adopted(task: Task, event: Event) -> None:
-    task.adopted_from, task.closed = event.data["session"], ""
+    task.adopted_from, task.closed = event.data.session, ""
 
 
-_HANDLERS: dict[str, Callable[[Task, Event], None]] = {
-    kinds.USER: _on_user,
-    kinds.ANSWER: statements.on_answer,
-    kinds.AGENT: turns.on_agent,
-    kinds.INTERRUPTED: turns.on_interrupted,
-    kinds.PROMPTED: turns.on_prompted,
-    kinds.COMMAND: _on_command,
-    kinds.EDIT: _on_edit,
-    kinds.TODOS: steps.on_host_list,
-    kinds.TODO: steps.on_host_step,
-    kinds.GOAL: steps.on_goal,
-    kinds.APPROVED_PLAN: steps.on_approved_plan,
-    kinds.PLAN: steps.on_plan,
-    kinds.STEP: steps.on_step,
-    kinds.RULE: rules.on_judgement,
-    kinds.REQUEST: messages.on_request,
-    kinds.CHECKPOINT: _on_checkpoint,
-    kinds.COMPACTION: _on_compaction,
-    kinds.CLOSED: _on_closed,
-    kinds.CARRIED: _on_carried,
-    kinds.ADOPTED: _on_adopted,
+_HANDLERS: dict[Kind, Callable[[Task, Event], None]] = {
+    Kind.USER: _on_user,
+    Kind.ANSWER: statements.on_answer,
+    Kind.AGENT: turns.on_agent,
+    Kind.INTERRUPTED: turns.on_interrupted,
+    Kind.PROMPTED: turns.on_prompted,
+    Kind.COMMAND: _on_command,
+    Kind.EDIT: _on_edit,
+    Kind.TODOS: steps.on_host_list,
+    Kind.TODO: steps.on_host_step,
+    Kind.GOAL: steps.on_goal,
+    Kind.APPROVED_PLAN: steps.on_approved_plan,
+    Kind.PLAN: steps.on_plan,
+    Kind.STEP: steps.on_step,
+    Kind.RULE: rules.on_judgement,
+    Kind.REQUEST: messages.on_request,
+    Kind.CHECKPOINT: _on_checkpoint,
+    Kind.COMPACTION: _on_compaction,
+    Kind.CLOSED: _on_closed,
+    Kind.CARRIED: _on_carried,
+    Kind.ADOPTED: _on_adopted,
 }

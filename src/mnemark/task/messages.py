@@ -33,7 +33,7 @@ def on_user(task: Task, event: Event) -> None:
     task.message_count += 1
     passages = [Passage(part.text.strip(), size(part.text) if part.origin is Origin.PASTED else 0) for part in parts]
     message = Message(passages, event.at, event.seq, task.message_count, _occasion(event))
-    via = event.data.get("via")
+    via = event.data.via
     if via == "compact" or event.text.startswith("/compact "):  # meant for the summary; it sets no work
         statements.add_message(task, message, least_weight=1)
         return
@@ -62,7 +62,7 @@ def on_user(task: Task, event: Event) -> None:
 def on_request(task: Task, event: Event) -> None:
     """Someone has said which of the user's words are the request."""
     task.message_count += 1
-    message = Message([Passage(event.text)], event.data.get("said_at", event.at), event.seq, task.message_count)
+    message = Message([Passage(event.text)], event.data.said_at or event.at, event.seq, task.message_count)
     begin(task, message, same_turn=True)
 
 
@@ -80,9 +80,9 @@ def begin(task: Task, message: Message, *, same_turn: bool) -> None:
 
 
 def _occasion(event: Event) -> str:
-    if event.data.get("via") == "refusal":
-        return f"refusing {event.data.get('refused') or 'a tool call'}"
-    return _OCCASIONS.get(event.data.get("via", ""), "")
+    if event.data.via == "refusal":
+        return f"refusing {event.data.refused or 'a tool call'}"
+    return _OCCASIONS.get(event.data.via, "")
 
 
 def is_reply(typed: str) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from mnemark.core.errors import NotFound, Refused
+from mnemark.journal.events import EventData
 from mnemark.task.model import Step, StepStatus, Task
 from mnemark.task.steps import is_same, pair_up
 
@@ -40,7 +40,7 @@ def replacement(
     closures: Sequence[Closure],
     goal: str | None,
     criteria: Sequence[str] | None,
-) -> tuple[dict[str, Any], list[str]]:
+) -> tuple[EventData, list[str]]:
     """The data of a plan event, and the success criteria that it drops.
 
     Raises Refused unless each unfinished step is carried over or closed with a reason of its own.
@@ -68,11 +68,11 @@ def replacement(
     }
     kept_criteria = list(task.criteria if criteria is None and not is_cleared else criteria or ())
     carried = pair_up(task.criteria, kept_criteria)
-    data = {
-        "goal": ("" if is_cleared else task.goal) if goal is None else goal,
-        "criteria": kept_criteria,
-        "steps": [{"text": text, "status": statuses.get(n, "pending")} for n, text in enumerate(texts)],
-        "closed": [
+    data = EventData(
+        goal=("" if is_cleared else task.goal) if goal is None else goal,
+        criteria=kept_criteria,
+        steps=[{"text": text, "status": statuses.get(n, "pending")} for n, text in enumerate(texts)],
+        closed=[
             {
                 "text": step.text,
                 "status": "done" if closure.action == "done" else "dropped",
@@ -80,7 +80,7 @@ def replacement(
             }
             for step, closure in closed
         ],
-    }
+    )
     return data, [text for n, text in enumerate(task.criteria) if n not in carried]
 
 

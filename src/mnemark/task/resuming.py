@@ -6,8 +6,7 @@ import os
 import time
 
 from mnemark.core.clock import DAY, seconds_of, stamp
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.storage import Journal, Session
 from mnemark.task.current import current_task
 from mnemark.task.model import Task
@@ -41,13 +40,15 @@ def fitting(journal: Journal, candidates: list[tuple[Session, Task]]) -> list[tu
 def adopt(journal: Journal, source: Session, target: Session) -> None:
     """`target` goes on with the task of `source`, which is no longer listed unless its user returns to it."""
     with journal.transaction():
-        place = {"session": source.id, "position": journal.last_position(source)}
+        place = EventData(session=source.id, position=journal.last_position(source))
         # A task that goes back and forth brings only what is new.
-        for earlier in journal.history.of_session(target.id, (kinds.ADOPTED,)):
-            if earlier.data["session"] == source.id:
-                place["after"] = earlier.data["position"]
-        journal.record(target, Event(kinds.ADOPTED, "", place, key=f"adopted-{source.id}-{place['position']}"))
-        journal.record(source, Event(kinds.CLOSED, f"resumed in {target.host} session {target.id[:8]}", {"by": "user"}))
+        for earlier in journal.history.of_session(target.id, (Kind.ADOPTED,)):
+            if earlier.data.session == source.id:
+                place.after = earlier.data.position
+        journal.record(target, Event(Kind.ADOPTED, "", place, key=f"adopted-{source.id}-{place.position}"))
+        journal.record(
+            source, Event(Kind.CLOSED, f"resumed in {target.host} session {target.id[:8]}", EventData(by="user"))
+        )
 
 
 def repository_change(journal: Journal, session: Session) -> str:

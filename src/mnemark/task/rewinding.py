@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal
 
 
@@ -14,27 +13,25 @@ def without_rewound(
     stretches = _rewound(journal, session, until, more)
     for event in events:
         # Compactions are counted, and what the user did outside the conversation was not taken back with it.
-        is_kept = event.kind in (kinds.COMPACTION, kinds.ADOPTED) or event.data.get("by") == "user"
+        is_kept = event.kind in (Kind.COMPACTION, Kind.ADOPTED) or event.data.by == "user"
         if is_kept or not any(start <= event.position < end for start, end in stretches):
             yield event
 
 
 def _rewound(journal: Journal, session: str, until: int, more: Sequence[Event]) -> list[tuple[int, int]]:
-    if not more and not any(journal.history.of_session(session, (kinds.REWOUND,), until=until)):
+    if not more and not any(journal.history.of_session(session, (Kind.REWOUND,), until=until)):
         return []
     stretches: list[tuple[int, int]] = []
     standing: list[Event] = []
-    for event in (*journal.history.of_session(session, (kinds.USER, kinds.REWOUND), until=until), *more):
-        if event.kind == kinds.USER:
+    for event in (*journal.history.of_session(session, (Kind.USER, Kind.REWOUND), until=until), *more):
+        if event.kind == Kind.USER:
             standing.append(event)
-        if event.kind != kinds.REWOUND:
+        if event.kind != Kind.REWOUND:
             continue
-        if "turns" in event.data:
-            first = max(0, len(standing) - event.data["turns"])
+        if event.data.turns is not None:
+            first = max(0, len(standing) - event.data.turns)
         else:
-            first = next(
-                (n for n, said in enumerate(standing) if said.record_id == event.data["record"]), len(standing)
-            )
+            first = next((n for n, said in enumerate(standing) if said.record_id == event.data.record), len(standing))
         if standing[first:]:
             stretches.append((standing[first].position, event.position))
             standing[first:] = [said for said in standing[first:] if said.position == event.position]

@@ -34,9 +34,9 @@ def on_statement(task: Task, statement: Statement, about: set[str]) -> bool:
 
 def on_judgement(task: Task, event: Event) -> None:
     """A rule added, pinned or lifted by the user, the agent or the summariser. The quote was checked on the way in."""
-    action, by = event.data["action"], RuleSource(event.data["by"])
-    text = event.data.get("rule") or event.text
-    said = Said(event.text, event.data.get("said_at", event.at), event.data.get("said", event.seq))
+    action, by = event.data.action, RuleSource(event.data.by)
+    text = event.data.rule or event.text
+    said = Said(event.text, event.data.said_at or event.at, event.seq if event.data.said is None else event.data.said)
     known = _find(task, text) or _find_reworded(task, text, by, said, action)
     rule = known or Rule(text, said.at, said.seq, source=by)
     if action == "lift":

@@ -48,15 +48,15 @@ def add_message(task: Task, message: Message, context: str = "", least_weight: f
 def on_answer(task: Task, event: Event) -> None:
     """A reply to the host's question tool. An option is in the agent's words, so it is no statement of a rule."""
     task.message_count += 1
-    question = one_line(event.data["question"], 240, keep_end=True)
-    if event.data["typed"]:
+    question = one_line(event.data.question, 240, keep_end=True)
+    if event.data.typed:
         add_message(
             task, Message([Passage(event.text)], event.at, event.seq, task.message_count), question, _ANSWER_WEIGHT
         )
         for statement in task.statements:
             statement.is_answer |= statement.message == task.message_count
         return
-    text = one_line(": ".join(filter(None, (event.text, event.data.get("detail")))), 220)
+    text = one_line(": ".join(filter(None, (event.text, event.data.detail))), 220)
     choice = Statement(text, event.at, event.seq, task.message_count, weight=_ANSWER_WEIGHT, context=question)
     choice.is_answer = choice.is_choice = True
     _keep(task, [choice])

@@ -40,7 +40,7 @@ def pair_up(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
 
 
 def on_host_list(task: Task, event: Event) -> None:
-    items = event.data["steps"][:_STEPS_KEPT]
+    items = event.data.steps[:_STEPS_KEPT]
     listed = [_step(task, event, item["text"], item["status"], StepSource.HOST) for item in items]
     pairs = pair_up([step.text for step in task.steps], [step.text for step in listed])
     done, dropped, others = [], [], []
@@ -60,7 +60,7 @@ def on_host_list(task: Task, event: Event) -> None:
 
 def on_host_step(task: Task, event: Event) -> None:
     # Each session numbers its steps from 1, and a task that was taken over holds another session's.
-    number, text = f"{event.session}#{event.data['id']}", event.text[:_STEP_CHARACTERS]
+    number, text = f"{event.session}#{event.data.id}", event.text[:_STEP_CHARACTERS]
     inherited = (s for s in task.open_steps if not s.id.startswith(f"{event.session}#") and is_same(s.text, text))
     step = next((step for step in task.steps if step.id == number), None) or next(inherited, None)
     if step is None:
@@ -68,19 +68,19 @@ def on_host_step(task: Task, event: Event) -> None:
             return
         step = Step(text)
         task.steps = [*task.steps, step][-_STEPS_KEPT:]
-    elif not text and step.status == event.data["status"]:
+    elif not text and step.status == event.data.status:
         return  # a listing that shows nothing new
     step.id, step.text, step.source = number, text or step.text, StepSource.HOST
-    if event.data["status"] == StepStatus.DROPPED and step.status.is_open:
+    if event.data.status == StepStatus.DROPPED and step.status.is_open:
         step.unaccounted = True
-    elif event.data["status"]:
-        step.status = StepStatus(event.data["status"])
+    elif event.data.status:
+        step.status = StepStatus(event.data.status)
     _touch(task, step, event)
 
 
 def on_goal(task: Task, event: Event) -> None:
     objective = event.text[:_STEP_CHARACTERS] or task.goal
-    status = {"complete": "done", "completed": "done", "blocked": "blocked"}.get(event.data["status"], "in_progress")
+    status = {"complete": "done", "completed": "done", "blocked": "blocked"}.get(event.data.status, "in_progress")
     task.goal = "" if status == "done" else objective
     if objective:
         _set(task, event, objective, status)
@@ -113,16 +113,16 @@ def retire_approved(task: Task) -> None:
 
 def on_plan(task: Task, event: Event) -> None:
     """The plan was checked before it was stored, so it accounts for every step that was open."""
-    task.goal, task.criteria = event.data["goal"], event.data["criteria"]
+    task.goal, task.criteria = event.data.goal, list(event.data.criteria)
     steps = []
-    for item in (*event.data["closed"], *event.data["steps"]):
+    for item in (*event.data.closed, *event.data.steps):
         steps.append(_step(task, event, item["text"], item["status"], StepSource.MNEMARK))
         steps[-1].reason = item.get("reason") or ""
     _replace(task, steps)
 
 
 def on_step(task: Task, event: Event) -> None:
-    _set(task, event, event.text[:_STEP_CHARACTERS], event.data["status"])
+    _set(task, event, event.text[:_STEP_CHARACTERS], event.data.status)
 
 
 def _spelling(text: str) -> list[str]:
@@ -149,7 +149,7 @@ def _set(task: Task, event: Event, text: str, status: str) -> None:
         task.steps = [*task.steps, step][-_STEPS_KEPT:]
     if step.source is StepSource.APPROVED or step.unaccounted:
         step.source, step.unaccounted = StepSource.MNEMARK, False
-    step.status, step.reason = StepStatus(status), event.data.get("reason", "")
+    step.status, step.reason = StepStatus(status), event.data.reason
     _touch(task, step, event)
 
 

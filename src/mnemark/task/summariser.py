@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.storage import Journal, Session
 
 INSTRUCTIONS = """\
@@ -30,8 +29,8 @@ def accept_quotes(journal: Journal, session: Session, summary: str) -> int:
         return 0
     from mnemark.task.current import with_adopted
 
-    events = with_adopted(journal, journal.history.of_session(session.id, (kinds.USER, kinds.ADOPTED)), (session.id,))
-    messages = [event for event in events if event.kind == kinds.USER]
+    events = with_adopted(journal, journal.history.of_session(session.id, (Kind.USER, Kind.ADOPTED)), (session.id,))
+    messages = [event for event in events if event.kind == Kind.USER]
     verified = [event for action, rest in claims[:_MOST_QUOTES] if (event := _verified(action, rest, messages))]
     for event in verified:
         journal.record(session, event)
@@ -49,8 +48,8 @@ def _verified(action: str, claim: str, messages: list[Event]) -> Event | None:
         text, message = last_typed(_unquoted(ending), messages[messages.index(message) :])
     if message is None:
         return None
-    data = {"action": action, "by": "summariser", "rule": rule, "said": message.seq, "said_at": message.at}
-    return Event(kinds.RULE, text, data, f"summariser-{action}-{message.key}-{zlib.crc32(rule.encode()):x}")
+    data = EventData(action=action, by="summariser", rule=rule, said=message.seq, said_at=message.at)
+    return Event(Kind.RULE, text, data, f"summariser-{action}-{message.key}-{zlib.crc32(rule.encode()):x}")
 
 
 def _unquoted(claim: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from mnemark.journal.events import COMMAND, EDIT, TOOL, Event
+from mnemark.journal.events import Event, Kind
 from mnemark.task.model import Message, Ran, Said, Task, TurnState
 from mnemark.text.clipping import clip, one_line, size
 from mnemark.text.sentences import sentences
@@ -37,11 +37,11 @@ def on_agent(task: Task, event: Event) -> None:
     turn = task.turn
     turn.words = [*_findings(turn.words), Said(clip(text, _REPLY_BYTES, keep_end=True), event.at, event.seq)]
     turn.calls_since = turn.edits_since = 0
-    if not event.data.get("final"):
+    if not event.data.final:
         _resume(task)
         return
     turn.state, turn.cause = TurnState.ANSWERED, ""
-    turn.is_end_unsure = bool(event.data.get("unsure")) and _substance(text) < _LEAST_FINDING and text[-1] not in "?？"
+    turn.is_end_unsure = bool(event.data.unsure) and _substance(text) < _LEAST_FINDING and text[-1] not in "?？"
     if task.messages:
         _close(task, task.messages[-1], text)
     if checkpoint := task.checkpoint:
@@ -52,25 +52,25 @@ def on_agent(task: Task, event: Event) -> None:
 def on_call(task: Task, event: Event) -> None:
     _resume(task)
     task.turn.calls_since += 1
-    if event.kind == EDIT and event.data["ok"]:
+    if event.kind == Kind.EDIT and event.data.ok:
         task.turn.edits_since += 1
         if task.turn.last_command:
             task.turn.last_command.edits_since += 1
-    if event.kind == COMMAND or (event.kind == TOOL and event.data["tool"].startswith("mcp__")):
+    if event.kind == Kind.COMMAND or (event.kind == Kind.TOOL and event.data.tool.startswith("mcp__")):
         task.turn.last_command = _ran(event)
     if task.messages:
         message = task.messages[-1]
         message.calls += 1
-        message.edits += event.kind == EDIT
+        message.edits += event.kind == Kind.EDIT
         message.is_aside = False
 
 
 def on_interrupted(task: Task, event: Event) -> None:
     if task.turn.state is TurnState.ANSWERED:
         return
-    refused = event.data.get("refused")
+    refused = event.data.refused
     task.turn.state = TurnState.INTERRUPTED
-    if refused or event.data.get("error"):
+    if refused or event.data.error:
         task.turn.cause = clip(f"the user refused {refused}" if refused else event.text, 160)
 
 
@@ -83,11 +83,11 @@ def _ran(event: Event) -> Ran:
     """A shell command, or a call to another server's tool. Either may have done what cannot be done twice."""
     ends = event.text if len(event.text) < 1000 else f"{event.text[:500]} {event.text[-500:]}"
     result = one_line(ends, 140, keep_end=True)
-    if event.data.get("background"):
+    if event.data.background:
         result = "sent to the background"
-    elif not event.data["ok"]:
+    elif not event.data.ok:
         result = f"failed: {result}"
-    call = event.data["command"].strip() if event.kind == COMMAND else f"{event.data['tool']} {event.data['input']}"
+    call = event.data.command.strip() if event.kind == Kind.COMMAND else f"{event.data.tool} {event.data.input}"
     return Ran(clip(call, _COMMAND_BYTES, keep_end=True), event.at, event.seq, result)
 
 

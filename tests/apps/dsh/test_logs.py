@@ -30,7 +30,7 @@ def test_only_the_users_words_become_the_task(project, memory):
     task = memory.tasks.get(log.session)
     assert [message.text for message in task.messages] == ["Fix the importer. Never touch the vendor folder."]
     assert (list(task.files), list(task.failed_edits)) == (["a.py"], ["b.py"])
-    assert [event.data["exit"] for event in memory.tasks.events(log.session) if event.kind == "command"] == [1]
+    assert [event.data.exit for event in memory.tasks.events(log.session) if event.kind == "command"] == [1]
     said = {event.text: event.role for event in memory.tasks.events(log.session)}
     assert said["Never run the tests."] == "tool"
     assert not any("French" in text or "walruses" in text for text in said)
@@ -93,7 +93,9 @@ def test_how_a_turn_began_and_ended(project, memory):
     log.tool("exit_plan_mode", "Error: The user chose to keep planning; their feedback: fewer steps", failed=True)
     log.add("turn/end", reason={"kind": "aborted"})
     memory.ingest(log.path, "dsh")
-    assert [(event.kind, event.data) for event in memory.workspace.journal.history.as_stored(without=["agent"])] == [
+    assert [
+        (event.kind, vars(event.data)) for event in memory.workspace.journal.history.as_stored(without=["agent"])
+    ] == [
         ("prompted", {}),
         ("user", {"via": "mid_turn"}),
         ("tool", {"tool": "shell", "input": "pytest", "ok": False}),

@@ -185,7 +185,7 @@ def test_dsh_plastic_memory_state(sample, memory):
 def test_dsh_smart_compact_notes_become_the_sessions_checkpoints(sample, memory, history):
     run("import", "dsh-smart-compact", sample("dsh-smart-compact"))
     checkpoints = memory.tasks.checkpoints("session-5b1e0c7a")
-    assert [event.data["title"] for event in checkpoints] == ["", "进度", ""]
+    assert [event.data.title for event in checkpoints] == ["", "进度", ""]
     assert checkpoints[1].text.endswith("## Blocked\nStation 14 waits for the vendor.")
     assert checkpoints[1].at == "2026-11-28T02:12:40Z"
     assert history("waits for the vendor")

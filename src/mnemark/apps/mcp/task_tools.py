@@ -9,8 +9,7 @@ from mnemark.apps.mcp.note_tools import event_line
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core import clock
 from mnemark.core.errors import NotFound, Refused
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, Kind
 from mnemark.render.block import tool_result
 from mnemark.search.results import snippet
 from mnemark.session.context_budget import Budget
@@ -96,7 +95,7 @@ def ctx_notes(
             raise NotFound(f"There are {len(segments)} segments; there is no segment {segment}.")
         segments = [segments[segment - 1]]
     texts = [
-        f"- segment {n}, {clock.local(event.at)}: {event.data.get('title') or '(untitled)'}"
+        f"- segment {n}, {clock.local(event.at)}: {event.data.title or '(untitled)'}"
         + ("" if action == "list" else f"\n{event.text}")
         for n, event in segments
     ]
@@ -118,14 +117,14 @@ def ctx_history(
     windows: list[list[Event]] = [[]]
     for event in memory.tasks.events():
         windows[-1].append(event)
-        if event.kind in (kinds.COMPACTION, kinds.ADOPTED):
+        if event.kind in (Kind.COMPACTION, Kind.ADOPTED):
             windows.append([])
     if action == "list":
         lines = [_window_line(n, events, n == len(windows)) for n, events in enumerate(windows, 1)]
         return tool_result("ok", counted(len(windows), "window"), "\n".join(lines))
     wanted = _required(keyword)
     earlier, current = (
-        [e for window in part for e in window if e.kind != kinds.THINKING and wanted in e.readable.casefold()]
+        [e for window in part for e in window if e.kind != Kind.THINKING and wanted in e.readable.casefold()]
         for part in (windows[:-1], windows[-1:])
     )
     # A compaction may not have reached the transcript yet, so a miss also looks in what seems to be current.
@@ -161,7 +160,7 @@ def _window_line(number: int, events: list[Event], is_current: bool) -> str:
     if not events:
         return f"{name}: empty"
     tokens = sum(len(event.readable.encode()) for event in events) // _BYTES_PER_TOKEN
-    first = next((event_line(event, 100) for event in events if event.kind == kinds.USER), "")
+    first = next((event_line(event, 100) for event in events if event.kind == Kind.USER), "")
     extent = f"seq {events[0].seq}-{events[-1].seq}, {len(events)} events, about {tokens:,} tokens kept"
     return f"{name}: {extent}\n  {first}".rstrip()
 

@@ -7,9 +7,8 @@ from itertools import islice
 from typing import Any
 
 from mnemark.core import clock
-from mnemark.journal import events as kinds
 from mnemark.journal.cleaning import clean_value
-from mnemark.journal.events import Event
+from mnemark.journal.events import SPOKEN, Event, EventData, Kind
 from mnemark.journal.storage import Session
 from mnemark.journal.transcripts import Transcript
 from mnemark.session.workspace import Workspace
@@ -25,6 +24,17 @@ _SHAPES: dict[str, dict[str, type]] = {
     "usage": {"session": str, "position": int, "at": str, "tokens": int},
     "delivery": {"session": str, "kind": str, "at": str, "text": str, "facts": dict},
     "transcript": {"session": str, "host": str, "path": str, "cursor": dict, "read_at": str},
+}
+_NEEDED = {
+    Kind.COMMAND: {"command", "ok"},
+    Kind.EDIT: {"path", "ok"},
+    Kind.TOOL: {"tool", "input", "ok"},
+    Kind.TODOS: {"steps"},
+    Kind.TODO: {"id"},
+    Kind.PLAN: {"goal", "criteria", "steps", "closed"},
+    Kind.RULE: {"action", "by"},
+    Kind.ADOPTED: {"session", "position"},
+    Kind.CARRIED: {"task"},
 }
 _BATCH = 2000
 
@@ -45,13 +55,17 @@ def records_of(workspace: Workspace, sessions: list[Session]) -> Iterator[Record
         yield record("session", s.id, s.host, s.root, s.branch, s.head, s.window)
     for e in journal.history.as_stored():
         if e.session in wanted:
-            yield record("event", e.session, e.position, e.key, e.kind, e.at, e.text, e.data)
+            yield record("event", e.session, e.position, e.key, str(e.kind), e.at, e.text, vars(e.data))
     for session in sessions:
         yield from (record("usage", session.id, *row) for row in journal.usage(session))
     yield from (record("delivery", *row) for row in journal.copying.deliveries() if row[0] in wanted)
     for t in journal.transcripts.all():
         if t.session in wanted:
             yield record("transcript", t.session, t.host, t.path, t.cursor, t.read_at)
+
+
+def _event(record: Record) -> Event:
+    return Event(Kind(record["kind"]), record["text"], EventData(**record["data"]), record["key"], record["at"])
 
 
 class JournalImport:
@@ -96,9 +110,11 @@ class JournalImport:
         clock.seconds_of(record.get("at", clock.stamp()))
         if record["record"] == "session":
             self._described[record["session"]] = record
-        elif record["record"] == "event" and record["kind"] not in kinds.SPOKEN:
+        elif record["record"] == "event" and record["kind"] not in SPOKEN:
             # Once stored, an event that cannot be folded or shown would spoil its whole session.
-            event = Event(record["kind"], record["text"], record["data"], record["key"], record["at"])
+            event = _event(record)
+            if not vars(event.data).keys() >= _NEEDED.get(event.kind, set()):
+                raise KeyError
             fold(Task(), [event]).as_dict()
             _ = event.readable
         return record
@@ -141,8 +157,8 @@ class JournalImport:
                 Transcript(record["path"], record["host"], session.id, record["cursor"], record["read_at"])
             )
         else:
-            event = Event(kinds.USAGE, "", {"tokens": record.get("tokens")}, at=record["at"])
+            event = Event(Kind.USAGE, "", EventData(tokens=record.get("tokens", 0)), at=record["at"])
             if record["record"] == "event":
-                event = Event(record["kind"], record["text"], record["data"], record["key"], record["at"])
+                event = _event(record)
             event.position = record["position"]
             journal.append(session, [event])

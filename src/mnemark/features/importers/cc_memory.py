@@ -13,7 +13,7 @@ from mnemark.features.importers import origins, reading
 from mnemark.features.importers.model import NOWHERE, Draft, Origin, Reading, Record, Source, document
 from mnemark.features.importers.reading import as_text, as_words, day, labelled, moment, without
 from mnemark.features.importers.tables import Row, Tables, read_tables
-from mnemark.journal.events import TOOL, Event
+from mnemark.journal.events import Event, EventData, Kind
 
 NAME = "cc-memory"
 _FILE = "memory.db"
@@ -187,8 +187,8 @@ class _Store:
                 yield record
         for row in self.tables["observations"]:
             record, at = self._row("observations", row, "timestamp")
-            data = {"tool": as_text(row.get("tool_name")), "input": as_text(row.get("tool_input")), "ok": True}
-            record.events = [Event(TOOL, as_text(row.get("tool_output")), data, at=at)]
+            data = EventData(tool=as_text(row.get("tool_name")), input=as_text(row.get("tool_input")), ok=True)
+            record.events = [Event(Kind.TOOL, as_text(row.get("tool_output")), data, at=at)]
             record.skipped = "it is marked private" if reading.is_true(row.get("is_private")) else ""
             yield record
 

@@ -6,8 +6,7 @@ from mnemark.core.paths import relative_to
 from mnemark.features.importers.model import Draft, Record, document
 from mnemark.features.importers.reading import as_list, as_mapping, as_text, day, labelled, moment, without
 from mnemark.features.importers.tables import Row
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind, ListedStep
 from mnemark.task.model import StepStatus
 from mnemark.task.steps import pair_up
 
@@ -30,9 +29,9 @@ def fill_plan(record: Record, row: Row, at: str) -> None:
         return
     record.events = [document("Plan", record.content, at)]
     if not plan:
-        record.events.append(Event(kinds.APPROVED_PLAN, as_text(row.get("raw")), at=at))
+        record.events.append(Event(Kind.APPROVED_PLAN, as_text(row.get("raw")), at=at))
         return
-    closed = [
+    closed: list[ListedStep] = [
         {
             "text": as_text(gone.get("old_title")),
             "status": "done" if gone["action"] == "done" else "dropped",
@@ -42,13 +41,8 @@ def fill_plan(record: Record, row: Row, at: str) -> None:
         if gone.get("old_title") and gone.get("action") in ("done", "dropped", "merged")
     ]
     criteria = list(map(as_text, as_list(plan.get("success_criteria"))))
-    data = {
-        "goal": as_text(plan.get("goal")),
-        "criteria": criteria,
-        "steps": _steps(plan.get("steps")),
-        "closed": closed,
-    }
-    record.events.append(Event(kinds.PLAN, "", data, at=at))
+    data = EventData(goal=as_text(plan.get("goal")), criteria=criteria, steps=_steps(plan.get("steps")), closed=closed)
+    record.events.append(Event(Kind.PLAN, "", data, at=at))
 
 
 def fill_progress(record: Record, row: Row, at: str, plan: Row, root: str) -> None:
@@ -60,24 +54,24 @@ def fill_progress(record: Record, row: Row, at: str, plan: Row, root: str) -> No
         return
     record.events = [document("Progress", whole, at)]
     if request := as_text(row.get("current_request")):
-        record.events.append(Event(kinds.REQUEST, request, at=at))
+        record.events.append(Event(Kind.REQUEST, request, at=at))
     planned, todos = _steps(as_mapping(plan.get("structured")).get("steps")), _steps(row.get("open_todos"))
     covered = pair_up([todo["text"] for todo in todos], [step["text"] for step in planned])
     for index, todo in enumerate(todos):
         if index not in covered:
-            record.events.append(Event(kinds.STEP, todo["text"], {"status": todo["status"]}, at=at))
+            record.events.append(Event(Kind.STEP, todo["text"], EventData(status=todo["status"]), at=at))
     for touched in map(as_mapping, as_list(row.get("files_touched"))):
         if touched.get("path") and as_text(touched.get("action")).lower() != "read":
             path = as_text(touched["path"])
             record.events.append(
-                Event(kinds.EDIT, "", {"path": relative_to(path, root) if root else path, "ok": True}, at=at)
+                Event(Kind.EDIT, "", EventData(path=relative_to(path, root) if root else path, ok=True), at=at)
             )
     state = {"Done": "status_done", "In flight": "status_in_flight", "Blocked": "status_blocked", "Next": "plan"}
     if checkpoint := labelled({label: row.get(column) for label, column in state.items()}):
-        record.events.append(Event(kinds.CHECKPOINT, checkpoint, {"title": "Progress", "replace": True}, at=at))
+        record.events.append(Event(Kind.CHECKPOINT, checkpoint, EventData(title="Progress", replace=True), at=at))
     is_open = any(StepStatus(step["status"]).is_open for step in (*planned, *todos))
     if planned and not is_open and not as_text(row.get("status_in_flight") or row.get("status_blocked")):
-        record.events.append(Event(kinds.CLOSED, "its plan was finished", at=at))
+        record.events.append(Event(Kind.CLOSED, "its plan was finished", at=at))
 
 
 def fill_directive(record: Record, row: Row, at: str) -> None:
@@ -102,14 +96,14 @@ def fill_directive(record: Record, row: Row, at: str) -> None:
     said_by = "user" if is_users else "agent"
     record.note = Draft(as_text(row.get("slug")), body, fields, extras, said_by, _CLOSED.get(status, ""))
     if is_users and is_standing and status in _CLOSED:
-        data = {"action": "lift", "rule": quote}
-        record.events = [Event(kinds.RULE, f"closed as {status}", data, at=moment(row.get("closed_at")) or at)]
+        data = EventData(action="lift", rule=quote)
+        record.events = [Event(Kind.RULE, f"closed as {status}", data, at=moment(row.get("closed_at")) or at)]
     elif is_users and is_standing:
-        record.events = [Event(kinds.RULE, quote, {"action": "add"}, at=at)]
+        record.events = [Event(Kind.RULE, quote, EventData(action="add"), at=at)]
 
 
-def _steps(listed: Any) -> list[dict[str, str]]:
-    steps = []
+def _steps(listed: Any) -> list[ListedStep]:
+    steps: list[ListedStep] = []
     for item in as_list(listed):
         step = item if isinstance(item, dict) else {"title": item}
         status = as_text(step.get("status"))

@@ -9,7 +9,7 @@ from mnemark.features.importers import reading
 from mnemark.features.importers.model import Draft, Origin, Reading, Record, Source, document
 from mnemark.features.importers.reading import as_text, as_words, labelled, moment, without
 from mnemark.features.importers.tables import Row, read_tables
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, Kind
 
 NAME = "claude-mem"
 _FILE = "claude-mem.db"
@@ -81,12 +81,12 @@ class _Sessions:
 def _fill(record: Record, table: str, row: Row, at: str, prompted: set[tuple[Any, str]]) -> None:
     if table == "user_prompts":
         said = as_text(row.get("prompt_text"))
-        record.events = [Event(USER, said, at=at)] if said else []
+        record.events = [Event(Kind.USER, said, at=at)] if said else []
     elif table == "sdk_sessions":
         title = as_text(row.get("custom_title")) or "Session"
         record.events = [document(title, labelled(row, *_BOOKKEEPING, "custom_title", "user_prompt"), at)]
         if (said := as_text(row.get("user_prompt"))) and (row.get("id"), said) not in prompted:
-            record.events.append(Event(USER, said, at=at))
+            record.events.append(Event(Kind.USER, said, at=at))
     elif table == "session_summaries":
         text = labelled(row, *_BOOKKEEPING)
         record.events = [document("Session summary", text, at)] if text else []

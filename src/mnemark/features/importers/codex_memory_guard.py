@@ -10,7 +10,7 @@ from mnemark.core.errors import Refused
 from mnemark.features.importers import origins, reading
 from mnemark.features.importers.model import NOWHERE, Draft, Origin, Reading, Record, Source
 from mnemark.features.importers.reading import as_text
-from mnemark.journal.events import CHECKPOINT, PLAN, Event
+from mnemark.journal.events import Event, EventData, Kind, ListedStep
 
 NAME = "codex-memory-guard"
 _MARKER = "MEMORY_WORKFLOW.md"
@@ -108,9 +108,9 @@ def _handoff(source: Source, path: Path) -> Iterator[Record]:
     if [level for level, _ in sections[:6]] == [2] * 6 and len(sections[0][1]) == 1:
         (goal,), _, milestones, blockers, next_steps, _ = (items for _, items in sections[:6])
         statuses = (("done", milestones), ("blocked", blockers), ("pending", next_steps))
-        steps = [{"text": item, "status": status} for status, items in statuses for item in items]
-        events.append(Event(PLAN, "", {"goal": goal, "criteria": [], "steps": steps, "closed": []}, at=at))
-    events.append(Event(CHECKPOINT, text.strip(), {"title": "HANDOFF.md", "replace": True}, at=at))
+        steps = [ListedStep(text=item, status=status) for status, items in statuses for item in items]
+        events.append(Event(Kind.PLAN, "", EventData(goal=goal, criteria=[], steps=steps, closed=[]), at=at))
+    events.append(Event(Kind.CHECKPOINT, text.strip(), EventData(title="HANDOFF.md", replace=True), at=at))
     yield source.record(path, text, events=events, thread="handoff", is_task=True)
 
 

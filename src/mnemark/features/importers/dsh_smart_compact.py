@@ -7,7 +7,7 @@ from pathlib import Path
 from mnemark.features.importers import reading
 from mnemark.features.importers.model import Reading, Record, Source
 from mnemark.hosts import dsh
-from mnemark.journal.events import CHECKPOINT, Event
+from mnemark.journal.events import Event, EventData, Kind
 
 NAME = "dsh-smart-compact"
 _FOLDERS = (NAME, "dsh-auto-compact")
@@ -54,14 +54,12 @@ def _segments(source: Source, path: Path) -> Iterator[Record]:
     session = path.parent.name
     for number, written, heading, text in segments:
         key, title = f"{source.key_of(path)}#{number}", (heading or "").strip()
-        data = {
-            "title": "" if title in ("(untitled)", "(full replace)") else title,
-            "replace": title == "(full replace)",
-        }
-        if not text.strip() and not data["title"]:
+        replace = title == "(full replace)"
+        data = EventData(title="" if replace or title == "(untitled)" else title, replace=replace)
+        if not text.strip() and not data.title:
             yield source.skip(key, "it is empty")
             continue
-        event = Event(CHECKPOINT, text.strip(), data, at=reading.moment(written) or reading.modified(path))
+        event = Event(Kind.CHECKPOINT, text.strip(), data, at=reading.moment(written) or reading.modified(path))
         identity = f"{session}#{number}@{written}"
         yield source.record(
             key, [title, text.strip()], identity, events=[event], is_task=True, host=dsh.HOST, host_session=session

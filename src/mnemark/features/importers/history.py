@@ -3,12 +3,11 @@
 from mnemark.core.clock import stamp
 from mnemark.core.paths import slug
 from mnemark.features.importers.model import Record, digest, document
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.session.workspace import Workspace
 
-_USERS_WORDS = (kinds.USER, kinds.REQUEST, kinds.RULE)
-_UPDATES = (kinds.RULE, kinds.REQUEST, kinds.PLAN, kinds.STEP, kinds.CHECKPOINT, kinds.CLOSED)
+_USERS_WORDS = (Kind.USER, Kind.REQUEST, Kind.RULE)
+_UPDATES = (Kind.RULE, Kind.REQUEST, Kind.PLAN, Kind.STEP, Kind.CHECKPOINT, Kind.CLOSED)
 
 
 def session_of(record: Record) -> str:
@@ -32,17 +31,17 @@ def store_events(workspace: Workspace, record: Record, source_format: str) -> in
         # An agent could have written the source, so it cannot vouch for the user's words in it.
         events = [_hearsay(event) if event.kind in _USERS_WORDS else event for event in events]
     for event in events:
-        event.key = f"import-{digest(record.identity, event.kind, event.text, event.data)[:20]}"
+        event.key = f"import-{digest(record.identity, event.kind, event.text, vars(event.data))[:20]}"
         event.at = event.at or stamp()
-        if event.kind == kinds.DOCUMENT:
-            event.data["source"] = f"{source_format}:{record.key}"
+        if event.kind == Kind.DOCUMENT:
+            event.data.source = f"{source_format}:{record.key}"
         elif event.kind in _UPDATES:
-            event.data["by"] = "user" if event.kind in _USERS_WORDS else "agent"
+            event.data.by = "user" if event.kind in _USERS_WORDS else "agent"
     session = journal.ensure_session(session_id, record.host or source_format, workspace.root)
     added = journal.append(session, events)
     if not record.is_task and holds_users_words(record):
         # Prompts with no replies would look like a task that is still open.
-        end = Event(kinds.CLOSED, "imported history", {"by": "agent"}, "import-end", record.events[-1].at)
+        end = Event(Kind.CLOSED, "imported history", EventData(by="agent"), "import-end", record.events[-1].at)
         end.position = 1
         journal.append(session, [end])
     return added
@@ -53,6 +52,6 @@ def _hearsay(event: Event) -> Event:
 
 
 def _touches_excluded(workspace: Workspace, event: Event) -> bool:
-    path = event.data.get("path") or event.data.get("input") or ""
+    path = event.data.path or event.data.input or ""
     is_path = path.startswith("/") and "\0" not in path
     return bool(is_path and workspace.config.projects.exclude and workspace.config.excludes(path))

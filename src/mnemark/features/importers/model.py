@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mnemark.journal.events import DOCUMENT, Event
+from mnemark.journal.events import Event, EventData, Kind
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Source:
 
 
 def document(title: str, text: str, at: str) -> Event:
-    return Event(DOCUMENT, text.strip(), {"title": title}, at=at)
+    return Event(Kind.DOCUMENT, text.strip(), EventData(title=title), at=at)
 
 
 def digest(*parts: Any) -> str:

@@ -9,7 +9,7 @@ from mnemark.features.model.ledger import mark_of
 from mnemark.features.model.runs import BATCH_BYTES, Reader, Run, reading, record, text_in
 from mnemark.features.notes.service import Notes
 from mnemark.features.tasks.service import Tasks
-from mnemark.journal.events import SPOKEN, USER, Event
+from mnemark.journal.events import SPOKEN, Event, Kind
 from mnemark.journal.quotes import as_typed
 from mnemark.journal.storage import Session
 from mnemark.notes.note_types import note_types
@@ -65,7 +65,9 @@ def _batches(workspace: Workspace, reader: Reader, session: Session) -> Iterator
     for event in [
         event for event in workspace.journal.history.of_session(session.id, SPOKEN) if reader.is_new(_mark(event))
     ]:
-        text = clip(reader.clean(event.readable), _USER_BYTES if event.kind == USER else _AGENT_BYTES, keep_end=True)
+        text = clip(
+            reader.clean(event.readable), _USER_BYTES if event.kind == Kind.USER else _AGENT_BYTES, keep_end=True
+        )
         line = record(speaker=event.role, date=event.at[:10], text=text)
         if events and sum(map(size, records)) + size(line) > BATCH_BYTES:
             yield events, records
@@ -79,7 +81,7 @@ def _batches(workspace: Workspace, reader: Reader, session: Session) -> Iterator
 def _propose(inbox: Inbox, reader: Reader, proposal: dict[str, Any], events: list[Event]) -> None:
     text, quote = text_in(proposal, "text"), text_in(proposal, "quote")
     # The user's messages first: an agent that repeats their words does not make those its own.
-    said = next((e for e in sorted(events, key=lambda e: e.kind != USER) if as_typed(quote, e.text)), None)
+    said = next((e for e in sorted(events, key=lambda e: e.kind != Kind.USER) if as_typed(quote, e.text)), None)
     if said is None or not text or size(text) > _NOTE_BYTES:
         reader.run.discarded += 1
     elif not similarity.compare(inbox.workspace.catalog, reader.clean(text)).restates:

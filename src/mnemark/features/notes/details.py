@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mnemark.core.errors import Refused
-from mnemark.journal.events import USER
+from mnemark.journal.events import Kind
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.note_types import note_types, type_named
 from mnemark.notes.writer import checked_text
@@ -68,7 +68,7 @@ def source_of(workspace: Workspace, details: Details, codes: list[str]) -> dict[
         if record is None:
             said_by = "tool" if details.observed else "agent"
             catch_up(workspace, caller.session)
-            record = workspace.journal.history.latest(caller.session, USER)
+            record = workspace.journal.history.latest(caller.session, Kind.USER)
             if details.quote:
                 codes.append("quote-not-found")
     source = {

@@ -5,7 +5,7 @@ import os
 from mnemark.core import files
 from mnemark.core.database import discard
 from mnemark.core.errors import Refused
-from mnemark.journal.events import USAGE, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.notes.model import INDEX_FILE, PROJECT
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.writer import NoteWriter
@@ -23,7 +23,7 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
         target.journal.describe_session(copy, branch=session.branch, head=session.head, window=session.window)
         usage = []
         for position, at, tokens in source.journal.usage(session):
-            usage.append(Event(USAGE, "", {"tokens": tokens}, at=at))
+            usage.append(Event(Kind.USAGE, "", EventData(tokens=tokens), at=at))
             usage[-1].position = position
         target.journal.append(copy, [*source.journal.history.of_session(session.id), *usage])
     writer = NoteWriter(target.catalog)

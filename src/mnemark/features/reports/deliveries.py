@@ -57,8 +57,8 @@ def _opened(workspace: Workspace, session: str, deliveries: list[Delivery]) -> s
     names = {note.name for delivery in deliveries if delivery.kind is DeliveryKind.OPENED for note in delivery.notes}
     folders = tuple(layer.folder + os.sep for layer in workspace.catalog.layers)
     for event in workspace.journal.history.tool_calls_mentioning(session, ".md"):
-        path = str(event.data.get("path", ""))
-        if path.startswith(folders) and event.data.get("ok") and (note := workspace.catalog.at(path)):
+        path = str(event.data.path)
+        if path.startswith(folders) and event.data.ok and (note := workspace.catalog.at(path)):
             names.add(note.name)
     return names
 

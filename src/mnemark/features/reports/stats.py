@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from typing import Any
 
-from mnemark.journal.events import COMPACTION
+from mnemark.journal.events import Kind
 from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.model import Note, folded
 from mnemark.notes.note_types import note_types, type_of
@@ -52,7 +52,7 @@ def stats(workspace: Workspace) -> dict[str, Any]:
             "by_host": _tally([session.host for session in sessions]),
             "events": sum(events.values()),
             "by_kind": events,
-            "compactions": events.get(COMPACTION, 0),
+            "compactions": events.get(Kind.COMPACTION, 0),
             "first": min((session.started for session in sessions), default=None),
             "last": max((session.updated for session in sessions), default=None),
         },

@@ -14,8 +14,8 @@ from mnemark.core.version import VERSION
 from mnemark.features.model.ledger import model_status
 from mnemark.features.setup.installer import Installer
 from mnemark.hosts.settings.model import Launcher, Wiring
-from mnemark.journal import events as kinds
 from mnemark.journal.deliveries import DeliveryKind
+from mnemark.journal.events import Kind
 from mnemark.notes.catalog import Subset
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
@@ -105,8 +105,6 @@ def _reminder_outcomes(workspace: Workspace) -> dict[str, int]:
     """Whether a checkpoint followed each reminder before the compaction did."""
     outcomes = Counter({"followed": 0, "ignored": 0, "waiting": 0})
     for reminder in workspace.journal.deliveries.of("", DeliveryKind.REMINDER):
-        after = workspace.journal.history.next_stored(
-            reminder.session, reminder.seq, kinds.CHECKPOINT, kinds.COMPACTION
-        )
-        outcomes["waiting" if after is None else "followed" if after.kind == kinds.CHECKPOINT else "ignored"] += 1
+        after = workspace.journal.history.next_stored(reminder.session, reminder.seq, Kind.CHECKPOINT, Kind.COMPACTION)
+        outcomes["waiting" if after is None else "followed" if after.kind == Kind.CHECKPOINT else "ignored"] += 1
     return dict(outcomes)

@@ -12,8 +12,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.records import as_data
 from mnemark.features.export import layout
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.storage import Session
 from mnemark.render.block import Block
 from mnemark.render.handoff import add_handoff
@@ -156,7 +155,7 @@ def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
         task = carried_task(_state(carried))
         add_handoff(Block(), workspace, task, None)
         task.as_dict()
-        fold(task, [Event(kinds.USER, "Go on with the next step."), Event(kinds.AGENT, "Done.", {"final": True})])
+        fold(task, [Event(Kind.USER, "Go on with the next step."), Event(Kind.AGENT, "Done.", EventData(final=True))])
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
         is_sound = False
     if not is_sound:
@@ -170,24 +169,22 @@ def _receive(workspace: Workspace, carried: dict[str, Any]) -> None:
         session = journal.ensure_session(carried["session"], carried["host"])
         journal.describe_session(session, branch=carried["branch"], head=carried["head"])
         if carried["plan"]:
-            journal.record(session, Event(kinds.APPROVED_PLAN, carried["plan"], at=carried["updated"]))
+            journal.record(session, Event(Kind.APPROVED_PLAN, carried["plan"], at=carried["updated"]))
             for plan in task.approved_plans[-1:]:
-                plan.seq = max(
-                    (e.seq for e in journal.history.of_session(session.id, [kinds.APPROVED_PLAN])), default=0
-                )
-        facts = {"task": as_data(task), "revision": carried["revision"]}
-        journal.record(session, Event(kinds.CARRIED, task.title, facts, at=carried["updated"]))
+                plan.seq = max((e.seq for e in journal.history.of_session(session.id, [Kind.APPROVED_PLAN])), default=0)
+        facts = EventData(task=as_data(task), revision=carried["revision"])
+        journal.record(session, Event(Kind.CARRIED, task.title, facts, at=carried["updated"]))
 
 
 def _revision_held(workspace: Workspace, session: Session) -> str:
     """The revision last received of a task from another machine; empty for one that is worked on here."""
-    last = workspace.journal.history.latest(session.id, kinds.CARRIED, kinds.USER)
-    return str(last.data.get("revision", "")) if last else ""
+    last = workspace.journal.history.latest(session.id, Kind.CARRIED, Kind.USER)
+    return str(last.data.revision) if last else ""
 
 
 def _close(workspace: Workspace, session: Session, why: str) -> None:
     if current_task(workspace.journal, session).is_unfinished:
-        workspace.journal.record(session, Event(kinds.CLOSED, why, {"by": "user"}))
+        workspace.journal.record(session, Event(Kind.CLOSED, why, EventData(by="user")))
 
 
 def _oldest_kept() -> str:

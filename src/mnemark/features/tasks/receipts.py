@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mnemark.journal import events as kinds
 from mnemark.journal.deliveries import DeliveryKind
+from mnemark.journal.events import Kind
 from mnemark.journal.storage import Journal, Session
 
 
@@ -15,8 +15,8 @@ def receipts(journal: Journal, session: Session) -> list[dict[str, Any]]:
         blank = {"trigger": "", "freshness": "", "delivered": False, "bytes": 0, "handoff": "", "position": None}
         return found.setdefault(number, {"number": number, "at": at, **blank})
 
-    for number, event in enumerate(journal.history.of_session(session.id, (kinds.COMPACTION,)), 1):
-        receipt(number, event.at).update(trigger=event.data.get("trigger", ""), position=event.position)
+    for number, event in enumerate(journal.history.of_session(session.id, (Kind.COMPACTION,)), 1):
+        receipt(number, event.at).update(trigger=event.data.trigger, position=event.position)
     for delivery in journal.deliveries.of(session.id, DeliveryKind.COMPACTION, DeliveryKind.HANDOFF):
         if delivery.compaction:
             entry = receipt(delivery.compaction, delivery.at)

@@ -8,8 +8,7 @@ from typing import Any
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.limits import UPDATE_CHARACTERS
 from mnemark.features.tasks import documents
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.quotes import last_typed
 from mnemark.journal.storage import Session
 from mnemark.render.handoff import handoff_text, repository_of
@@ -95,7 +94,7 @@ class Tasks:
     def close(self, session: str = "", reason: str = "") -> None:
         if self._workspace.caller.is_agent and (steps := self.get(session).open_steps):
             raise Refused("steps-unaccounted", f"Close these steps first: {'; '.join(s.text for s in steps)}")
-        self._record(session, Event(kinds.CLOSED, reason or "closed"))
+        self._record(session, Event(Kind.CLOSED, reason or "closed"))
 
     def export(self, form: str = "handoff", session: str = "") -> str:
         """The text of HANDOFF.md (every unfinished task, unless one is named), PROGRESS.md or PLAN.md."""
@@ -112,8 +111,10 @@ class Tasks:
         ended = (rule for rule in self.get(session).lifted_rules if text in rule.text and rule.lifted_by_user)
         if message and any(rule.seq == message.seq for rule in ended):
             raise Refused("rule-lifted", "The user has ended that rule since. Only they can bring it back.")
-        said = {"said": message.seq, "said_at": message.at} if message else {}
-        self._record(session, Event(kinds.RULE, text, {"action": "add", **said}))
+        data = EventData(action="add")
+        if message:
+            data.said, data.said_at = message.seq, message.at
+        self._record(session, Event(Kind.RULE, text, data))
         return text
 
     def lift_rule(self, rule: str, quote: str = "", session: str = "") -> str:
@@ -125,14 +126,14 @@ class Tasks:
             order = [event.seq for event in self.events(session)]
             if message and found.seq in order and order.index(message.seq) <= order.index(found.seq):
                 raise Refused("quote-not-found", "Quote what the user said after the rule, that ended it.")
-        self._record(session, Event(kinds.RULE, text, {"action": "lift", "rule": found.text}))
+        self._record(session, Event(Kind.RULE, text, EventData(action="lift", rule=found.text)))
         return found.text
 
     def pin_rule(self, rule: str, session: str = "") -> str:
         """Keep a rule in force, and first, until it is lifted explicitly."""
         self._workspace.caller.require_user("pin a rule")
         found = self._rule(rule, session)
-        self._record(session, Event(kinds.RULE, found.text, {"action": "pin", "said": found.seq, "said_at": found.at}))
+        self._record(session, Event(Kind.RULE, found.text, EventData(action="pin", said=found.seq, said_at=found.at)))
         return found.text
 
     def repeated_rules(self, least: int = 2) -> list[dict[str, Any]]:
@@ -147,7 +148,7 @@ class Tasks:
 
     def set_request(self, quote: str, session: str = "") -> None:
         text, message = self._users_words(quote, session)
-        self._record(session, Event(kinds.REQUEST, text, {"said_at": message.at} if message else None))
+        self._record(session, Event(Kind.REQUEST, text, EventData(said_at=message.at) if message else EventData()))
 
     def set_plan(
         self,
@@ -160,7 +161,7 @@ class Tasks:
     ) -> list[str]:
         """Replace the plan, clear it with `[]`, or with None keep what is not closed. Returns the criteria dropped."""
         data, dropped = plans.replacement(self.get(session), steps, closed, goal, criteria)
-        self._record(session, Event(kinds.PLAN, "", data))
+        self._record(session, Event(Kind.PLAN, "", data))
         return dropped
 
     def set_step(self, step: str, status: str, reason: str = "", session: str = "") -> str:
@@ -174,29 +175,29 @@ class Tasks:
         except NotFound:
             if status == "dropped" or step.strip().isdecimal():
                 raise
-        self._record(session, Event(kinds.STEP, step.strip(), {"status": status, "reason": reason}))
+        self._record(session, Event(Kind.STEP, step.strip(), EventData(status=status, reason=reason)))
         return step
 
     def plans(self, session: str = "") -> list[Event]:
         """Every plan that the session has had, oldest first."""
-        return [e for e in self.events(session) if e.kind in (kinds.PLAN, kinds.TODOS, kinds.APPROVED_PLAN)]
+        return [e for e in self.events(session) if e.kind in (Kind.PLAN, Kind.TODOS, Kind.APPROVED_PLAN)]
 
     def write_checkpoint(self, text: str, title: str = "", *, replace: bool = False, session: str = "") -> None:
         if not text.strip():
             raise Refused("schema-invalid", "A checkpoint needs some content.")
-        self._record(session, Event(kinds.CHECKPOINT, text, {"title": title, "replace": replace}))
+        self._record(session, Event(Kind.CHECKPOINT, text, EventData(title=title, replace=replace)))
 
     def checkpoints(self, session: str = "") -> list[Event]:
         """The agent's working notes since it last replaced them. Earlier ones stay in the history."""
-        written = [event for event in self.events(session) if event.kind == kinds.CHECKPOINT]
-        return written[max((n for n, event in enumerate(written) if event.data.get("replace")), default=0) :]
+        written = [event for event in self.events(session) if event.kind == Kind.CHECKPOINT]
+        return written[max((n for n, event in enumerate(written) if event.data.replace), default=0) :]
 
     def _record(self, session: str, event: Event) -> None:
         caller = self._workspace.caller
         caller.require_write()
-        if len(event.text) + len(str(event.data)) > UPDATE_CHARACTERS:
+        if len(event.text) + len(str(vars(event.data))) > UPDATE_CHARACTERS:
             raise Refused("too-large", f"One update may have {UPDATE_CHARACTERS:,} characters.")
-        event.data["by"] = caller.role
+        event.data.by = caller.role
         self._workspace.journal.record(self.session(session), event)
 
     def _only_unfinished(self) -> Session:
@@ -218,7 +219,7 @@ class Tasks:
         if not self._workspace.caller.is_agent:
             return quote.strip(), None
         await_quote(self._workspace, quote, self.session(session).id)
-        typed = [event for event in self.events(session) if event.kind == kinds.USER or event.data.get("typed")]
+        typed = [event for event in self.events(session) if event.kind == Kind.USER or event.data.typed]
         text, message = last_typed(quote, typed)
         if message is None:
             raise Refused("quote-not-found", "The user did not type that in this session. Quote their exact words.")

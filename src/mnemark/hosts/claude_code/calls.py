@@ -8,8 +8,7 @@ from typing import Any
 
 from mnemark.core.paths import is_within
 from mnemark.hosts.claude_code import config_folder
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.reader import (
     answer_events,
     background_command,
@@ -115,23 +114,23 @@ def _answers_in_text(questions: list[str], output: str) -> dict[str, str]:
 def _call_event(name: str, arguments: dict[str, Any], output: str, ok: bool, detail: dict[str, Any]) -> Event:
     path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
     if name in _EDIT_TOOLS and path and not _is_the_hosts(path):
-        return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
+        return Event(Kind.EDIT, "" if ok else output, EventData(path=path, ok=ok))
     if ok and name == "TodoWrite":
-        return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "content")})
+        return Event(Kind.TODOS, "", EventData(steps=steps_of(arguments.get("todos"), "content")))
     if ok and name in ("TaskCreate", "TaskUpdate"):
         created = (detail.get("task") or {}).get("id") or output.partition("#")[2].partition(" ")[0]
         status = step_status(arguments["status"]) if "status" in arguments else ""
-        data = {"id": str(arguments.get("taskId") or created), "status": status}
-        return Event(kinds.TODO, str(arguments.get("subject", "")), data)
+        data = EventData(id=str(arguments.get("taskId") or created), status=status)
+        return Event(Kind.TODO, str(arguments.get("subject", "")), data)
     if ok and name == "ExitPlanMode":
-        return Event(kinds.APPROVED_PLAN, str(detail.get("plan") or arguments.get("plan") or output))
+        return Event(Kind.APPROVED_PLAN, str(detail.get("plan") or arguments.get("plan") or output))
     return tool_event(name, arguments, output, ok, path or arguments.get("path"))
 
 
 def _listed_steps(output: str) -> list[Event]:
     """Subagents and teammates update the same list, and only a listing shows that."""
     rows = re.findall(r"(?m)^#(\d{1,6}) \[(\w{1,20})\] ", output)
-    return [Event(kinds.TODO, "", {"id": number, "status": step_status(status)}) for number, status in rows]
+    return [Event(Kind.TODO, "", EventData(id=number, status=step_status(status))) for number, status in rows]
 
 
 def _is_the_hosts(path: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from mnemark.core.clock import normalised
 from mnemark.journal.authorship import without_program_text
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.reader import Reader, text_of
 
 # A message's `enqueue` record is held by the reader, under one of these and its offset.
@@ -37,7 +37,7 @@ class MessageQueue:
         if operation == "dequeue":
             self._move(queued[0], _STARTING)
         elif operation == "remove" and "reason" not in record:  # versions that give a reason also write an attachment
-            return [self._deliver(queued[0], {"via": "mid_turn"})]
+            return [self._deliver(queued[0], EventData(via="mid_turn"))]
         else:
             for name in queued if operation == "popAll" else queued[:1]:
                 self._reader.drop(name)
@@ -56,7 +56,7 @@ class MessageQueue:
 
     def starting(self) -> list[Event]:
         """A prompt that sets off a compaction may reach the summariser and never get a record."""
-        return [self._deliver(name, {}) for name in self._names(_STARTING)]
+        return [self._deliver(name, EventData()) for name in self._names(_STARTING)]
 
     def replied(self) -> None:
         for name in self._names(_STORED):
@@ -85,11 +85,11 @@ class MessageQueue:
         offset = self._reader.held.pop(name)
         self._reader.held[f"{stage}{offset}"] = offset
 
-    def _deliver(self, name: str, data: dict[str, Any]) -> Event:
+    def _deliver(self, name: str, data: EventData) -> Event:
         record = self._reader.peek(name)
         self._move(name, _STORED)
         said, moment = _said(record), record.get("timestamp")
-        return Event(USER, said, data, f"queued-{moment}-{len(said)}", normalised(moment))
+        return Event(Kind.USER, said, data, f"queued-{moment}-{len(said)}", normalised(moment))
 
 
 def _said(record: dict[str, Any]) -> str:

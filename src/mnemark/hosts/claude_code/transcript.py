@@ -14,9 +14,8 @@ from mnemark.hosts.claude_code import HOST, config_folder
 from mnemark.hosts.claude_code.calls import INTERRUPTION, between, is_refusal, result_events
 from mnemark.hosts.claude_code.message_queue import MessageQueue
 from mnemark.hosts.claude_code.rewinds import Rewinds
-from mnemark.journal import events as kinds
 from mnemark.journal.authorship import without_program_text
-from mnemark.journal.events import Event
+from mnemark.journal.events import TO_THE_END, Event, EventData, Kind
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import Reader, interrupted_event, prompted_event, text_of, user_events, users_command
 from mnemark.journal.transcript_file import TranscriptFile
@@ -75,9 +74,9 @@ class ClaudeReader(Reader):
             events = self._system(record)
         else:
             events = self._user(record)
-            is_prompt = any(event.kind == kinds.USER for event in events)
+            is_prompt = any(event.kind == Kind.USER for event in events)
             if not is_repeat and (taken_back := self._rewinds.taken_back_by(record, is_prompt=is_prompt)):
-                events.append(Event(kinds.REWOUND, "", {"record": taken_back}))
+                events.append(Event(Kind.REWOUND, "", EventData(record=taken_back)))
         return self._stamped(record, events)
 
     def unrecorded(self) -> list[Event]:
@@ -110,9 +109,9 @@ class ClaudeReader(Reader):
             self.turn_goes_on()
             reason = message.get("stop_reason")
             is_final = reason not in ("tool_use", "max_tokens", "pause_turn")
-            events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
+            events.append(Event(Kind.AGENT, text, EventData(final=True) if is_final else EventData()))
             if not reason:
-                events[-1].data["unsure"] = True
+                events[-1].data.unsure = True
                 self.may_have_ended()
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":
@@ -122,12 +121,12 @@ class ClaudeReader(Reader):
                     known = [*self.state.get("scheduled", ()), _checksum(text_of(block["input"].get("prompt")))]
                     self.state["scheduled"] = list(dict.fromkeys(known))[-_SCHEDULES_REMEMBERED:]
             elif block.get("type") == "thinking" and block.get("thinking"):
-                events.append(Event(kinds.THINKING, str(block["thinking"])))
+                events.append(Event(Kind.THINKING, str(block["thinking"])))
         if usage := message.get("usage"):
             tokens = sum([usage.get(field) or 0 for field in _USAGE_FIELDS])
             if tokens and tokens != self._tokens:
                 self._tokens = tokens
-                events.append(Event(kinds.USAGE, "", {"tokens": int(tokens)}))
+                events.append(Event(Kind.USAGE, "", EventData(tokens=int(tokens))))
         return events
 
     def _user(self, record: dict[str, Any]) -> list[Event]:
@@ -136,7 +135,7 @@ class ClaudeReader(Reader):
         if results := [block for block in blocks if block.get("type") == "tool_result"]:
             return self._results(record, results, text)
         if record.get("isCompactSummary"):
-            return [Event(kinds.SUMMARY, text)]
+            return [Event(Kind.SUMMARY, text)]
         if text.startswith(INTERRUPTION):
             # A refused call is followed by a second record of the same thing.
             is_known = self.state.get("last") == "stop" and text.startswith(f"{INTERRUPTION} for tool use")
@@ -155,7 +154,7 @@ class ClaudeReader(Reader):
             return _carried_plan(str(record.get("planContent") or ""), text)
         if said := without_program_text(text):
             self.state["last"] = "prompt"
-            return [] if self._queue.begin_turn(said) else [Event(kinds.USER, said)]
+            return [] if self._queue.begin_turn(said) else [Event(Kind.USER, said)]
         if _is_marked_as_typed(record) or any(block.get("type") in ("image", "document") for block in blocks):
             self.state["last"] = "prompt"
             return []
@@ -187,9 +186,9 @@ class ClaudeReader(Reader):
             call: dict[str, Any] = next((block for block in blocks if block.get("id", "") == call_id), {})
             for event in result_events(call, result, record):
                 # Refusing one call cancels those beside it.
-                if event.kind != kinds.INTERRUPTED or self.state.get("last") != "stop":
+                if event.kind != Kind.INTERRUPTED or self.state.get("last") != "stop":
                     events.append(event)
-                if event.kind == kinds.INTERRUPTED or is_refusal(result):
+                if event.kind == Kind.INTERRUPTED or is_refusal(result):
                     self.state["last"] = "stop"
         if self.state.get("last") != "stop":
             self.state["last"] = "prompt"
@@ -229,8 +228,10 @@ class ClaudeReader(Reader):
             facts = record.get("compactMetadata") or {}
             return [
                 *self.unrecorded(),
-                Event(kinds.COMPACTION, "", {"trigger": facts.get("trigger", ""), "tokens": facts.get("preTokens", 0)}),
-                Event(kinds.USAGE, "", {"tokens": int(facts.get("postTokens") or 0)}),
+                Event(
+                    Kind.COMPACTION, "", EventData(trigger=facts.get("trigger", ""), tokens=facts.get("preTokens", 0))
+                ),
+                Event(Kind.USAGE, "", EventData(tokens=int(facts.get("postTokens") or 0))),
             ]
         if subtype == "local_command" and text_of(record.get("content")).startswith(_COMPACT):
             return self._compact_words(text_of(record["content"]))
@@ -256,16 +257,16 @@ def _checksum(text: str) -> int:
 def _report(text: str) -> list[Event]:
     """What a background subagent found. The host's summary seldom keeps it."""
     result = between(text, "result") if text.startswith("<task-notification>") else ""
-    return [Event(kinds.DOCUMENT, result, {"title": between(text, "summary")})] if result else []
+    return [Event(Kind.DOCUMENT, result, EventData(title=between(text, "summary")))] if result else []
 
 
 def _carried_plan(plan: str, prompt: str) -> list[Event]:
     """Approving a plan and clearing the context starts a session whose first prompt the host wrote."""
     plan = plan or prompt.removeprefix(_PLAN).partition(_PLAN_FEEDBACK)[0].partition(_PLAN_TRAILER)[0].strip()
     rest = prompt.rpartition(plan.strip())[2] if plan.strip() else prompt
-    events = [Event(kinds.APPROVED_PLAN, plan)]
+    events = [Event(Kind.APPROVED_PLAN, plan)]
     if source := re.search(r"([\w-]{1,100})\.jsonl", rest.partition(_PLANNED_IN)[2][:4000]):
-        events.insert(0, Event(kinds.ADOPTED, "", {"session": source[1], "position": kinds.TO_THE_END}))
+        events.insert(0, Event(Kind.ADOPTED, "", EventData(session=source[1], position=TO_THE_END)))
     return events + user_events(rest.partition(_PLAN_FEEDBACK)[2], "approval")
 
 

@@ -14,9 +14,8 @@ from mnemark.core.paths import is_windows_path
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.hook_format import patched_paths
-from mnemark.journal import events as kinds
 from mnemark.journal.authorship import without_program_text
-from mnemark.journal.events import Event
+from mnemark.journal.events import TO_THE_END, Event, EventData, Kind
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
@@ -77,14 +76,14 @@ class CodexReader(Reader):
             events = self._response_item(payload)
         elif kind == "compacted":
             events = [
-                Event(kinds.COMPACTION, "", {"trigger": ""}),
-                Event(kinds.SUMMARY, text_of(payload.get("message"))),
+                Event(Kind.COMPACTION, "", EventData(trigger="")),
+                Event(Kind.SUMMARY, text_of(payload.get("message"))),
             ]
         else:
             events = self._header(payload) if kind == "session_meta" else []
         at = normalised(record.get("timestamp")) if events else ""
         for event in events:
-            self.facts["has_prompt"] = self.facts.get("has_prompt") or event.kind == kinds.USER
+            self.facts["has_prompt"] = self.facts.get("has_prompt") or event.kind == Kind.USER
             event.at, event.cwd = at, event.cwd or self.facts.get("cwd", "")
         return events
 
@@ -102,11 +101,12 @@ class CodexReader(Reader):
         )
         base = meta.get("history_base")
         if isinstance(base, dict) and base.get("thread_id"):
-            place = {
-                "session": str(base["thread_id"]),
-                "position": int(base.get("end_byte_offset") or kinds.TO_THE_END) - 1,
-            }
-            return [Event(kinds.ADOPTED, "", {**place, "fork": True}, key="fork")]
+            until = int(base.get("end_byte_offset") or TO_THE_END) - 1
+            return [
+                Event(
+                    Kind.ADOPTED, "", EventData(session=str(base["thread_id"]), position=until, fork=True), key="fork"
+                )
+            ]
         return []
 
     def _event(self, payload: dict[str, Any]) -> list[Event]:
@@ -117,7 +117,7 @@ class CodexReader(Reader):
             return self._item(payload["item"])
         if kind == "token_count" and (info := payload.get("info")):
             used = int(info["last_token_usage"]["total_tokens"])
-            return [Event(kinds.USAGE, "", {"tokens": used, "window": int(info.get("model_context_window") or 0)})]
+            return [Event(Kind.USAGE, "", EventData(tokens=used, window=int(info.get("model_context_window") or 0)))]
         if kind in ("task_complete", "turn_aborted"):
             return self._turn_end(payload)
         if kind == "task_started":
@@ -137,7 +137,7 @@ class CodexReader(Reader):
             result = payload.get("result") or {}
             return _mcp_call(payload["invocation"], result.get("Ok") or result.get("Err"), "Ok" in result, call_id)
         elif kind == "thread_rolled_back":
-            return [Event(kinds.REWOUND, "", {"turns": int(payload["num_turns"])})]
+            return [Event(Kind.REWOUND, "", EventData(turns=int(payload["num_turns"])))]
         elif kind == "thread_goal_updated":
             return [_goal(payload["goal"], "")]
         return []
@@ -168,7 +168,7 @@ class CodexReader(Reader):
         if text.startswith(_QUESTION_REPLY) and (answers := self._question_reply(text, key)):
             return answers
         if text.startswith(_PLANS):
-            return [Event(kinds.APPROVED_PLAN, text.partition("\n")[2].strip(), key=key)]
+            return [Event(Kind.APPROVED_PLAN, text.partition("\n")[2].strip(), key=key)]
         if said := user_events(text, "mid_turn" if is_mid_turn else "", key):
             return said
         return [prompted_event(text, key)] if text and not is_mid_turn and not text.startswith(_ATTACHED) else []
@@ -192,7 +192,7 @@ class CodexReader(Reader):
 
     def _agent(self, text: str, phase: object, key: str) -> Event:
         self.turn_goes_on()
-        event = Event(kinds.AGENT, text, {"final": True} if text and phase != "commentary" else None, key)
+        event = Event(Kind.AGENT, text, EventData(final=True) if text and phase != "commentary" else EventData(), key)
         if not phase:
             self.may_have_ended()
         return event
@@ -219,7 +219,7 @@ class CodexReader(Reader):
         if kind == "Plan":
             return [self._agent(text_of(item.get("text")), "final_answer", key)]
         if kind == "Reasoning":
-            return [Event(kinds.THINKING, text_of(item.get("summary_text")), key=key)]
+            return [Event(Kind.THINKING, text_of(item.get("summary_text")), key=key)]
         return []
 
     def _response_item(self, item: dict[str, Any]) -> list[Event]:
@@ -297,7 +297,7 @@ def _edits(paths: Any, ok: bool, error: object, key: str) -> list[Event]:
         moved = (change.get("move_path") for change in paths.values() if isinstance(change, dict))
         paths = [*paths, *filter(None, moved)]
     return [
-        Event(kinds.EDIT, "" if ok else text_of(error), {"path": str(path), "ok": ok}, f"{key}#{index}")
+        Event(Kind.EDIT, "" if ok else text_of(error), EventData(path=str(path), ok=ok), f"{key}#{index}")
         for index, path in enumerate(paths)
     ]
 
@@ -318,12 +318,14 @@ def _answers(questions: list[dict[str, Any]], answers: dict[str, Any], key: str)
 
 
 def _goal(goal: dict[str, Any], key: str) -> Event:
-    return Event(kinds.GOAL, str(goal.get("objective") or ""), {"status": str(goal.get("status") or "active")}, key)
+    return Event(
+        Kind.GOAL, str(goal.get("objective") or ""), EventData(status=str(goal.get("status") or "active")), key
+    )
 
 
 def _planning(name: str, arguments: dict[str, Any], key: str) -> Event:
     if name == "update_plan":
-        return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("plan"), "step")}, key)
+        return Event(Kind.TODOS, "", EventData(steps=steps_of(arguments.get("plan"), "step")), key)
     return _goal(arguments, key)
 
 

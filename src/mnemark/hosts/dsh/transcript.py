@@ -12,8 +12,7 @@ from mnemark.core.errors import Excluded, MnemarkError
 from mnemark.hosts.dsh import HOST, audience, config_folder, speakers, thresholds
 from mnemark.hosts.dsh.logs import session_logs
 from mnemark.hosts.tool_names import CORE_TOOLS, UPKEEP_TOOLS
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.ingest import Ingested
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
@@ -67,10 +66,10 @@ class DshReader(Reader):
         if kind == "tool/result":
             return self._result(data)
         if kind == "todo/write":
-            return [Event(kinds.TODOS, "", {"steps": steps_of(data["todos"], "content")})]
+            return [Event(Kind.TODOS, "", EventData(steps=steps_of(data["todos"], "content")))]
         if kind == "goal/change":
             goal = data.get("goal") or {"objective": "", "phase": "complete"}
-            return [Event(kinds.GOAL, str(goal["objective"]), {"status": str(goal["phase"])})]
+            return [Event(Kind.GOAL, str(goal["objective"]), EventData(status=str(goal["phase"])))]
         if kind == "compaction/summary":
             return _compaction(data, self.facts.get("trigger", ""))
         if kind == "tool/call":
@@ -84,7 +83,7 @@ class DshReader(Reader):
         elif kind == "working-directory/change":
             self.facts["folder"] = str(data["cwd"])
         elif kind == "request/context" and data.get("contextWindow"):
-            return [Event(kinds.USAGE, "", {"tokens": 0, "window": int(data["contextWindow"])})]
+            return [Event(Kind.USAGE, "", EventData(tokens=0, window=int(data["contextWindow"])))]
         return []
 
     def _message(self, data: dict[str, Any]) -> list[Event]:
@@ -124,9 +123,9 @@ class DshReader(Reader):
         if ok and name == "ask_user_question" and (answers := _answers(arguments, output)):
             return answers
         if name in EDIT_TOOLS and path:
-            return [Event(kinds.EDIT, "" if ok else output, {"path": str(meta.get("path") or path), "ok": ok})]
+            return [Event(Kind.EDIT, "" if ok else output, EventData(path=str(meta.get("path") or path), ok=ok))]
         if ok and name == "exit_plan_mode":
-            return [Event(kinds.APPROVED_PLAN, str(arguments.get("plan") or output))]
+            return [Event(Kind.APPROVED_PLAN, str(arguments.get("plan") or output))]
         return [tool_event(name, arguments, output, ok, path)]
 
 
@@ -148,12 +147,12 @@ def _turn_end(reason: dict[str, Any]) -> list[Event]:
 
 def _reply(data: dict[str, Any]) -> list[Event]:
     blocks = data["message"]["content"]
-    events = [Event(kinds.THINKING, str(block["text"])) for block in blocks if block["type"] == "reasoning"]
+    events = [Event(Kind.THINKING, str(block["text"])) for block in blocks if block["type"] == "reasoning"]
     if text := text_of([block for block in blocks if block["type"] == "text"]):
         is_final = not any(block["type"] == "tool-call" for block in blocks)
-        events.append(Event(kinds.AGENT, text, {"final": True} if is_final else None))
+        events.append(Event(Kind.AGENT, text, EventData(final=True) if is_final else EventData()))
     if tokens := (data.get("usage") or {}).get("totalTokens"):
-        events.append(Event(kinds.USAGE, "", {"tokens": int(tokens)}))
+        events.append(Event(Kind.USAGE, "", EventData(tokens=int(tokens))))
     return events
 
 
@@ -178,11 +177,11 @@ def _command(command: str, output: str, ok: bool, folder: str) -> Event:
 
 def _compaction(data: dict[str, Any], trigger: str) -> list[Event]:
     events = [
-        Event(kinds.COMPACTION, "", {"trigger": trigger, "tokens": int(data.get("shadowedTokenCount") or 0)}),
-        Event(kinds.USAGE, "", {"tokens": 0}),
+        Event(Kind.COMPACTION, "", EventData(trigger=trigger, tokens=int(data.get("shadowedTokenCount") or 0))),
+        Event(Kind.USAGE, "", EventData(tokens=0)),
     ]
     summary = text_of(data["summary"])
-    return events if summary.startswith("<mnemark>") else [*events, Event(kinds.SUMMARY, summary)]
+    return events if summary.startswith("<mnemark>") else [*events, Event(Kind.SUMMARY, summary)]
 
 
 class NotPrivate(Excluded):

@@ -10,9 +10,8 @@ from typing import Any
 
 from mnemark.core.clock import normalised
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, without_hook_context
-from mnemark.journal import events as kinds
 from mnemark.journal.authorship import without_program_text
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.ingest import Ingested
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
@@ -71,7 +70,7 @@ class GeminiReader(Reader):
             self.state["is_repeating"] = False
         # A turn that failed or was cancelled is rolled back with the same record, but was not taken back.
         if "$rewindTo" in record and self.facts.get("idle_since"):
-            return [Event(kinds.REWOUND, "", {"record": str(record["$rewindTo"])}, at=self.facts["idle_since"])]
+            return [Event(Kind.REWOUND, "", EventData(record=str(record["$rewindTo"])), at=self.facts["idle_since"])]
         return self._message(record) if is_message and not self.state.get("is_repeating") else []
 
     def _message(self, record: dict[str, Any]) -> list[Event]:
@@ -99,27 +98,27 @@ class GeminiReader(Reader):
 
     def _compression(self, snapshot: dict[str, Any]) -> list[Event]:
         return [
-            Event(kinds.COMPACTION, "", {"trigger": "", "tokens": self.facts.pop("tokens", 0)}),
-            Event(kinds.SUMMARY, text_of(snapshot["content"]), key="summary"),
-            Event(kinds.USAGE, "", {"tokens": 0}, key="usage"),
+            Event(Kind.COMPACTION, "", EventData(trigger="", tokens=self.facts.pop("tokens", 0))),
+            Event(Kind.SUMMARY, text_of(snapshot["content"]), key="summary"),
+            Event(Kind.USAGE, "", EventData(tokens=0), key="usage"),
         ]
 
     def _reply(self, record: dict[str, Any]) -> list[Event]:
         events, calls = [], record.get("toolCalls") or ()
         if thoughts := [thought.get("description") for thought in record.get("thoughts") or ()]:
-            events.append(Event(kinds.THINKING, text_of(thoughts), key="thoughts"))
+            events.append(Event(Kind.THINKING, text_of(thoughts), key="thoughts"))
         if self.state.get("reply") == record["id"]:
             if calls:
                 self.turn_goes_on()  # it was first written without its calls
         elif text := text_of(record["content"]).strip():
-            events.append(Event(kinds.AGENT, text, None if calls else {"final": True}))
+            events.append(Event(Kind.AGENT, text, EventData() if calls else EventData(final=True)))
             self.state["reply"] = record["id"]
             self.may_have_ended()
         tokens = int((record.get("tokens") or {}).get("input") or 0)
         if tokens and tokens != self.facts.get("tokens") and not any(call.get("result") for call in calls):
             self.facts["tokens"] = tokens
             window = _GEMMA_WINDOW if str(record.get("model")).startswith("gemma") else _WINDOW
-            events.append(Event(kinds.USAGE, "", {"tokens": tokens, "window": window}, key="usage"))
+            events.append(Event(Kind.USAGE, "", EventData(tokens=tokens, window=window), key="usage"))
         for index, call in enumerate(calls):
             if call.get("status") in ("success", "error", "cancelled") and not is_own_tool(call["name"]):
                 for number, event in enumerate(_answers(call) or [_call_event(call)]):
@@ -158,9 +157,9 @@ def _call_event(call: dict[str, Any]) -> Event:
             return background_command(arguments.get("command", ""), output)
         return _command(arguments.get("command", ""), output, ok)
     if name in EDIT_TOOLS and path:
-        return Event(kinds.EDIT, "" if ok else output, {"path": path, "ok": ok})
+        return Event(Kind.EDIT, "" if ok else output, EventData(path=path, ok=ok))
     if name == "write_todos" and ok:
-        return Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "description")})
+        return Event(Kind.TODOS, "", EventData(steps=steps_of(arguments.get("todos"), "description")))
     return tool_event(name, arguments, output, ok, path or arguments.get("dir_path"))
 
 

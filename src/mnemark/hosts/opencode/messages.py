@@ -7,8 +7,7 @@ from typing import Any
 from mnemark.core.clock import stamp
 from mnemark.hosts.hook_format import patched_paths
 from mnemark.hosts.opencode import unquoted
-from mnemark.journal import events as kinds
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.reader import (
     answer_events,
     call_name,
@@ -64,7 +63,7 @@ def created_at(position: int) -> int:
 
 def rewinding(first: str, last_created: int) -> Event:
     """The messages from the one with the id `first` to the one created last were undone."""
-    event = Event(kinds.REWOUND, "", {"record": first}, f"{first}#rewound", stamp(last_created / 1000))
+    event = Event(Kind.REWOUND, "", EventData(record=first), f"{first}#rewound", stamp(last_created / 1000))
     event.position = (last_created + 1) * _POSITIONS_PER_MILLISECOND - 1
     return event
 
@@ -96,9 +95,9 @@ def _compaction(message: Record, parts: list[Record], trigger: str) -> list[Even
     if not is_finished(message) or message.get("error"):
         return []
     return [
-        Event(kinds.COMPACTION, "", {"trigger": trigger, "tokens": 0}),
-        Event(kinds.SUMMARY, "\n".join(part["text"] for part in parts if _is_spoken(part)), key="summary"),
-        Event(kinds.USAGE, "", {"tokens": 0}, key="usage"),
+        Event(Kind.COMPACTION, "", EventData(trigger=trigger, tokens=0)),
+        Event(Kind.SUMMARY, "\n".join(part["text"] for part in parts if _is_spoken(part)), key="summary"),
+        Event(Kind.USAGE, "", EventData(tokens=0), key="usage"),
     ]
 
 
@@ -112,9 +111,9 @@ def _reply(message: Record, parts: list[Record], *, user_ran: bool) -> list[tupl
             events = _tool_events(str(part["tool"]), part["state"], user_ran=user_ran)
         elif part.get("text") and (place < last_call or is_finished(message)):
             if _is_spoken(part):
-                events = [Event(kinds.AGENT, part["text"], {"final": True} if is_final else None)]
+                events = [Event(Kind.AGENT, part["text"], EventData(final=True) if is_final else EventData())]
             elif part.get("type") == "reasoning":
-                events = [Event(kinds.THINKING, part["text"])]
+                events = [Event(Kind.THINKING, part["text"])]
         for index, event in enumerate(events):
             event.key = f"{part['id']}-{index}"
             placed.append((place, event))
@@ -124,7 +123,7 @@ def _reply(message: Record, parts: list[Record], *, user_ran: bool) -> list[tupl
         placed.append((len(parts), interrupted_event(why, "interrupted")))
     used = message.get("tokens") or {}
     if tokens := used.get("input", 0) + used.get("output", 0) + sum((used.get("cache") or {}).values()):
-        placed.append((0, Event(kinds.USAGE, "", {"tokens": int(tokens)}, key="usage")))
+        placed.append((0, Event(Kind.USAGE, "", EventData(tokens=int(tokens)), key="usage")))
     return placed
 
 
@@ -149,7 +148,7 @@ def _tool_events(name: str, state: Record, *, user_ran: bool) -> list[Event]:
         ]
     edited = [path] if name in ("write", "edit") and path else patched_paths(str(arguments.get("patchText", "")))
     if edited:
-        return [Event(kinds.EDIT, "" if ok else output, {"path": each, "ok": ok}) for each in edited]
+        return [Event(Kind.EDIT, "" if ok else output, EventData(path=each, ok=ok)) for each in edited]
     if name == "todowrite" and ok:
-        return [Event(kinds.TODOS, "", {"steps": steps_of(arguments.get("todos"), "content")})]
+        return [Event(Kind.TODOS, "", EventData(steps=steps_of(arguments.get("todos"), "content")))]
     return [tool_event(name, arguments, output, ok, path or arguments.get("path"))]

@@ -18,7 +18,7 @@ from mnemark.hosts.opencode import HOST
 from mnemark.hosts.opencode.database import Database, databases
 from mnemark.hosts.opencode.messages import created_at, events_of, is_finished, position_of, rewinding, trigger_of
 from mnemark.journal.corrections import READER_VERSION, correct_events
-from mnemark.journal.events import USER, Event
+from mnemark.journal.events import Event, Kind
 from mnemark.journal.ingest import Ingested, store_events, unstored_events
 from mnemark.journal.storage import Journal
 
@@ -182,7 +182,7 @@ def _undone(journal: Journal, database: Database, session: str, created: int, la
     if not last_seen or database.rows("SELECT 1 FROM message WHERE id=?", last_seen):
         return []
     left = {message_id for (message_id,) in database.rows("SELECT id FROM message WHERE session_id=?", session)}
-    prompts = journal.history.latest_first(session, (USER,))
+    prompts = journal.history.latest_first(session, (Kind.USER,))
     gone = list(takewhile(lambda prompt: prompt.record_id not in left, prompts))
     # With none left, the session was deleted rather than rewound.
     return [rewinding(prompt.record_id, created) for prompt in gone] if left else []
