@@ -25,7 +25,7 @@ from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
 from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.labels import labels
-from mnemark.notes.model import LAYERS, PROJECT, Note
+from mnemark.notes.model import LAYERS, LayerName, Note
 from mnemark.notes.note_types import DEFAULT_TYPE, NoteType, note_types, type_of
 from mnemark.search import trace as tracing
 from mnemark.search.results import Filters, Found
@@ -143,7 +143,7 @@ class Memory:
         description: str | None = None,
         force: bool = False,
         *,
-        layer: str = PROJECT,
+        layer: str = LayerName.PROJECT,
         **details: Any,
     ) -> Saved:
         """Keep one fact. `force` skips the similarity check and nothing else. `details` are those of `Details`."""

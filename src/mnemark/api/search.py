@@ -7,7 +7,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.limits import QUERY_CHARACTERS, RESULTS
 from mnemark.hosts import ALIASES
 from mnemark.notes.labels import labels
-from mnemark.notes.model import LAYERS, PROJECT
+from mnemark.notes.model import LAYERS, LayerName
 from mnemark.search.history import search_history, update_index
 from mnemark.search.notes import search_notes
 from mnemark.search.options import is_semantic
@@ -50,7 +50,7 @@ def search(workspace: Workspace, query: str, source: str, limit: int, filters: F
     results = []
     if source == "notes" or (source == "all" and not (filters.role or filters.host or filters.session)):
         results.append(search_notes(workspace.catalog, query, filters, limit))
-    if source == "history" or (source == "all" and not filters.types and filters.layer in ("", PROJECT)):
+    if source == "history" or (source == "all" and not filters.types and filters.layer in ("", LayerName.PROJECT)):
         results.append(search_history(workspace.journal, query, filters, limit))
     hits = interleaved([hit for found in results for hit in found.hits])[:limit]
     for hit in hits:

@@ -14,7 +14,7 @@ from mnemark.core.fulltext import FullText
 from mnemark.notes.catalog_writer import Indexer
 from mnemark.notes.file_changes import folder_changed, note_files, signature_of
 from mnemark.notes.layers import layers_of
-from mnemark.notes.model import ATTACHED, INDEX_FILE, LAYERS, TEAM, Layer, Note, Status, folded
+from mnemark.notes.model import INDEX_FILE, LAYERS, Layer, LayerName, Note, Status, folded
 from mnemark.store.project_store import ProjectStore
 
 _VERSION = 5
@@ -111,7 +111,9 @@ class Catalog:
             now_changed = folder_changed(layer.folder)
             if changed == now_changed and (quick or not changed):
                 continue
-            found = note_files(layer.folder, follow=layer.name != TEAM, with_index=layer.name == ATTACHED)
+            found = note_files(
+                layer.folder, follow=layer.name != LayerName.TEAM, with_index=layer.name == LayerName.ATTACHED
+            )
             if signature != signature_of(found) or changed != now_changed:
                 stale.append((layer, found, now_changed))
         if not stale and not known:
@@ -327,7 +329,7 @@ class Catalog:
     def _each(self, clauses: str, **values: object) -> Iterator[Note]:
         for row in self._query(f"SELECT {_COLUMNS} FROM notes WHERE {clauses}", **values):
             note = Note(*row)
-            note.status, note.meta = Status(note.status), json.loads(row[-1])
+            note.layer, note.status, note.meta = LayerName(note.layer), Status(note.status), json.loads(row[-1])
             yield note
 
     def _select(self, clauses: str, **values: object) -> list[Note]:

@@ -1,7 +1,5 @@
 """Writing to the catalog: the only code that does."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
@@ -12,8 +10,10 @@ from mnemark.core import files
 from mnemark.core.database import Transaction
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
+from mnemark.notes.citation_check import Citation
 from mnemark.notes.file_changes import checksum, folder_changed, signature_of, version_of
-from mnemark.notes.model import INDEX_FILE, TEAM, Layer, Note, folded
+from mnemark.notes.layers import index_facts
+from mnemark.notes.model import INDEX_FILE, Layer, LayerName, Note, Status, folded
 from mnemark.text import tokens
 
 _PLAIN_COLUMNS = [column.name for column in fields(Note) if column.name != "meta"]
@@ -42,7 +42,7 @@ class Indexer:
                     differed |= self._index(layer, path, known.get(path, (0, None))[1])
         with Transaction(self._db):
             if differed:
-                self._settle()
+                self._mark_superseded()
             unsure = self._db.execute("SELECT 1 FROM notes WHERE version=? AND folder=?", (_RECHECK, layer.folder))
             self._remember(layer, "" if unsure.fetchone() else signature_of(found), changed)
         return differed
@@ -53,7 +53,7 @@ class Indexer:
             for path in paths:
                 self._index(layer, path, None)
             if settle:
-                self._settle()
+                self._mark_superseded()
             self._remember(layer, "", folder_changed(layer.folder))
 
     def drop_folder(self, folder: str) -> None:
@@ -61,47 +61,41 @@ class Indexer:
             for (path,) in self._db.execute("SELECT path FROM notes WHERE folder=?", (folder,)).fetchall():
                 self._drop(path)
             self._db.execute("DELETE FROM folders WHERE folder=?", (folder,))
-            self._settle()
+            self._mark_superseded()
 
     def _remember(self, layer: Layer, signature: str, changed: int) -> None:
         self._db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)", (layer.folder, signature, changed))
 
     def _index(self, layer: Layer, path: str, known_checksum: str | None) -> bool:
+        # Both load yaml, which a cold hook does not need unless a file has changed.
+        from mnemark.notes.hidden_secrets import masked
+        from mnemark.notes.parsing import broken_note, parse_note
+
         if not os.path.lexists(path):
             self._drop(path)
             return True
         version = modified = 0
         try:
-            facts = os.stat(path, follow_symlinks=layer.name != TEAM)
+            facts = os.stat(path, follow_symlinks=layer.name != LayerName.TEAM)
             # A second edit within the clock's tick would leave the same times, so look again next time.
             is_fresh = abs(time.time_ns() - facts.st_ctime_ns) < _SAME_TICK_NS
             version, modified = _RECHECK if is_fresh else version_of(facts), facts.st_mtime_ns
-            if layer.name == TEAM and os.path.islink(path):
+            if layer.name == LayerName.TEAM and os.path.islink(path):
                 raise Refused("link", "it is a link, and a repository's notes are never read through one")
             data = files.read_bytes(path, NOTE_BYTES)
             if checksum(data) == known_checksum:
                 self._db.execute("UPDATE notes SET version=? WHERE path=?", (version, path))
                 return False
-            from mnemark.notes.parsing import parse_note
-
             note = parse_note(layer, path, data, facts.st_mtime)
         except (OSError, Refused) as error:
-            from mnemark.notes.parsing import broken_note
-
             note = broken_note(layer, path, error)
         self._drop(path)
-        if note.file_name.lower() == INDEX_FILE.lower():
-            from mnemark.notes.layers import index_facts
-
-            if not index_facts(note):
-                return known_checksum is not None
-        self._insert(note, modified, version)
+        if note.file_name.lower() == INDEX_FILE.lower() and not index_facts(note):
+            return known_checksum is not None
+        self._insert(masked(note), modified, version)
         return True
 
     def _insert(self, note: Note, modified: int, version: int) -> None:
-        from mnemark.notes.hidden_secrets import masked
-
-        note = masked(note)
         withheld = note.is_set("private") or note.is_unapproved or note.text_of("inject") == "never"
         values = [getattr(note, column) for column in _PLAIN_COLUMNS]
         values += [json.dumps(note.meta), folded(note.name), folded(note.title), withheld, modified, version]
@@ -111,12 +105,14 @@ class Indexer:
             (number, *indexed_text(note)),
         )
         links = [("alias", folded(alias)) for alias in note.list_of("aliases")]
-        if note.status == "active":
+        if note.status is Status.ACTIVE:
             cited = {_cited_path(citation) for citation in note.list_of("cites")} - {""}
             links += [("cites", path) for path in cited]
             links += [("cites_glob", path) for path in cited if "*" in path or "?" in path]
             # A clone's notes are untrusted, and unapproved ones unconfirmed: neither may hide the user's own.
-            for kind in ("supersedes", "conflicts_with") if note.layer != TEAM and not note.is_unapproved else ():
+            for kind in (
+                ("supersedes", "conflicts_with") if note.layer != LayerName.TEAM and not note.is_unapproved else ()
+            ):
                 links += [(kind, target) for target in note.list_of(kind) if target != note.id]
         self._db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(number, *link) for link in links])
 
@@ -126,7 +122,7 @@ class Indexer:
             self._db.execute("DELETE FROM note_text WHERE rowid=?", (number,))
             self._db.execute("DELETE FROM links WHERE note=?", (number,))
 
-    def _settle(self) -> None:
+    def _mark_superseded(self) -> None:
         """A note is superseded from the moment its successor is written, even if it has yet to be archived."""
         self._db.execute("UPDATE notes SET status='active', problem='' WHERE status='superseded' AND problem='unmoved'")
         # Each chain is followed back from its newest note, so notes that supersede each other in a ring all stay.
@@ -142,8 +138,6 @@ class Indexer:
 
 def _cited_path(citation: str) -> str:
     """`./src/a.py#main` and `src/a.py:10-20` both cite `src/a.py`."""
-    from mnemark.notes.citation_check import Citation
-
     return Citation(citation).path.replace("\\", "/").removeprefix("./").rstrip("/")
 
 

@@ -1,26 +1,27 @@
-"""Checking what a note cites against the working tree. This runs in hooks, so verdicts are cached by file version.
+"""Checking what a note cites against the working tree. Results are cached by file version.
 
 A note's `fingerprints` has one entry for each of its `cites`: `<fingerprint> <citation>`. A fingerprint is the
 digests of the cited passages joined by `+`, or `exists` or `absent` for a path that was only looked for.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import sqlite3
 import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import lru_cache
 
 from mnemark.core import files
 from mnemark.core.database import LOCK_TIMEOUT
 from mnemark.core.errors import Refused
 from mnemark.core.paths import canonical, is_windows_path, is_within
+from mnemark.notes.excerpts import digest, locate, symbol_lines
 from mnemark.notes.file_changes import version_of
 from mnemark.notes.model import Note
 from mnemark.store.project_store import ProjectStore
 
-VALID, CHANGED, MISSING, UNCHECKED = "valid", "changed", "missing", "unchecked"
 EXISTS, ABSENT = "exists", "absent"
 MOST_CITED = 50
 _FILE_BYTES = 2_000_000
@@ -31,15 +32,26 @@ _VERSION = 1
 _SCHEMA = "CREATE TABLE checks (key TEXT PRIMARY KEY, version TEXT, answer TEXT) WITHOUT ROWID"
 
 
+class CitationState(StrEnum):
+    VALID = "valid"
+    CHANGED = "changed"
+    MISSING = "missing"
+    UNCHECKED = "unchecked"
+
+
+@dataclass
 class Citation:
-    """`cite` as written, taken apart. `state` is valid, changed, missing or unchecked; `path` follows renames."""
+    """`cite` as written, taken apart. `path` follows renames."""
 
-    __slots__ = ("cite", "first", "last", "path", "state", "symbol")
+    cite: str
+    state: CitationState = CitationState.UNCHECKED
+    path: str = field(init=False)
+    symbol: str = field(init=False, default="")
+    first: int = field(init=False, default=0)
+    last: int = field(init=False, default=0)
 
-    def __init__(self, cite: str) -> None:
-        self.cite = cite
-        self.state = UNCHECKED
-        self.path, self.symbol, self.first, self.last = cite, "", 0, 0
+    def __post_init__(self) -> None:
+        cite = self.path = self.cite
         if cite[-1:].isdigit() and (span := re.search(r"(?::L?|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?$", cite)):
             self.path = cite[: span.start()]
             self.first, self.last = sorted((max(1, int(span[1])), max(1, int(span[2] or span[1]))))
@@ -85,8 +97,6 @@ def lines_of(store: ProjectStore, path: str) -> list[str] | None:
 
 
 def symbol_of(citation: Citation, lines: list[str]) -> list[str]:
-    from mnemark.notes.excerpts import symbol_lines
-
     return symbol_lines(lines, citation.symbol, is_prose=citation.path.lower().endswith((".md", ".mdx")))
 
 
@@ -96,23 +106,27 @@ class Checker:
         # A hook leaves unchecked what it has no time for. What it did check is cached, so the next one gets further.
         self._seconds = _HOOK_SECONDS if store.lock_timeout < LOCK_TIMEOUT else float("inf")
 
-    def state(self, citation: Citation, fingerprint: str) -> str:
+    def state(self, citation: Citation, fingerprint: str) -> CitationState:
         facts = self._stat(citation.path)
         if facts is None and (wildcard := re.search(r"[*?\[]", citation.path)):
-            return VALID if self._stat(os.path.dirname(citation.path[: wildcard.start()])) else MISSING
+            return (
+                CitationState.VALID
+                if self._stat(os.path.dirname(citation.path[: wildcard.start()]))
+                else CitationState.MISSING
+            )
         if facts is None and fingerprint != ABSENT:
             if (renamed := self._renamed(citation.path)) is None:
-                return UNCHECKED
+                return CitationState.UNCHECKED
             citation.path, facts = renamed, self._stat(renamed)
         if facts is None:
-            return MISSING
+            return CitationState.MISSING
         if fingerprint in (EXISTS, ABSENT) and not citation.symbol:
-            return VALID
+            return CitationState.VALID
         key, version = f"{fingerprint} {citation.path}#{citation.symbol}", str(version_of(facts))
-        if known := self._recalled(key, version):
-            return known
+        if known := self._cached(key, version):
+            return CitationState(known)
         if self._seconds <= 0:
-            return UNCHECKED
+            return CitationState.UNCHECKED
         started = time.monotonic()
         state = self._compared(citation, fingerprint)
         self._seconds -= time.monotonic() - started
@@ -120,16 +134,18 @@ class Checker:
             self._remember(key, version, state)
         return state
 
-    def _compared(self, citation: Citation, fingerprint: str) -> str:
-        from mnemark.notes.excerpts import digest, locate
-
+    def _compared(self, citation: Citation, fingerprint: str) -> CitationState:
         if (lines := lines_of(self.store, citation.path)) is None:
-            return UNCHECKED
+            return CitationState.UNCHECKED
         if not citation.symbol:
-            return VALID if all(locate(lines, part) for part in fingerprint.split("+")[:8]) else CHANGED
+            return (
+                CitationState.VALID
+                if all(locate(lines, part) for part in fingerprint.split("+")[:8])
+                else CitationState.CHANGED
+            )
         if not (definition := symbol_of(citation, lines)):
-            return MISSING
-        return VALID if fingerprint in (EXISTS, ABSENT, digest(definition)) else CHANGED
+            return CitationState.MISSING
+        return CitationState.VALID if fingerprint in (EXISTS, ABSENT, digest(definition)) else CitationState.CHANGED
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
@@ -143,12 +159,12 @@ class Checker:
         if not checkout.git_dir:
             return path
         key = f"renamed {path}"
-        last_seen = self._recalled(key, None)
+        last_seen = self._cached(key, None)
         if last_seen and last_seen != path and self._stat(last_seen):
             return last_seen
         index = self._stat(os.path.join(checkout.git_dir, "index"))
         version = f"{checkout.head()} {index and version_of(index)}"
-        if known := self._recalled(key, version):
+        if known := self._cached(key, version):
             return known
         if self._seconds <= 0:
             return None
@@ -174,17 +190,16 @@ class Checker:
             renames = git("diff", *listing, f"{commit}^", commit).split("\0")
         return dict(zip(renames[1::3], renames[2::3], strict=False)).get(path)
 
-    def _recalled(self, key: str, version: str | None) -> str:
+    def _cached(self, key: str, version: str | None) -> str:
         query = "SELECT answer FROM checks WHERE key=? AND version=coalesce(?, version)"
         row = self._db().execute(query, (f"{self.store.root} {key}", version)).fetchone()
         return str(row[0]) if row else ""
 
     def _remember(self, key: str, version: str, answer: str) -> None:
-        try:
+        # If the cache is busy or read-only, the answer is worked out again next time.
+        with suppress(sqlite3.OperationalError):
             row = (f"{self.store.root} {key}", version, answer)
             self._db().execute("INSERT OR REPLACE INTO checks VALUES (?, ?, ?)", row)
-        except sqlite3.OperationalError:
-            pass  # busy or read-only: the answer stands, and is worked out again next time
 
     def _db(self) -> sqlite3.Connection:
         return self.store.cache("citations", _SCHEMA, _VERSION)

@@ -1,7 +1,5 @@
 """Picking out the cited part of a file, and a fingerprint of it that does not depend on where it stands."""
 
-from __future__ import annotations
-
 import re
 import zlib
 

@@ -5,7 +5,7 @@ import zlib
 
 from mnemark.notes.model import ARCHIVE, INDEX_FILE
 
-_SKIPPED_FOLDERS = ("templates", "_index", "node_modules")
+SKIPPED_FOLDERS = ("templates", "_index", "node_modules")
 _NOT_NOTES = (INDEX_FILE.lower(), "readme.md")
 
 
@@ -52,6 +52,6 @@ def note_files(folder: str, follow: bool, depth: int = 0, *, with_index: bool = 
                         found[entry.path] = version_of(entry.stat(follow_symlinks=follow))
                     except OSError:
                         found[entry.path] = 0
-            elif depth < 8 and name not in _SKIPPED_FOLDERS and entry.is_dir(follow_symlinks=False):
+            elif depth < 8 and name not in SKIPPED_FOLDERS and entry.is_dir(follow_symlinks=False):
                 found.update(note_files(entry.path, follow, depth + 1))
     return found

@@ -5,7 +5,7 @@ import os
 from mnemark.core import files
 from mnemark.core.limits import INDEX_BYTES, INDEX_LINES
 from mnemark.notes.catalog import Catalog, Order, Subset
-from mnemark.notes.model import GLOBAL, INDEX_FILE, PROJECT, Layer, Note
+from mnemark.notes.model import INDEX_FILE, Layer, LayerName, Note
 from mnemark.notes.note_types import note_types, type_of
 
 _TITLE = {
@@ -22,7 +22,7 @@ _HOOK_CHARACTERS = 150
 
 def write_index(catalog: Catalog, layer: Layer) -> None:
     """Only our own layers have one: a team's would conflict in every merge, and an attached folder's is not ours."""
-    if layer.name in (PROJECT, GLOBAL) and os.path.isdir(layer.folder):
+    if layer.name in (LayerName.PROJECT, LayerName.GLOBAL) and os.path.isdir(layer.folder):
         path, content = os.path.join(layer.folder, INDEX_FILE), index_text(catalog, layer).encode()
         if (
             not os.path.isfile(path)

@@ -1,7 +1,5 @@
 """What a reader should know about a note before believing it."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from functools import lru_cache
@@ -9,7 +7,8 @@ from functools import lru_cache
 from mnemark.core.clock import stamp, today
 from mnemark.core.message import Message, plural
 from mnemark.notes.catalog import Catalog
-from mnemark.notes.model import GLOBAL, TEAM, Note
+from mnemark.notes.citation_check import Citation, CitationState, check
+from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.note_types import note_types, type_of
 
 _AUTHORITY = {"agent": Message("agent's claim"), "tool": Message("seen in tool output")}
@@ -21,12 +20,12 @@ _DAY = r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)"
 
 def labels(catalog: Catalog, note: Note) -> list[str]:
     """Short warnings and provenance, shown wherever the note is."""
-    found: list[str] = [Message(note.status)] if note.status != "active" else []
-    if note.layer == TEAM:
+    found: list[str] = [Message(note.status)] if note.status is not Status.ACTIVE else []
+    if note.layer == LayerName.TEAM:
         found.append(Message("the repository's note, not the user's words"))
     elif note.said_by in _AUTHORITY:
         found.append(_AUTHORITY[note.said_by])
-    if note.layer == GLOBAL:
+    if note.layer == LayerName.GLOBAL:
         found.append(Message("global"))
     if note.is_unapproved:
         found.append(Message("not yet approved"))
@@ -37,7 +36,7 @@ def labels(catalog: Catalog, note: Note) -> list[str]:
     branch = note.source.get("branch")
     if isinstance(branch, str) and branch not in ("", "main", "master") and branch != catalog.store.checkout.branch():
         found.append(Message("branch {name}", name=branch))
-    if note.status == "active":
+    if note.status is Status.ACTIVE:
         found += _clashes(catalog, note) + _cited_code(catalog, note) + _timing(catalog, note)
     return found
 
@@ -94,13 +93,11 @@ def _clashes(catalog: Catalog, note: Note) -> list[str]:
 def _cited_code(catalog: Catalog, note: Note) -> list[str]:
     if "cites" not in note.meta:
         return []
-    from mnemark.notes.citation_check import CHANGED, MISSING, Citation, check
-
     found: list[str] = []
     for citation in check(catalog.store, note):
-        if citation.state == CHANGED:
+        if citation.state == CitationState.CHANGED:
             found.append(Message("stale: cited code changed in {cite}", cite=citation.cite[:_LONGEST_CITE]))
-        elif citation.state == MISSING:
+        elif citation.state == CitationState.MISSING:
             found.append(Message("cited code missing: {cite}", cite=citation.cite[:_LONGEST_CITE]))
         elif citation.path != Citation(citation.cite).path:
             found.append(Message("cited file is now {path}", path=citation.path[:_LONGEST_CITE]))

@@ -1,12 +1,14 @@
 """Which folders hold a project's notes."""
 
-from __future__ import annotations
-
+import json
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
-from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, TEAM, Layer, Note
+from mnemark.core.errors import Refused
+from mnemark.core.files import read_bytes
+from mnemark.notes.model import Layer, LayerName, Note
 from mnemark.store.claude_folder import HOST, config_folder
 from mnemark.store.home import MOVE_RECORD
 from mnemark.store.project_store import ProjectStore
@@ -17,12 +19,12 @@ _SETTINGS_BYTES = 1_000_000
 
 
 def layers_of(store: ProjectStore) -> list[Layer]:
-    layers = [Layer(PROJECT, str(store.notes_folder)), Layer(GLOBAL, str(store.home.global_notes))]
+    layers = [Layer(LayerName.PROJECT, str(store.notes_folder)), Layer(LayerName.GLOBAL, str(store.home.global_notes))]
     team = os.path.join(store.root, TEAM_FOLDER)
     if store.root and not os.path.islink(team) and not _is_a_store(team, store):
-        layers.append(Layer(TEAM, team))
+        layers.append(Layer(LayerName.TEAM, team))
     attached = {
-        folder: Layer(ATTACHED, folder, writable=writable)
+        folder: Layer(LayerName.ATTACHED, folder, writable=writable)
         for folder, writable in store.attachments.of(store.project).items()
     }
     if (attached or store.config.notes.attach_claude_memory) and (claude := claude_memory(store)):
@@ -64,13 +66,11 @@ def claude_memory(store: ProjectStore) -> Layer | None:
     if not os.path.isdir(folder):
         return None
     is_off = settings.get("autoMemoryEnabled") is False or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1"
-    return Layer(ATTACHED, os.path.realpath(folder), writable=False, host="" if is_off else HOST)
+    return Layer(LayerName.ATTACHED, os.path.realpath(folder), writable=False, host="" if is_off else HOST)
 
 
 def index_facts(index: Note) -> Note | None:
     """An attached MEMORY.md as a note of what it says besides pointing at other files. None if that is nothing."""
-    import re
-
     kept: list[str] = []
     facts: list[str] = []
     heading = ""
@@ -110,15 +110,10 @@ def _project_folder(projects: str, slug: str) -> str:
 
 
 def _memory_settings(path: str) -> dict[str, Any]:
-    from mnemark.core.errors import Refused
-    from mnemark.core.files import read_bytes
-
     try:
         data = read_bytes(path, _SETTINGS_BYTES)
         if b"autoMemory" not in data:
             return {}
-        import json
-
         return dict(json.loads(data))
     except (OSError, Refused, ValueError, TypeError, RecursionError):
         return {}  # Claude Code ignores such a file too

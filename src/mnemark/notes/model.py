@@ -9,9 +9,17 @@ from typing import Any
 INDEX_FILE = "MEMORY.md"
 ARCHIVE = "archive"
 
-# Layers, in the order that a name is looked up.
-PROJECT, GLOBAL, TEAM, ATTACHED = "project", "global", "team", "attached"
-LAYERS = (PROJECT, GLOBAL, TEAM, ATTACHED)
+
+class LayerName(StrEnum):
+    """In the order that a note's name is looked up."""
+
+    PROJECT = "project"
+    GLOBAL = "global"
+    TEAM = "team"
+    ATTACHED = "attached"
+
+
+LAYERS = tuple(name.value for name in LayerName)
 
 
 class Status(StrEnum):
@@ -25,7 +33,7 @@ class Status(StrEnum):
 class Layer:
     """A folder of notes. `host` names the agent that loads this folder itself, and so is not sent it."""
 
-    name: str
+    name: LayerName
     folder: str
     writable: bool = True
     host: str = ""
@@ -41,7 +49,7 @@ class Note:
 
     # In the order of the catalog's columns.
     path: str
-    layer: str
+    layer: LayerName
     folder: str
     id: str
     name: str
@@ -85,7 +93,7 @@ class Note:
     @property
     def said_by(self) -> str:
         """user, agent or tool; `repository` for a team note, whatever it claims; empty if not recorded."""
-        return "repository" if self.layer == TEAM else str(self.source.get("said_by", ""))
+        return "repository" if self.layer == LayerName.TEAM else str(self.source.get("said_by", ""))
 
     @property
     def is_unapproved(self) -> bool:

@@ -1,6 +1,6 @@
 """The types of note, and how each is injected and ages."""
 
-from __future__ import annotations
+from dataclasses import dataclass
 
 from mnemark.store.config import Config
 
@@ -64,17 +64,15 @@ _NEAREST = {
 }
 
 
+@dataclass
 class NoteType:
     """`inject` is full, line, name or never. `description` tells the agent when to save one."""
 
-    __slots__ = ("description", "inject", "label", "name", "stale_days")
-
-    def __init__(self, name: str, inject: str, stale_days: int, label: str) -> None:
-        self.name = name
-        self.inject = inject
-        self.stale_days = stale_days
-        self.label = label
-        self.description = ""
+    name: str
+    inject: str
+    stale_days: int
+    label: str
+    description: str = ""
 
     def as_dict(self) -> dict[str, str | int]:
         return {field: getattr(self, field) for field in ("name", "label", "inject", "stale_days", "description")}

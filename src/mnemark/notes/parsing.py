@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from datetime import date, datetime
 from typing import Any
 
 from mnemark.core import clock, files
@@ -69,8 +70,6 @@ def has_derived_description(note: Note) -> bool:
 
 def moment_of(text: str, *, end: bool = False) -> str:
     """A date or time as people spell it, as a UTC stamp. With `end`, a bare date means the end of that day."""
-    from datetime import datetime
-
     text = text.strip()
     try:
         if text.isdecimal() and len(text) in (10, 13):
@@ -89,8 +88,6 @@ def moment_of(text: str, *, end: bool = False) -> str:
 
 
 def _with_named_month(text: str) -> str:
-    from datetime import date, datetime
-
     if match := _YEAR_LAST.fullmatch(text):
         month, day = sorted((int(match[1]), int(match[2])))
         if day > 12 or day == month:  # otherwise either could be the month

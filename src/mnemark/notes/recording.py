@@ -28,7 +28,8 @@ class Recording:
                 self.operation = self.operation or operation
                 self.begin().put_version(self.id, version)
 
-    def left(self, note_id: str, checksum: str) -> None:
+    def set_outcome(self, note_id: str, checksum: str) -> None:
+        """Note the checksum that the change left a file with."""
         if version := self._versions.get(note_id):
             version.outcome = checksum
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from mnemark.core import clock
 from mnemark.core.database import Transaction, open_durable
-from mnemark.notes.model import GLOBAL, Note
+from mnemark.notes.model import Note
 from mnemark.store.project_store import ProjectStore
 from mnemark.store.purge_markers import PURGED
 
@@ -165,7 +165,7 @@ class Records:
     def versions(self, note: Note) -> list[Version]:
         """The newest first."""
         query = (
-            f"{_VERSIONS} WHERE v.note_id=:id AND v.text IS NOT NULL AND (v.layer='{GLOBAL}' OR {_OF_PROJECT}) "
+            f"{_VERSIONS} WHERE v.note_id=:id AND v.text IS NOT NULL AND (v.layer='global' OR {_OF_PROJECT}) "
             "ORDER BY s.rowid DESC"
         )
         return [Version(*row) for row in self._query(query, id=note.id)]

@@ -4,7 +4,8 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from mnemark.core import clock, files
@@ -16,7 +17,7 @@ from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.index_file import write_index
-from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, TEAM, Layer, Note
+from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.recording import Recording
 from mnemark.notes.records import Version
@@ -81,10 +82,8 @@ class NoteWriter:
     def refresh(self) -> None:
         """Take in what was changed by hand or by git."""
         for layer in self.catalog.refresh():
-            try:
+            with suppress(OSError):  # notes can be read from a store that cannot be written
                 write_index(self.catalog, layer)
-            except OSError:
-                continue  # notes can be read from a store that cannot be written
 
     def create(self, layer: Layer, name: str, fields: Mapping[str, Any], body: str, *, archived: bool = False) -> Note:
         """Write a new note. A name that is taken gets a suffix. `fields` override `id`, `created` and `updated`.
@@ -94,19 +93,19 @@ class NoteWriter:
         with self.writing(quick=True):
             if "id" in fields and self.catalog.store.purge_markers().covers("note", str(fields["id"])):
                 raise Refused("purged", f"The note {fields['id']} was purged, so it is not brought back.")
-            if layer.name == GLOBAL and self.catalog.store.caller.is_agent:
-                layer, fields = self.catalog.layer(PROJECT), {**fields, "global_candidate": True}
+            if layer.name == LayerName.GLOBAL and self.catalog.store.caller.is_agent:
+                layer, fields = self.catalog.layer(LayerName.PROJECT), {**fields, "global_candidate": True}
             folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
             path = self._free_path(layer, folder, slug(name) or "note")
             document = Document("")
             document.body = self._checked_body(body, fields)
             header = {"id": new_id(), "name": "", "description": None, "type": None}
             header |= {"created": clock.today(), "updated": clock.today(), **self._checked_fields(fields)}
-            document.update({**header, "name": os.path.basename(path)[:-3]})
+            document.update({**header, "name": Path(path).stem})
             document.update({"digest": _digest(document)})
             note = self._write(layer, path, document)
             self.recording.keep(_version(note, None), "")
-            self.recording.left(note.id, note.checksum)
+            self.recording.set_outcome(note.id, note.checksum)
             return note
 
     def update(self, note: Note, changes: Mapping[str, Any], body: str | None = None, *, expected: str = "") -> Note:
@@ -141,7 +140,7 @@ class NoteWriter:
         with self.writing():
             layer = self.catalog.layer_of(note)
             marks = {"retired": why, "retired_at": clock.stamp(), **(changes or {})}
-            if layer.name == GLOBAL and self.catalog.store.caller.is_agent:
+            if layer.name == LayerName.GLOBAL and self.catalog.store.caller.is_agent:
                 marks = {key: value for key, value in marks.items() if key in _BOOKKEEPING}
             return self.move(note, layer, marks, archived=True)
 
@@ -179,7 +178,7 @@ class NoteWriter:
             if origin.folder != layer.folder or archived != is_archived(origin, path):
                 folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
                 path = self._free_path(layer, folder, note.name, note)
-                self._ensure(layer, folder)
+                self._make_folder(layer, folder)
                 try:
                     os.rename(note.path, path)
                 except OSError:  # another file system
@@ -187,9 +186,9 @@ class NoteWriter:
                     os.remove(note.path)
                 files.sync_folder(os.path.dirname(note.path))
                 if is_own:
-                    self._took(origin, note.path)
-            moved = self._took(layer, path)[0]
-            self.recording.left(note.id, moved.checksum)
+                    self._reindex(origin, note.path)
+            moved = self._reindex(layer, path)[0]
+            self.recording.set_outcome(note.id, moved.checksum)
             if moved.problem and moved.problem != "unmoved":
                 return moved
             renamed = {"name": moved.name} if moved.name != note.name and not archived else {}
@@ -207,12 +206,12 @@ class NoteWriter:
             if os.path.lexists(path) and not (current and current.path == path):
                 path = self._free_path(layer, os.path.dirname(path), os.path.basename(path)[:-3])
             self._require_writable(layer)
-            self._ensure(layer, os.path.dirname(path))
+            self._make_folder(layer, os.path.dirname(path))
             files.write_atomically(path, text)
             if current and current.path != path:
                 self.destroy(current)
-            note = self._took(layer, path)[0]
-            self.recording.left(note.id, note.checksum)
+            note = self._reindex(layer, path)[0]
+            self.recording.set_outcome(note.id, note.checksum)
             return note
 
     def destroy(self, note: Note) -> None:
@@ -221,7 +220,7 @@ class NoteWriter:
             layer = self.catalog.layer_of(note)
             self._require_writable(layer)
             files.remove(note.path)
-            self._took(layer, note.path)
+            self._reindex(layer, note.path)
 
     def snapshot(self, note: Note, operation: str = "pre-update") -> None:
         """Add a note as it is now to the current snapshot. A secret typed into it is masked in the copy."""
@@ -266,24 +265,24 @@ class NoteWriter:
         if len(content) > NOTE_BYTES:
             raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
         _parsed(str(document), None).fields()
-        self._ensure(layer, os.path.dirname(path))
+        self._make_folder(layer, os.path.dirname(path))
         if self._unflushed is not None and not os.path.lexists(path):
             files.write_atomically(path, content, durable=False)
             self._unflushed.append(path)
         else:
             files.write_atomically(path, content)
-        note = self._took(layer, path)[0]
-        self.recording.left(note.id, note.checksum)
+        note = self._reindex(layer, path)[0]
+        self.recording.set_outcome(note.id, note.checksum)
         return note
 
-    def _took(self, layer: Layer, path: str) -> list[Note]:
+    def _reindex(self, layer: Layer, path: str) -> list[Note]:
         assert self._touched is not None
         self._touched[layer.folder] = layer
         self.catalog.record_written(layer, path, settle=self._unflushed is None)
         return [note] if (note := self.catalog.at(path)) else []
 
-    def _ensure(self, layer: Layer, folder: str) -> None:
-        if layer.name == TEAM and not is_within(canonical(folder), layer.folder):
+    def _make_folder(self, layer: Layer, folder: str) -> None:
+        if layer.name == LayerName.TEAM and not is_within(canonical(folder), layer.folder):
             raise Refused("link", f"{folder} is a link that leaves the repository's notes. Remove it first.")
         if layer.folder.startswith(str(self.catalog.store.home.notes)):
             self.catalog.store.home.ensure(folder)
@@ -291,7 +290,7 @@ class NoteWriter:
             os.makedirs(folder, exist_ok=True)
 
     def _require_user_if_global(self, layer_name: str) -> None:
-        if layer_name == GLOBAL:
+        if layer_name == LayerName.GLOBAL:
             self.catalog.store.caller.require_user("change global memory")
 
     def _require_writable(self, *layers: Layer) -> None:

@@ -1,7 +1,5 @@
 """Showing notes to a model: one at a time, and the brief that opens a context window."""
 
-from __future__ import annotations
-
 from mnemark.core.message import Message
 from mnemark.journal.deliveries import ShownNote
 from mnemark.notes.catalog import Catalog, Subset

@@ -5,10 +5,10 @@ from typing import Literal
 from mnemark.api.memory import Memory
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.features.doctor import examine
-from mnemark.notes.model import ATTACHED, GLOBAL, LAYERS, PROJECT, TEAM
+from mnemark.notes.model import LAYERS, LayerName
 from mnemark.render.block import tool_result
 
-_SCOPES = {"global": (GLOBAL,), "workspace": (PROJECT, TEAM, ATTACHED)}
+_SCOPES = {"global": (LayerName.GLOBAL,), "workspace": (LayerName.PROJECT, LayerName.TEAM, LayerName.ATTACHED)}
 _LISTED_OF_A_KIND = 8
 
 

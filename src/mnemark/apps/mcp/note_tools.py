@@ -10,7 +10,7 @@ from mnemark.features.notes.source import find_source
 from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from mnemark.journal.events import Event
 from mnemark.notes.labels import labels
-from mnemark.notes.model import GLOBAL, PROJECT
+from mnemark.notes.model import LayerName
 from mnemark.notes.parsing import moment_of
 from mnemark.render.block import tool_result
 from mnemark.render.notes import entry
@@ -72,7 +72,7 @@ def memory_save(
         with note_owner(memory, id or name, allowed=False):
             saved = memory.update(id or name, content or None, type=type or None, overwrite_edits=force, **details)
     else:
-        layer = GLOBAL if scope == "global" else PROJECT
+        layer = LayerName.GLOBAL if scope == "global" else LayerName.PROJECT
         saved = memory.save(content, name or None, type or "project", force=force, layer=layer, **details)
     lines = [f"[{code}] {_CODE_MEANINGS.get(code, '')}".rstrip() for code in saved.codes]
     for lead, notes in (
@@ -110,7 +110,7 @@ def memory_search(
         min(limit, _MOST_HITS) if limit > 0 else _USUAL_HITS,
         all_projects=scope == "all-projects",
         neighbours=min(neighbours, _MOST_NEIGHBOURS),
-        layer={"workspace": PROJECT, "global": GLOBAL}.get(scope, ""),
+        layer={"workspace": LayerName.PROJECT, "global": LayerName.GLOBAL}.get(scope, ""),
         types=types or (),
         match_all=match == "all",
         since=since and moment_of(since),

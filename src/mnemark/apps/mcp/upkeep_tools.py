@@ -13,7 +13,7 @@ from mnemark.features.inbox.items import Item
 from mnemark.features.inbox.promote import Promoted, promote_all
 from mnemark.features.inbox.scan import scan_notes
 from mnemark.features.projects import other_projects
-from mnemark.notes.model import GLOBAL, LAYERS, PROJECT
+from mnemark.notes.model import LAYERS, LayerName
 from mnemark.notes.records import Snapshot
 from mnemark.render.block import tool_result
 from mnemark.session.workspace import Workspace
@@ -135,7 +135,9 @@ def memory_scan(
     """Look for duplicates, contradictions and outdated notes; what is found goes to the inbox. layers rule: only
     the checks that need no judgement. Otherwise, with no model configured, it gives you pairs of notes to judge."""
     wanted = set(scopes or [scope])
-    layer = {"workspace": PROJECT, "global": GLOBAL}.get(wanted.pop(), "") if len(wanted) == 1 else ""
+    layer = (
+        {"workspace": LayerName.PROJECT, "global": LayerName.GLOBAL}.get(wanted.pop(), "") if len(wanted) == 1 else ""
+    )
     upkeep = memory.upkeep
     scan = scan_notes(upkeep.inbox, layer)
     summary, pairs = "", scan.pairs if layers != "rule" else []

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 from mnemark.api.memory import Memory
 from mnemark.apps.web.server_state import ServerState
-from mnemark.features.inbox.items import Item, Kind
+from mnemark.features.inbox.items import Item, ItemKind
 from mnemark.notes.file_changes import version_of
 from mnemark.notes.index_file import write_index
 from mnemark.notes.model import Note
@@ -101,6 +101,6 @@ def waiting(state: ServerState, memory: Memory) -> int:
 
 def is_actionable(memory: Memory, item: Item) -> bool:
     """No ruling mends a broken file, but the page's editor does."""
-    if item.actionable or item.kind != Kind.BROKEN:
+    if item.actionable or item.kind != ItemKind.BROKEN:
         return item.actionable
     return any(layer.writable and layer.folder == item.notes[0].folder for layer in memory.workspace.catalog.layers)

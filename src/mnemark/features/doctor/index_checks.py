@@ -11,7 +11,7 @@ from mnemark.core.paths import canonical, is_windows_path, is_within
 from mnemark.features.doctor.note_checks import links_in, prose_lines, secrets_in
 from mnemark.features.doctor.report import Finding, Index, Report
 from mnemark.notes.index_file import is_generated
-from mnemark.notes.model import Note, folded
+from mnemark.notes.model import Note, Status, folded
 from mnemark.session.index_cap import OK, OVER, Fill, index_name, read_index, threshold
 
 _TARGET = re.compile(
@@ -93,5 +93,5 @@ def _unreached(text: str, pointed: set[str], notes: Sequence[Note]) -> Iterator[
     for note in notes:
         names = set(map(folded, (note.name, note.title, *note.list_of("aliases"))))
         is_listed = os.path.normpath(note.path) in pointed or names & named or note.id in words
-        if not is_listed and note.status == "active":
+        if not is_listed and note.status is Status.ACTIVE:
             yield Finding("unlisted" if names & linked else "orphan", note.path, note=note.id)

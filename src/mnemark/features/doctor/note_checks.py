@@ -8,7 +8,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.features.doctor.report import Finding
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
-from mnemark.notes.model import TEAM, Note, folded
+from mnemark.notes.model import LayerName, Note, Status, folded
 from mnemark.notes.note_types import NoteType, is_known
 from mnemark.notes.parsing import moment_of
 from mnemark.session.index_cap import threshold
@@ -49,7 +49,7 @@ def links_in(text: str) -> list[str]:
 
 def secrets_in(path: str, text: str, note: Note | None = None) -> Iterator[Finding]:
     """Each finding names the kind and the line, never the value. A shared note cannot excuse itself."""
-    is_allowed = note is not None and note.is_set(SECRET_ALLOWED) and note.layer != TEAM
+    is_allowed = note is not None and note.is_set(SECRET_ALLOWED) and note.layer != LayerName.TEAM
     for secret in [found for found in find_secrets(text) if found.certain or not is_allowed][:_MOST_SECRETS]:
         detail = secret.kind if secret.certain else f"what looks like a {secret.kind}"
         yield Finding("secret", path, detail, text.count("\n", 0, secret.start) + 1, note.id if note else "")
@@ -65,7 +65,7 @@ def secrets_in_file(note: Note) -> Iterator[Finding]:
 
 
 def condition_of(note: Note) -> Iterator[Finding]:
-    if note.status == "broken":
+    if note.status is Status.BROKEN:
         code = "escaping-pointer" if note.problem.startswith("link:") else "bad-frontmatter"
         yield Finding(code, note.path, note.problem.partition(": ")[2], note=note.id)
         return

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from mnemark.features.doctor.checks import CHECKS, ISSUE
+from mnemark.features.doctor.checks import CHECKS, Severity
 from mnemark.render.block import escape
 from mnemark.session.index_cap import Fill
 from mnemark.text.clipping import one_line
@@ -73,7 +73,7 @@ class Report:
 
     @property
     def issues(self) -> int:
-        return sum(finding.severity == ISSUE for finding in self.findings)
+        return sum(finding.severity == Severity.ISSUE for finding in self.findings)
 
     @property
     def ok(self) -> bool:
@@ -85,7 +85,9 @@ class Report:
         """Issues first, the most serious kind first."""
         grouped: dict[tuple[str, str], list[Finding]] = {}
         order = list(CHECKS)
-        for finding in sorted(self.findings, key=lambda f: (f.severity != ISSUE, order.index(f.code), f.path, f.line)):
+        for finding in sorted(
+            self.findings, key=lambda f: (f.severity != Severity.ISSUE, order.index(f.code), f.path, f.line)
+        ):
             grouped.setdefault((finding.code, finding.severity), []).append(finding)
         return [
             Group(code, severity, CHECKS[code].title, CHECKS[code].fix, findings)

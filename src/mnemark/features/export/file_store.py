@@ -26,14 +26,14 @@ class FileStore(NoteWriter):
                     self._put(layer, old)
                 elif old and new:
                     self.snapshot(parsed(layer, old.path, old.data))
-                    self.recording.left(old.id, checksum(new.data))
+                    self.recording.set_outcome(old.id, checksum(new.data))
                 if old and new:
                     placed.append((old, new))
             for old, new in pairs:
                 if old and not new:
                     self._require_unchanged(layer, old)
                     os.remove(full_path(layer, old.path))
-                    self._took(layer, full_path(layer, old.path))
+                    self._reindex(layer, full_path(layer, old.path))
             self._rename_all(layer, [(old.path, new.path) for old, new in placed if old.path != new.path])
             for old, new in placed:
                 if old.data != new.data:
@@ -53,16 +53,16 @@ class FileStore(NoteWriter):
 
     def _rename(self, layer: Layer, old: str, new: str) -> None:
         source, target = full_path(layer, old), full_path(layer, new)
-        self._ensure(layer, os.path.dirname(target))
+        self._make_folder(layer, os.path.dirname(target))
         os.rename(source, target)
-        self._took(layer, source)
-        self._took(layer, target)
+        self._reindex(layer, source)
+        self._reindex(layer, target)
 
     def _put(self, layer: Layer, file: NoteFile) -> None:
         path = full_path(layer, file.path)
-        self._ensure(layer, os.path.dirname(path))
+        self._make_folder(layer, os.path.dirname(path))
         files.write_atomically(path, file.data)
-        self._took(layer, path)
+        self._reindex(layer, path)
 
     def _vacant(self, layer: Layer, path: str) -> str:
         taken: set[str] = set()

@@ -21,7 +21,7 @@ from mnemark.features.export.source import ExportSource
 from mnemark.features.notes import attach
 from mnemark.journal.cleaning import clean_value
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
-from mnemark.notes.model import ARCHIVE, GLOBAL, PROJECT, Layer
+from mnemark.notes.model import ARCHIVE, Layer, LayerName
 from mnemark.notes.records import Records
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
@@ -87,7 +87,7 @@ class _Restore:
         if self._folders[layout.GLOBAL_FOLDER]:
             with ExitStack() as stack:
                 workspace = None if self._dry_run else stack.enter_context(self._any_workspace())
-                self._notes(workspace, Layer(GLOBAL, str(self._home.global_notes)), layout.GLOBAL_FOLDER)
+                self._notes(workspace, Layer(LayerName.GLOBAL, str(self._home.global_notes)), layout.GLOBAL_FOLDER)
 
     def markers(self, manifest: dict[str, Any]) -> list[Marker]:
         try:
@@ -136,7 +136,7 @@ class _Restore:
             workspace = stack.enter_context(Workspace.open("", self._home, project=project.id)) if project else None
             self._restored.append({"from": folder, "project": project.key if project else folder.partition("/")[2]})
             notes = workspace.notes_folder if workspace else self._home.notes / folder
-            self._notes(workspace, Layer(PROJECT, str(notes)), folder)
+            self._notes(workspace, Layer(LayerName.PROJECT, str(notes)), folder)
             self._journal(workspace, folder)
             if workspace and not self._dry_run:
                 self._inbox(workspace, folder)
@@ -227,7 +227,7 @@ class _Restore:
             if isinstance(row, dict) and isinstance(folder := row.get("folder"), str):
                 try:
                     if is_new := folder not in [layer.folder for layer in workspace.catalog.layers]:
-                        attach.attach(workspace, folder, row.get("writable") is True)
+                        attach.attach(workspace.catalog, folder, row.get("writable") is True)
                     self._counts["attachment", is_new] += 1
                 except MnemarkError as error:
                     self._skip(f"attached folder {folder}", str(error))

@@ -14,7 +14,7 @@ from mnemark.core.paths import canonical, is_within
 from mnemark.core.version import VERSION
 from mnemark.features.export import journal_lines, layout, note_files
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
-from mnemark.notes.model import GLOBAL, PROJECT, Layer
+from mnemark.notes.model import Layer, LayerName
 from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.catch_up import catch_up
@@ -63,7 +63,7 @@ class Export:
 
     def _write_all(self, root: Path, all_projects: bool) -> None:
         if all_projects:
-            self._write_notes(self._workspace, GLOBAL, root / layout.GLOBAL_FOLDER)
+            self._write_notes(self._workspace, LayerName.GLOBAL, root / layout.GLOBAL_FOLDER)
         for workspace in self._every_project() if all_projects else [self._workspace]:
             self._write_project(workspace, root / layout.folder_of(workspace.project))
         # A short purged string could be guessed from its marker, so they go only with a whole, private copy.
@@ -87,7 +87,7 @@ class Export:
                 yield workspace
 
     def _write_project(self, workspace: Workspace, folder: Path) -> None:
-        self._write_notes(workspace, PROJECT, folder)
+        self._write_notes(workspace, LayerName.PROJECT, folder)
         if workspace.journal_path.exists():
             self._write_history(workspace, folder)
         projects, project = workspace.projects, workspace.project

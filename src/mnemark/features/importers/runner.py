@@ -18,7 +18,7 @@ from mnemark.features.importers.model import Draft, Origin, Reading, Record, dig
 from mnemark.features.importers.reading import as_text, labelled, moment
 from mnemark.features.importers.report import ALREADY_THERE, IMPORTED, SKIPPED, Entry, Report
 from mnemark.features.importers.routing import Destination, Router
-from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Note
+from mnemark.notes.model import LayerName, Note
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
 from mnemark.store.project import Project
@@ -121,7 +121,9 @@ class _Run:
         if record.note:
             job.note_id = (found or job.earlier or Imported()).note or "i" + digest(version)[:13]
             self.note_ids[record.store, record.identity] = job.note_id
-        entry.project = GLOBAL if _is_global(record) and not self.is_agent else f"{destination.name}-{destination.id}"
+        entry.project = (
+            LayerName.GLOBAL if _is_global(record) and not self.is_agent else f"{destination.name}-{destination.id}"
+        )
         entry.into = "task" if record.is_task else "history"
         if record.note:
             entry.into = "archive" if _is_retired(record.note) else "note"
@@ -191,7 +193,7 @@ class _Run:
             entry.outcome, entry.note = ALREADY_THERE, present.name
             return ""
         draft.retired = draft.retired or ("forgotten" if _is_retired(draft) else "")
-        layer = catalog.layer(GLOBAL if _is_global(job.record) and not self.is_agent else PROJECT)
+        layer = catalog.layer(LayerName.GLOBAL if _is_global(job.record) and not self.is_agent else LayerName.PROJECT)
         name, fields, body = self.drafter.finish(draft, self._own_fields(job, draft), layer.folder)
         entry.note = name
         entry.redacted = f"{fields}{body}".count("[redacted:") > f"{draft}".count("[redacted:")
@@ -238,7 +240,7 @@ class _Run:
             advice.append("Some notes have companion types. `mnemark config set modes.companion true` turns those on.")
         stores = {str(record.store) for record in records}
         for layer in workspace.catalog.layers:
-            if layer.name == ATTACHED and layer.folder in stores:
+            if layer.name == LayerName.ATTACHED and layer.folder in stores:
                 remedy = "config set notes.attach_claude_memory false" if layer.host else f"detach {layer.folder}"
                 advice.append(f"{layer.folder} is also attached, so its notes show twice until `mnemark {remedy}`.")
 

@@ -6,10 +6,10 @@ from enum import StrEnum
 from typing import Any
 
 from mnemark.notes.catalog import Catalog
-from mnemark.notes.model import GLOBAL, Note
+from mnemark.notes.model import LayerName, Note
 
 
-class Kind(StrEnum):
+class ItemKind(StrEnum):
     SECRET = "secret"
     CONFLICT = "conflict"
     INSTRUCTIONS = "instructions"
@@ -39,30 +39,30 @@ _PAIR = {
     Verdict.DISMISS: "leave both as they are",
 }
 # Each kind, in the order that the inbox lists them, with its verdicts and what they do.
-MEANINGS: dict[Kind, dict[Verdict, str]] = {
-    Kind.SECRET: {
+MEANINGS: dict[ItemKind, dict[Verdict, str]] = {
+    ItemKind.SECRET: {
         Verdict.ACCEPT: "mask the secret in the file",
         Verdict.DISMISS: "leave the file; agents still see it masked",
     },
-    Kind.CONFLICT: _PAIR,
-    Kind.INSTRUCTIONS: {
+    ItemKind.CONFLICT: _PAIR,
+    ItemKind.INSTRUCTIONS: {
         Verdict.KEEP_LEFT: "keep the note; you edit the line",
         Verdict.KEEP_RIGHT: "keep the line and archive the note",
         Verdict.KEEP_BOTH: "keep both",
         Verdict.DISMISS: "leave both as they are",
     },
-    Kind.BROKEN: {Verdict.DISMISS: "leave it until the file changes"},
-    Kind.OUTDATED: {
+    ItemKind.BROKEN: {Verdict.DISMISS: "leave it until the file changes"},
+    ItemKind.OUTDATED: {
         Verdict.KEEP_LEFT: "the note still holds",
         Verdict.KEEP_RIGHT: "archive the note",
         Verdict.DISMISS: "leave it as it is",
     },
-    Kind.DUPLICATE: _PAIR,
-    Kind.GLOBAL_CANDIDATE: {Verdict.ACCEPT: "move it to global memory", Verdict.DISMISS: "keep it in this project"},
-    Kind.UNAPPROVED: {Verdict.ACCEPT: "let agents see it", Verdict.DISMISS: "archive it"},
-    Kind.PROPOSAL: {Verdict.ACCEPT: "save it as a note", Verdict.DISMISS: "drop it"},
-    Kind.REPEATED_RULE: {Verdict.ACCEPT: "save it as a note", Verdict.DISMISS: "stop offering it"},
-    Kind.OVERFLOW: {Verdict.DISMISS: "leave it until the overflow doubles"},
+    ItemKind.DUPLICATE: _PAIR,
+    ItemKind.GLOBAL_CANDIDATE: {Verdict.ACCEPT: "move it to global memory", Verdict.DISMISS: "keep it in this project"},
+    ItemKind.UNAPPROVED: {Verdict.ACCEPT: "let agents see it", Verdict.DISMISS: "archive it"},
+    ItemKind.PROPOSAL: {Verdict.ACCEPT: "save it as a note", Verdict.DISMISS: "drop it"},
+    ItemKind.REPEATED_RULE: {Verdict.ACCEPT: "save it as a note", Verdict.DISMISS: "stop offering it"},
+    ItemKind.OVERFLOW: {Verdict.DISMISS: "leave it until the overflow doubles"},
 }
 
 
@@ -86,14 +86,14 @@ class Side:
 
 @dataclass
 class Item:
-    """Something that waits for a ruling. Of two sides, `left` is the older.
+    """Something that waits to be resolved. Of two sides, `left` is the older.
 
-    `id` follows from what the sides say, so a ruling holds until one of them changes. `verdicts` are those that
+    `id` follows from what the sides say, so a resolution holds until one of them changes. `verdicts` are those that
     can be carried out; an agent may not give those in `user_only`. `details` depend on the kind.
     """
 
     id: str
-    kind: Kind
+    kind: ItemKind
     summary: str
     left: Side
     right: Side | None = None
@@ -107,7 +107,7 @@ class Item:
 
     @property
     def actionable(self) -> bool:
-        """Whether a ruling can mend it. If not, the summary says what to do, and it can only be dismissed."""
+        """Whether a verdict can mend it. If not, the summary says what to do, and it can only be dismissed."""
         return self.verdicts != [Verdict.DISMISS]
 
     @property
@@ -120,13 +120,15 @@ class Item:
         return {key: getattr(self, key) for key in fields} | sides
 
 
-def new_item(catalog: Catalog, kind: Kind, summary: str, left: Side, right: Side | None = None, **details: Any) -> Item:
+def new_item(
+    catalog: Catalog, kind: ItemKind, summary: str, left: Side, right: Side | None = None, **details: Any
+) -> Item:
     """`details["version"]`, if given, is one more thing whose change reopens the item."""
     item = Item("", kind, summary, left, right, list(MEANINGS[kind]), details=details)
     sides = [side for side in (left, right) if side]
-    is_global = bool(item.notes) and all(note.layer == GLOBAL for note in item.notes)
+    is_global = bool(item.notes) and all(note.layer == LayerName.GLOBAL for note in item.notes)
     said = sorted(
-        f"{side.note.id if side.note else ''} {side.text}" for side in sides if side.note or kind != Kind.OUTDATED
+        f"{side.note.id if side.note else ''} {side.text}" for side in sides if side.note or kind != ItemKind.OUTDATED
     )
     facts = [kind, "" if is_global else catalog.store.project.id, str(details.get("version", "")), *said]
     item.id = "i" + hashlib.sha256("\0".join(facts).encode(errors="replace")).hexdigest()[:9]
@@ -135,8 +137,8 @@ def new_item(catalog: Catalog, kind: Kind, summary: str, left: Side, right: Side
     if fixed[1:] == [True]:
         impossible.add(Verdict.KEEP_LEFT)
     item.verdicts = [v for v in item.verdicts if v not in impossible]
-    if kind == Kind.GLOBAL_CANDIDATE:
+    if kind == ItemKind.GLOBAL_CANDIDATE:
         item.user_only = [Verdict.ACCEPT]
-    elif any(note.layer == GLOBAL for note in item.notes):
+    elif any(note.layer == LayerName.GLOBAL for note in item.notes):
         item.user_only = [verdict for verdict in item.verdicts if verdict not in (Verdict.KEEP_BOTH, Verdict.DISMISS)]
     return item

@@ -8,7 +8,7 @@ from mnemark.core import clock
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.message import Message
 from mnemark.features.inbox import findings
-from mnemark.features.inbox.items import MEANINGS, VERDICTS, Item, Kind, Side, Verdict, new_item
+from mnemark.features.inbox.items import MEANINGS, VERDICTS, Item, ItemKind, Side, Verdict, new_item
 from mnemark.features.inbox.resolve import carry_out
 from mnemark.features.notes.service import Notes
 from mnemark.features.notes.snapshots import Snapshots
@@ -92,7 +92,7 @@ class Inbox:
         gist, names = one_line(description or text, 200), ", ".join(note.name for note in old)
         replacing = Message("A proposed note in place of {names}: {text}", names=names, text=gist)
         return self.queue(
-            Kind.PROPOSAL,
+            ItemKind.PROPOSAL,
             replacing if old else Message("A proposed note: {text}", text=gist),
             Side("proposed", text.strip()),
             Side("quote", quote) if quote else None,
@@ -117,16 +117,16 @@ class Inbox:
     def flag_outdated(self, reference: str, reason: str) -> Item | None:
         note = self.notes.get(reference)
         summary = Message("{name} may be out of date: {why}", name=note.name, why=one_line(reason, 200))
-        return self.queue(Kind.OUTDATED, summary, Side.of(note), Side("why", reason))
+        return self.queue(ItemKind.OUTDATED, summary, Side.of(note), Side("why", reason))
 
-    def queue(self, kind: Kind, summary: str, left: Side, right: Side | None = None, **details: Any) -> Item | None:
+    def queue(self, kind: ItemKind, summary: str, left: Side, right: Side | None = None, **details: Any) -> Item | None:
         """Keep an item until it is resolved, or one of its notes changes or is retired."""
         self.workspace.caller.require_write()
         sides = [side and ({"note": side.note.id} if side.note else vars(side)) for side in (left, right)]
         message = summary.as_json() if isinstance(summary, Message) else None
         stored = {"summary": summary, "message": message, "sides": sides, "details": details}
         data = clean_value(stored, self.workspace.purge_markers())
-        item = self._revived(kind, data)
+        item = self._restored_item(kind, data)
         if item is None or self.is_resolved(item):
             return None
         with Records(self.workspace) as records:
@@ -143,7 +143,7 @@ class Inbox:
         with Records(self.workspace) as records:
             resolved, rows = records.resolved_items(), records.items()
         for item_id, project, kind, data in rows:
-            item = self._revived(Kind(kind), data)
+            item = self._restored_item(ItemKind(kind), data)
             # A merge of projects changes every id, so it cannot tell there whether a side has changed.
             if (
                 item
@@ -151,18 +151,17 @@ class Inbox:
                 and not {item_id, item.id} & resolved
             ):
                 yield item
-        for finder in findings.FINDERS:
-            # A clash that is still marked in a file hides a note, so it is listed even if it was resolved before.
-            for item in finder(self.workspace):
-                if item.id not in resolved or (finder is findings.conflicts and self._hides(item)):
-                    yield item
+        # A clash that is still marked in a file hides a note, so it is listed even if it was resolved before.
+        conflicts = findings.conflicts(self.workspace.catalog)
+        yield from (item for item in conflicts if item.id not in resolved or self._hides(item))
+        yield from (item for item in findings.find_items(self.workspace) if item.id not in resolved)
 
     def _hides(self, item: Item) -> bool:
         older, newer = item.notes
         hiding = self.workspace.catalog.linking("conflicts_with", older.id)
         return self.workspace.catalog.layer_of(newer).writable and any(note.id == newer.id for note in hiding)
 
-    def _revived(self, kind: Kind, data: dict[str, Any]) -> Item | None:
+    def _restored_item(self, kind: ItemKind, data: dict[str, Any]) -> Item | None:
         sides = []
         for stored in filter(None, data["sides"]):
             if stored["note"] and not (note := self._active(stored["note"])):

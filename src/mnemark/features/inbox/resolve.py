@@ -1,16 +1,16 @@
-"""Carrying out a ruling. The caller holds the lock, and the writer takes the snapshot."""
+"""Carrying out a verdict. The caller holds the lock, and the writer takes the snapshot."""
 
 from typing import Any
 
 from mnemark.core import clock
 from mnemark.core.errors import Refused
-from mnemark.features.inbox.items import Item, Kind, Verdict
+from mnemark.features.inbox.items import Item, ItemKind, Verdict
 from mnemark.features.inbox.promote import promote
 from mnemark.features.notes.conflict_marks import unlink
 from mnemark.features.notes.service import Notes, name_for
 from mnemark.journal.quotes import find_quote
 from mnemark.notes.citation_capture import cited_fields
-from mnemark.notes.model import GLOBAL, PROJECT, Note
+from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.parsing import summary_of
 
 
@@ -22,7 +22,7 @@ def carry_out(notes: Notes, item: Item, verdict: Verdict) -> None:
         _settle_against_text(notes, item, left, verdict)
     elif left:
         _settle_note(notes, item.kind, left, verdict)
-    elif verdict == Verdict.ACCEPT and item.kind == Kind.REPEATED_RULE:
+    elif verdict == Verdict.ACCEPT and item.kind == ItemKind.REPEATED_RULE:
         said = find_quote(notes.workspace.journal, item.left.text, item.details["sessions"][0])
         source = {"said_by": "user", **({"session": said.session, "record": said.record_id} if said else {})}
         _create(notes, item.left.text, {"type": "feedback", "source": source})
@@ -38,11 +38,11 @@ def _settle_pair(notes: Notes, left: Note, right: Note, verdict: Verdict) -> Non
     kept, lost = (
         catalog.find(note.path) for note in ((left, right) if verdict == Verdict.KEEP_LEFT else (right, left))
     )
-    if kept.layer in (PROJECT, GLOBAL):
+    if kept.layer in (LayerName.PROJECT, LayerName.GLOBAL):
         changes = {"supersedes": [*kept.list_of("supersedes"), lost.id], "confirmed": clock.today()}
         notes.writer.update(kept, changes)
     # A project's own note overrides a global one here; the other projects keep it.
-    if not (lost.layer == GLOBAL and kept.layer == PROJECT):
+    if not (lost.layer == LayerName.GLOBAL and kept.layer == LayerName.PROJECT):
         notes.writer.retire(lost, "superseded", {"superseded_by": kept.id})
 
 
@@ -50,26 +50,28 @@ def _settle_against_text(notes: Notes, item: Item, note: Note, verdict: Verdict)
     if verdict == Verdict.KEEP_RIGHT:
         notes.writer.retire(note, "forgotten", {"retired_reason": item.summary[:200]})
     elif (
-        verdict == Verdict.KEEP_LEFT and item.kind == Kind.OUTDATED and notes.workspace.catalog.layer_of(note).writable
+        verdict == Verdict.KEEP_LEFT
+        and item.kind == ItemKind.OUTDATED
+        and notes.workspace.catalog.layer_of(note).writable
     ):
         note = notes.confirm(note.path)
         if item.details.get("version") == "sync":
             notes.writer.update(note, {"sync_conflict": None, "conflicts_with": None})
 
 
-def _settle_note(notes: Notes, kind: Kind, note: Note, verdict: Verdict) -> None:
+def _settle_note(notes: Notes, kind: ItemKind, note: Note, verdict: Verdict) -> None:
     writer = notes.writer
-    if kind == Kind.GLOBAL_CANDIDATE:
+    if kind == ItemKind.GLOBAL_CANDIDATE:
         if verdict == Verdict.ACCEPT:
-            promote(writer, note, GLOBAL)
+            promote(writer, note, LayerName.GLOBAL)
         else:
             writer.update(note, {"global_candidate": None})
-    elif kind == Kind.UNAPPROVED and notes.workspace.catalog.layer_of(note).writable:
+    elif kind == ItemKind.UNAPPROVED and notes.workspace.catalog.layer_of(note).writable:
         if verdict == Verdict.ACCEPT:
             notes.approve(note.path)
         else:
             writer.retire(note, "forgotten", {"retired_reason": "not approved"})
-    elif kind == Kind.SECRET and verdict == Verdict.ACCEPT:
+    elif kind == ItemKind.SECRET and verdict == Verdict.ACCEPT:
         layer = notes.workspace.catalog.layer_of(note)
         writer.put_back(layer, note.path[len(layer.folder) + 1 :], writer.masked_text(note), note)
 
@@ -77,7 +79,7 @@ def _settle_note(notes: Notes, kind: Kind, note: Note, verdict: Verdict) -> None
 def _accept_proposal(notes: Notes, item: Item) -> None:
     details, catalog = item.details, notes.workspace.catalog
     old = [note for other in details.get("supersedes", ()) for note in catalog.matching(other)[:1]]
-    if [note.body for note in old if note.status == "active"] != details.get("superseded_texts", []):
+    if [note.body for note in old if note.status is Status.ACTIVE] != details.get("superseded_texts", []):
         raise Refused("changed-meanwhile", "A note that this would replace has changed since. Dismiss it.")
     fields = {key: details.get(key) or None for key in ("type", "description", "source", "tags", "topic")}
     note = _create(
@@ -90,4 +92,4 @@ def _create(notes: Notes, text: str, fields: dict[str, Any], name: str = "") -> 
     fields = {**fields, **cited_fields(notes.workspace, text, ())}
     fields["description"] = fields.get("description") or summary_of(text)
     name = name or name_for(fields["description"])
-    return notes.writer.create(notes.workspace.catalog.layer(PROJECT), name, fields, text)
+    return notes.writer.create(notes.workspace.catalog.layer(LayerName.PROJECT), name, fields, text)

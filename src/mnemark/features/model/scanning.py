@@ -13,7 +13,7 @@ from mnemark.features.notes.service import Notes
 from mnemark.features.reports.stats import topics
 from mnemark.notes.catalog import Order, Subset
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
-from mnemark.notes.model import LAYERS, PROJECT, TEAM, Note, folded
+from mnemark.notes.model import LAYERS, LayerName, Note, Status, folded
 from mnemark.search import similarity
 from mnemark.session.workspace import Workspace
 from mnemark.text.clipping import clip, one_line, size
@@ -59,7 +59,7 @@ def scan(workspace: Workspace, layers: Sequence[str] = LAYERS, *, dry_run: bool 
             for finding in findings:
                 _flag(inbox, reader, finding, new, shown)
             reader.finished([_mark(workspace, note) for note in new])
-        if PROJECT in layers:
+        if LayerName.PROJECT in layers:
             _summarise_topics(inbox, reader, notes)
     return reader.run
 
@@ -123,14 +123,14 @@ def _are_unchanged(inbox: Inbox, notes: Sequence[Note]) -> bool:
     """A note that was edited while the model was answering is read again by the next run."""
     inbox.notes.writer.refresh()
     pairs = ((note, inbox.workspace.catalog.at(note.path)) for note in notes)
-    return all(now and now.body == note.body and now.status == "active" for note, now in pairs)
+    return all(now and now.body == note.body and now.status is Status.ACTIVE for note, now in pairs)
 
 
 def _summarise_topics(inbox: Inbox, reader: Reader, sendable: dict[str, Note]) -> None:
     workspace = inbox.workspace
     for topic, notes in topics(workspace).items():
         # A summary is the project's own note, and must not give a repository's words that standing.
-        members = {note.id: note for note in notes if note.id in sendable and note.layer != TEAM}
+        members = {note.id: note for note in notes if note.id in sendable and note.layer != LayerName.TEAM}
         mark = mark_of("topic", folded(topic), *sorted(_mark(workspace, note) for note in members.values()))
         if len(members) < _SMALLEST_TOPIC or not reader.is_new(mark) or _has_summary_waiting(inbox, topic):
             continue
@@ -148,7 +148,9 @@ def _summarise_topics(inbox: Inbox, reader: Reader, sendable: dict[str, Note]) -
                     description=f"Summary of {len(fitting)} notes on {topic}",
                     topic=topic,
                     source={"said_by": "agent", _SUMMARY_OF: folded(topic)},
-                    supersedes=[note.path for note in notes if _SUMMARY_OF in note.source and note.layer == PROJECT],
+                    supersedes=[
+                        note.path for note in notes if _SUMMARY_OF in note.source and note.layer == LayerName.PROJECT
+                    ],
                 )
                 reader.queued(proposal)
         reader.finished([mark])

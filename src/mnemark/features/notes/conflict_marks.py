@@ -1,4 +1,4 @@
-"""The marks that tie clashing notes together until there is a ruling. Call these inside `store.writing`."""
+"""The marks that tie clashing notes together until the clash is resolved. Call these inside `writer.writing`."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def unlink(writer: NoteWriter, first: Note, second: Note) -> None:
 
 
 def link(writer: NoteWriter, newer: Note, older: Sequence[Note]) -> Note:
-    """Mark `newer` as clashing with each of `older`, which are held back until there is a ruling."""
+    """Mark `newer` as clashing with each of `older`, which are held back until the clash is resolved."""
     for other in older:
         if newer.id in other.list_of("conflicts_with"):
             unlink(writer, other, newer)

@@ -11,6 +11,7 @@ from mnemark.notes.note_types import note_types, type_named
 from mnemark.notes.writer import checked_text
 from mnemark.session.catch_up import await_quote, catch_up
 from mnemark.session.workspace import Workspace
+from mnemark.store.config import Config
 
 
 @dataclass
@@ -36,10 +37,10 @@ class Details:
     overwrite_edits: bool = False
 
 
-def fields_of(workspace: Workspace, details: Details) -> dict[str, Any]:
+def fields_of(config: Config, details: Details) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if details.type is not None:
-        types = note_types(workspace.config)
+        types = note_types(config)
         if (note_type := type_named(details.type, types)) is None:
             raise Refused("unknown-type", f"There is no type {details.type!r}. Use {', '.join(types)}.")
         fields["type"] = note_type.name

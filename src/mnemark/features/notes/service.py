@@ -15,7 +15,7 @@ from mnemark.notes.catalog import Subset
 from mnemark.notes.citation_capture import cited_fields
 from mnemark.notes.citation_check import Citation, fingerprints_of
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
-from mnemark.notes.model import GLOBAL, PROJECT, TEAM, Note
+from mnemark.notes.model import LayerName, Note
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.notes.parsing import has_derived_description, moment_of, summary_of
 from mnemark.notes.writer import NoteWriter, checked_text
@@ -85,18 +85,18 @@ class Notes:
         return self.workspace.catalog.find(reference)
 
     def save(self, text: str, name: str | None, layer: str, details: Details, *, force: bool = False) -> Saved:
-        if layer not in (PROJECT, GLOBAL):
+        if layer not in (LayerName.PROJECT, LayerName.GLOBAL):
             raise Refused("schema-invalid", f"A note is saved to the project or the global layer, not {layer!r}.")
         text = self._required(text, details)
-        fields = fields_of(self.workspace, details)
+        fields = fields_of(self.workspace.config, details)
         _require_lifetime(fields)
         codes: list[str] = []
         fields["description"] = fields.get("description") or summary_of(text)
         fields["source"] = source_of(self.workspace, details, codes)
         if name and slug(name := checked_text(name, False)) != name:
             fields["title"] = name[:200]
-        if layer == GLOBAL and self.workspace.caller.is_agent:
-            layer, fields["global_candidate"] = PROJECT, True
+        if layer == LayerName.GLOBAL and self.workspace.caller.is_agent:
+            layer, fields["global_candidate"] = LayerName.PROJECT, True
             codes.append("global-candidate")
         fields |= cited_fields(self.workspace, text, details.cites or ())
         with self.writer.writing(quick=force and not details.supersedes, operation="pre-supersede"):
@@ -114,12 +114,12 @@ class Notes:
         return self._receipted(Saved(outcome, note, codes, found.clashes, neighbours))
 
     def update(self, reference: str, text: str | None, details: Details, *, expected: str = "") -> Saved:
-        changes = fields_of(self.workspace, details)
+        changes = fields_of(self.workspace.config, details)
         codes: list[str] = []
         clashes: list[Note] = []
         with self.writer.writing(operation="pre-update"):
             note = self._live(reference)
-            if note.layer == GLOBAL and self.workspace.caller.is_agent:
+            if note.layer == LayerName.GLOBAL and self.workspace.caller.is_agent:
                 return self._propose_update(note, text, details)
             if changes.keys() & set(_LIFETIME):
                 _require_lifetime({"validFrom": note.valid_from, "validTo": note.valid_to, **changes})
@@ -147,7 +147,7 @@ class Notes:
         with self.writer.writing(operation="pre-update", description="confirmed"):
             note = self._live(reference)
             changes: dict[str, Any] = {"confirmed": clock.today()}
-            if note.list_of("cites") and not (note.layer == GLOBAL and self.workspace.caller.is_agent):
+            if note.list_of("cites") and not (note.layer == LayerName.GLOBAL and self.workspace.caller.is_agent):
                 changes |= cited_fields(self.workspace, note.body, note.list_of("cites"), note)
             return self.writer.update(note, changes)
 
@@ -189,19 +189,19 @@ class Notes:
         lifetime = _lifetime(fields)
         if lifetime not in (["", ""], [known.valid_from, known.valid_to]) or (known.valid_to and not any(lifetime)):
             return False
-        if layer == GLOBAL or fields.get("global_candidate"):
-            return known.layer == GLOBAL or (layer == PROJECT == known.layer)
-        return known.layer != TEAM or fields["source"]["said_by"] != "user"
+        if layer == LayerName.GLOBAL or fields.get("global_candidate"):
+            return known.layer == LayerName.GLOBAL or (layer == LayerName.PROJECT == known.layer)
+        return known.layer != LayerName.TEAM or fields["source"]["said_by"] != "user"
 
     def _restated(self, note: Note, fields: dict[str, Any], codes: list[str]) -> Saved:
         """Confirm a note. Going back to what a disputed note says makes that note the newer side."""
         catalog = self.workspace.catalog
-        if note.layer not in (PROJECT, GLOBAL):
+        if note.layer not in (LayerName.PROJECT, LayerName.GLOBAL):
             return Saved("duplicate", note)  # not ours to write to unasked
         changes: dict[str, Any] = {}
         if max(note.updated, note.text_of("confirmed")) < clock.today():
             changes["confirmed"] = clock.today()
-        if note.layer == GLOBAL:
+        if note.layer == LayerName.GLOBAL:
             codes[:] = [code for code in codes if code != "global-candidate"]
         else:
             if fields["source"]["said_by"] == "user" and note.said_by in ("agent", "tool"):
@@ -225,7 +225,7 @@ class Notes:
         details.tags = note.tags if details.tags is None else details.tags
         details.description = details.description or (note.description if text is None else None)
         details.supersedes = [note.path, *details.supersedes]
-        saved = self.save(text or note.body, note.name, GLOBAL, details)
+        saved = self.save(text or note.body, note.name, LayerName.GLOBAL, details)
         saved.codes = ["update-global-candidate", *(code for code in saved.codes if code == "quote-not-found")]
         return saved
 
@@ -270,7 +270,7 @@ class Notes:
     def archive_superseded(self, old: list[Note], successor: Note, codes: list[str]) -> None:
         # The successor's own `supersedes` has already retired them, so a crash here loses nothing.
         for note in old:
-            if note.layer == GLOBAL and successor.layer != GLOBAL:
+            if note.layer == LayerName.GLOBAL and successor.layer != LayerName.GLOBAL:
                 codes.append("cross-bucket-supersede")  # other projects still need it
             elif self.workspace.catalog.layer_of(note).writable:
                 self.writer.retire(note, "superseded", {"superseded_by": successor.id})

@@ -10,7 +10,7 @@ from mnemark.features.inbox.instruction_files import AGENTS_FILE, AgentsFile
 from mnemark.notes.catalog import Subset
 from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.model import ATTACHED, GLOBAL, PROJECT, Layer, Note
+from mnemark.notes.model import Layer, LayerName, Note, Status
 from mnemark.notes.records import Records, Snapshot, Version
 from mnemark.notes.writer import NoteWriter
 
@@ -38,7 +38,7 @@ class Snapshots:
         with self.writer.writing(operation="manual", description=description):
             catalog = self.catalog
             notes = [catalog.find(reference) for reference in references] or catalog.notes(
-                Subset.LIVE, layers=(PROJECT, GLOBAL)
+                Subset.LIVE, layers=(LayerName.PROJECT, LayerName.GLOBAL)
             )
             if not notes:
                 raise Refused("target-missing", "There are no notes to take a snapshot of.")
@@ -59,7 +59,9 @@ class Snapshots:
         if snapshot is None:
             raise NotFound(f"There is no snapshot {snapshot_id[:40]!r}. `mnemark snapshot list` shows them.")
         owner = self.catalog.store.projects.get(snapshot.project)
-        if owner.id != self.catalog.store.project.id and any(version.layer != GLOBAL for version in snapshot.versions):
+        if owner.id != self.catalog.store.project.id and any(
+            version.layer != LayerName.GLOBAL for version in snapshot.versions
+        ):
             raise Refused("cross-workspace", f"{snapshot_id} is another project's. Use --project {owner.key}.")
         return snapshot
 
@@ -95,7 +97,7 @@ class Snapshots:
             if whole and result.skipped:
                 advice = f"`mnemark snapshot restore {snapshot_id} --overwrite-changed` discards that change."
                 raise Refused("changed-meanwhile", f"{', '.join(result.skipped)} changed since. {advice}")
-            if any(GLOBAL in (version.layer, current and current.layer) for version, current in due):
+            if any(LayerName.GLOBAL in (version.layer, current and current.layer) for version, current in due):
                 self.catalog.store.caller.require_user("change global memory")
             for version, current in due:
                 (result.restored if self._put_back(version, current) else result.skipped).append(version.name)
@@ -107,7 +109,7 @@ class Snapshots:
 
     def _is_as_recorded(self, version: Version, current: Note | None) -> bool:
         if version.text is None:
-            return current is None or current.status == "archived"
+            return current is None or current.status is Status.ARCHIVED
         if current is None or current.layer != version.layer:
             return False
         is_in_place = current.path == os.path.join(current.folder, version.file)
@@ -127,7 +129,7 @@ class Snapshots:
 
     def _layer(self, version: Version) -> Layer:
         for layer in self.catalog.layers:
-            if layer.name == version.layer and (layer.name != ATTACHED or layer.folder == version.folder):
+            if layer.name == version.layer and (layer.name != LayerName.ATTACHED or layer.folder == version.folder):
                 return layer
         raise NotFound(f"{version.name} was in {version.folder}, which this project no longer has.", "unknown-layer")
 

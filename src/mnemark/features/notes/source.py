@@ -5,7 +5,7 @@ from typing import Any
 
 from mnemark.core.errors import Excluded
 from mnemark.journal.events import Event
-from mnemark.notes.model import GLOBAL, Note
+from mnemark.notes.model import LayerName, Note
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.catch_up import catch_up
 from mnemark.session.workspace import Workspace
@@ -48,7 +48,7 @@ def find_source(current: Workspace, note: Note, window: int = 8) -> Source:
     """Up to `window` events around the one that a note came from."""
     source = Source(note, NoteWriter(current.catalog).is_hand_edited(note))
     session, record = (str(note.source.get(key, "")) for key in ("session", "record"))
-    bound = current.projects.of_session(session) if note.layer == GLOBAL else None
+    bound = current.projects.of_session(session) if note.layer == LayerName.GLOBAL else None
     try:
         # A global note may have been said in another project, whose history is the user's to read.
         is_elsewhere = bound and not current.caller.is_agent

@@ -6,7 +6,7 @@ from mnemark.core import files
 from mnemark.core.database import discard
 from mnemark.core.errors import Refused
 from mnemark.journal.events import Event, EventData, Kind
-from mnemark.notes.model import INDEX_FILE, PROJECT
+from mnemark.notes.model import INDEX_FILE, LayerName
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
@@ -29,10 +29,16 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
     writer = NoteWriter(target.catalog)
     with writer.writing():
         source.catalog.refresh()
-        notes = source.catalog.notes(layers=[PROJECT])
+        notes = source.catalog.notes(layers=[LayerName.PROJECT])
         for note in notes:
             origin = source.catalog.layer_of(note)
-            writer.move(note, target.catalog.layer(PROJECT), {}, archived=is_archived(origin, note.path), origin=origin)
+            writer.move(
+                note,
+                target.catalog.layer(LayerName.PROJECT),
+                {},
+                archived=is_archived(origin, note.path),
+                origin=origin,
+            )
     target.journal.copying.take_bookkeeping(source.journal_path)
     target.projects.mark_merged(source.project, target.project)
     source.discard_caches()

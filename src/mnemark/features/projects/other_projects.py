@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from mnemark.core.errors import Excluded, Refused
-from mnemark.notes.model import PROJECT
+from mnemark.notes.model import LayerName
 from mnemark.notes.records import Records
 from mnemark.session.workspace import Workspace
 
@@ -38,7 +38,9 @@ def has_note(reference: str, home: Workspace) -> Finds:
 
     def finds(workspace: Workspace) -> bool:
         workspace.catalog.refresh()
-        return any(workspace is home or note.layer == PROJECT for note in workspace.catalog.matching(reference))
+        return any(
+            workspace is home or note.layer == LayerName.PROJECT for note in workspace.catalog.matching(reference)
+        )
 
     return finds
 

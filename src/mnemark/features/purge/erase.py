@@ -118,7 +118,7 @@ def scrub_tables(db: sqlite3.Connection, needles: Needles) -> None:
 
 
 def rewrite_database(path: str, change: Callable[[sqlite3.Connection], None], lock_timeout: float) -> bool:
-    """Apply `change`, then leave no old page behind. Returns whether any row changed. Raises sqlite3.Error."""
+    """Apply `change`, then leave no old bytes in the file. Returns whether any row changed. Raises sqlite3.Error."""
     db = sqlite3.connect(path, timeout=lock_timeout, isolation_level=None)
     try:
         db.execute("PRAGMA secure_delete=ON")

@@ -8,7 +8,7 @@ from typing import Any
 from mnemark.core import clock
 from mnemark.core.errors import Refused
 from mnemark.notes.catalog import Subset
-from mnemark.notes.model import GLOBAL, PROJECT, Note
+from mnemark.notes.model import LayerName, Note
 from mnemark.notes.parsing import is_archived, moment_of
 from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
@@ -47,7 +47,7 @@ def prune(writer: NoteWriter, days: int = DEFAULT_DAYS, *, apply: bool = False) 
 
 def _due(writer: NoteWriter, days: int) -> Pruned:
     catalog, cutoff = writer.catalog, clock.stamp(time.time() - days * clock.DAY)
-    retired = catalog.notes(Subset.RETIRED, layers=(PROJECT, GLOBAL))
+    retired = catalog.notes(Subset.RETIRED, layers=(LayerName.PROJECT, LayerName.GLOBAL))
     notes = [n for n in retired if is_archived(catalog.layer_of(n), n.path) and _retired_at(n) <= cutoff]
     with Records(writer.catalog.store) as records:
         return Pruned(notes, records.automatic_snapshots(until=cutoff), False)

@@ -19,7 +19,7 @@ from mnemark.features.purge.erase import SHORTEST_BYTES, Needles, files_under, h
 from mnemark.features.purge.store_files import Purged, documents_holding, finish, scrubbed, sweep
 from mnemark.journal import purging
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.model import ATTACHED, INDEX_FILE, PROJECT, TEAM, Layer, Note
+from mnemark.notes.model import INDEX_FILE, Layer, LayerName, Note
 from mnemark.notes.parsing import parse_note
 from mnemark.notes.records import (
     Records,
@@ -125,7 +125,7 @@ def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
         writer, result = NoteWriter(workspace.catalog), Purged()
         with writer.writing():
             sessions = workspace.projects.sessions(workspace.project)
-            notes = workspace.catalog.notes(layers=[PROJECT])
+            notes = workspace.catalog.notes(layers=[LayerName.PROJECT])
             workspace.journal.purged.add("session", *{*sessions, *(known.id for known in workspace.journal.sessions())})
             # An id derived from a file's name would also bar a note of that name in another project.
             workspace.journal.purged.add("note", *(note.id for note in notes if not note.id.startswith("h")))
@@ -170,7 +170,9 @@ def _outside_layers(workspace: Workspace) -> list[Layer]:
                 layers += other.catalog.layers
         except Excluded:
             continue
-    return list({layer.folder: layer for layer in layers if layer.name in (TEAM, ATTACHED)}.values())
+    return list(
+        {layer.folder: layer for layer in layers if layer.name in (LayerName.TEAM, LayerName.ATTACHED)}.values()
+    )
 
 
 def _is_named_after(path: str, needles: Needles) -> bool:

@@ -21,7 +21,7 @@ from mnemark.features.projects.merge import merge
 from mnemark.features.sync import tasks as sync_tasks
 from mnemark.features.sync.git_remote import GitFailed, GitRemote, checked_url
 from mnemark.features.sync.notes import Agreed, LayerSync
-from mnemark.notes.model import GLOBAL, PROJECT
+from mnemark.notes.model import LayerName
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
 from mnemark.store.project import Identity, Project
@@ -171,7 +171,7 @@ class _Run:
         bound = self._bind_projects()
         self._agreed_once_sent = dict(state.agreed)
         state.save(self._workspace.home)
-        self._sync_notes(self._workspace, GLOBAL, [layout.GLOBAL_FOLDER])
+        self._sync_notes(self._workspace, LayerName.GLOBAL, [layout.GLOBAL_FOLDER])
         for project in self._workspace.projects.all():
             try:
                 workspace = self._workspace.of_project(project)
@@ -229,7 +229,7 @@ class _Run:
         return layout.identity_from(folder, description)
 
     def _sync_project(self, workspace: Workspace, folders: list[str]) -> None:
-        self._sync_notes(workspace, PROJECT, folders)
+        self._sync_notes(workspace, LayerName.PROJECT, folders)
         tasks = {
             path: self._contents.get(blob, b"")
             for folder in folders
@@ -273,7 +273,7 @@ class _Run:
                 state.save(workspace.home)
         self._agree(self._agreed_once_sent, agreed, outcome.agreed_once_sent)
         self._changes |= outcome.there
-        place = {"project": workspace.project.key if layer_name == PROJECT else GLOBAL}
+        place = {"project": workspace.project.key if layer_name == LayerName.PROJECT else LayerName.GLOBAL}
         self.report.sent += outcome.sent
         self.report.received += len(outcome.here)
         self.report.conflicts += [place | conflict for conflict in outcome.conflicts]

@@ -1,6 +1,6 @@
 """Folders of notes that are read where they are."""
 
-from typing import Any
+from dataclasses import asdict
 
 import click
 
@@ -16,13 +16,17 @@ from mnemark.text.wording import counted
 @json_option
 def attach(folder: str | None, writable: bool, as_json: bool) -> None:
     """Make a folder of Markdown notes a layer of this project, without copying it. With no FOLDER, list them."""
-    workspace = open_memory().workspace
+    catalog = open_memory().workspace.catalog
     if folder is None:
-        rows = attaching.attachments(workspace)
-        emit(as_json, rows, lambda: map(_line, rows) if rows else ["Nothing is attached to this project."])
+        rows = attaching.attachments(catalog)
+        emit(
+            as_json,
+            [asdict(row) for row in rows],
+            lambda: map(_line, rows) if rows else ["Nothing is attached to this project."],
+        )
     else:
-        row = attaching.attach(workspace, folder, writable)
-        emit(as_json, row, f"Attached {_line(row)}")
+        row = attaching.attach(catalog, folder, writable)
+        emit(as_json, asdict(row), f"Attached {_line(row)}")
 
 
 @click.command(epilog=examples("mnemark detach ~/notes/shop"))
@@ -30,15 +34,15 @@ def attach(folder: str | None, writable: bool, as_json: bool) -> None:
 @json_option
 def detach(folder: str, as_json: bool) -> None:
     """Stop reading an attached folder. Its files stay as they are."""
-    detached = attaching.detach(open_memory().workspace, folder)
+    detached = attaching.detach(open_memory().workspace.catalog, folder)
     emit(as_json, {"folder": detached}, f"Detached {detached}. Its files are untouched.")
 
 
-def _line(row: dict[str, Any]) -> str:
-    facts = ["missing" if row["missing"] else counted(row["notes"], "note")]
-    if row["unreadable"]:
-        facts.append(f"{row['unreadable']} unreadable, see `mnemark doctor`")
-    facts.append("writable" if row["writable"] else "read-only")
-    if row["automatic"]:
+def _line(row: attaching.Attachment) -> str:
+    facts = ["missing" if row.missing else counted(row.notes, "note")]
+    if row.unreadable:
+        facts.append(f"{row.unreadable} unreadable, see `mnemark doctor`")
+    facts.append("writable" if row.writable else "read-only")
+    if row.automatic:
         facts.append("Claude Code's own memory")
-    return f"{row['folder']} ({', '.join(facts)})"
+    return f"{row.folder} ({', '.join(facts)})"

@@ -24,7 +24,7 @@ from mnemark.core import clock
 from mnemark.core.errors import Refused
 from mnemark.features.notes.service import Saved
 from mnemark.notes import citation_check
-from mnemark.notes.model import GLOBAL, LAYERS, PROJECT, Note
+from mnemark.notes.model import LAYERS, LayerName, Note
 from mnemark.notes.note_types import note_types, type_named
 
 _NAME_COLUMNS = 40  # one long name must not push every description off the screen
@@ -102,7 +102,7 @@ def save(
     text: str, name: str | None, note_type: str, is_global: bool, force: bool, as_json: bool, **details: Any
 ) -> None:
     """Save one fact as a note. TEXT may be - for standard input."""
-    memory, layer = open_memory(), GLOBAL if is_global else PROJECT
+    memory, layer = open_memory(), LayerName.GLOBAL if is_global else LayerName.PROJECT
     saved = memory.save(text_argument(text), name, note_type, force=force, layer=layer, **_given(details))
     _report(memory, saved, as_json, details["cites"])
 
@@ -134,7 +134,7 @@ def supersede(old: str, text: str, name: str | None, as_json: bool) -> None:
     """Replace a note with a new one, and archive the old."""
     memory = open_memory()
     note = memory.get(old)
-    layer = GLOBAL if note.layer == GLOBAL else PROJECT
+    layer = LayerName.GLOBAL if note.layer == LayerName.GLOBAL else LayerName.PROJECT
     saved = memory.save(text_argument(text), name, memory.type_of(note).name, layer=layer, supersedes=[note.path])
     _report(memory, saved, as_json)
 

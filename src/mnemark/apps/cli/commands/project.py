@@ -9,7 +9,7 @@ from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, json_option, open_memory, root_option
 from mnemark.features.projects import link as linking
 from mnemark.features.projects.merge import merge as merge_projects
-from mnemark.notes.model import PROJECT
+from mnemark.notes.model import LayerName
 from mnemark.text.wording import counted
 
 
@@ -28,7 +28,7 @@ def list_projects(as_json: bool) -> None:
             "name": m.project.name,
             "notes": str(m.workspace.notes_folder),
             "folders": m.workspace.projects.folders(m.project),
-            "note_count": len(m.notes(layer=PROJECT, status="all")),
+            "note_count": len(m.notes(layer=LayerName.PROJECT, status="all")),
             "session_count": len(m.workspace.journal.sessions()),
         }
         for m in open_memory().every_project()

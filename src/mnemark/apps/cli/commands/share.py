@@ -1,7 +1,7 @@
 """Notes for the whole team."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import asdict
 
 import click
 
@@ -15,16 +15,16 @@ from mnemark.features.notes import share as sharing
 @json_option
 def share(name: str, as_json: bool) -> None:
     """Move a note into the repository's .mnemark/ folder, to be committed and reviewed like code."""
-    shared = sharing.share(open_memory().workspace, name)
-    emit(as_json, shared, lambda: _lines(shared))
+    shared = sharing.share(open_memory().workspace.catalog, name)
+    emit(as_json, asdict(shared), lambda: _lines(shared))
 
 
-def _lines(shared: dict[str, Any]) -> Iterator[str]:
-    if shared["outcome"] == "already":
-        yield f"It is shared already, as {shared['path']}."
+def _lines(shared: sharing.Shared) -> Iterator[str]:
+    if shared.outcome == "already":
+        yield f"It is shared already, as {shared.path}."
     else:
-        yield f"Wrote {shared['path']}. Commit it to share it. Your original is {shared['original']}."
-        if shared["left_out"]:
-            yield f"Left out: {', '.join(shared['left_out'])}."
-    if shared["ignored"]:
+        yield f"Wrote {shared.path}. Commit it to share it. Your original is {shared.original}."
+        if shared.left_out:
+            yield f"Left out: {', '.join(shared.left_out)}."
+    if shared.ignored:
         yield "git ignores that file. Take .mnemark out of your ignore rules, or the team will not get it."

@@ -13,7 +13,7 @@ from mnemark.apps.web.server_state import Toast
 from mnemark.core.errors import NotFound, Refused
 from mnemark.features.inbox.promote import promote_all
 from mnemark.notes.hidden_secrets import SECRET_FOUND
-from mnemark.notes.model import PROJECT, Note
+from mnemark.notes.model import LayerName, Note
 from mnemark.notes.note_types import DEFAULT_TYPE, note_types
 from mnemark.notes.parsing import has_derived_description, summary_of
 
@@ -27,7 +27,7 @@ class Draft:
     type: str = DEFAULT_TYPE
     tags: str = ""
     name: str = ""
-    layer: str = PROJECT
+    layer: str = LayerName.PROJECT
     expected: str = ""
     whole_file: bool = False
 

@@ -5,30 +5,34 @@ from starlette.responses import JSONResponse, Response
 from mnemark.apps.web import change_cache
 from mnemark.apps.web.page_request import PageRequest
 from mnemark.features.inbox import items as kinds
-from mnemark.features.inbox.items import Item, Kind, Verdict
+from mnemark.features.inbox.items import Item, ItemKind, Verdict
 
 _PAGE_SIZE = 20
 _RESOLUTIONS_SHOWN = 8
 _PAIR = {Verdict.KEEP_LEFT: "Keep this one", Verdict.KEEP_RIGHT: "Keep this one", Verdict.KEEP_BOTH: "Keep both"}
 # kind: (heading, tone, the words on its buttons)
 KINDS: dict[str, tuple[str, str, dict[Verdict, str]]] = {
-    Kind.SECRET: ("Secret on disk", "bad", {Verdict.ACCEPT: "Mask it in the file"}),
-    Kind.CONFLICT: ("Conflict", "warn", _PAIR),
-    Kind.INSTRUCTIONS: ("Clashes with the instructions", "warn", _PAIR),
-    Kind.BROKEN: ("Broken file", "bad", {}),
-    Kind.OUTDATED: ("May be out of date", "warn", {Verdict.KEEP_LEFT: "Still true", Verdict.KEEP_RIGHT: "Forget it"}),
-    Kind.DUPLICATE: ("Duplicate", "plain", _PAIR),
-    Kind.GLOBAL_CANDIDATE: (
+    ItemKind.SECRET: ("Secret on disk", "bad", {Verdict.ACCEPT: "Mask it in the file"}),
+    ItemKind.CONFLICT: ("Conflict", "warn", _PAIR),
+    ItemKind.INSTRUCTIONS: ("Clashes with the instructions", "warn", _PAIR),
+    ItemKind.BROKEN: ("Broken file", "bad", {}),
+    ItemKind.OUTDATED: (
+        "May be out of date",
+        "warn",
+        {Verdict.KEEP_LEFT: "Still true", Verdict.KEEP_RIGHT: "Forget it"},
+    ),
+    ItemKind.DUPLICATE: ("Duplicate", "plain", _PAIR),
+    ItemKind.GLOBAL_CANDIDATE: (
         "Promotion",
         "accent",
         {Verdict.ACCEPT: "Use in every project", Verdict.DISMISS: "Keep it here"},
     ),
-    Kind.UNAPPROVED: ("Awaiting approval", "accent", {Verdict.ACCEPT: "Approve", Verdict.DISMISS: "Forget it"}),
-    Kind.PROPOSAL: ("Proposed note", "accent", {Verdict.ACCEPT: "Save as a note"}),
-    Kind.REPEATED_RULE: ("Repeated rule", "accent", {Verdict.ACCEPT: "Save as a note"}),
-    Kind.OVERFLOW: ("More than fits", "plain", {}),
+    ItemKind.UNAPPROVED: ("Awaiting approval", "accent", {Verdict.ACCEPT: "Approve", Verdict.DISMISS: "Forget it"}),
+    ItemKind.PROPOSAL: ("Proposed note", "accent", {Verdict.ACCEPT: "Save as a note"}),
+    ItemKind.REPEATED_RULE: ("Repeated rule", "accent", {Verdict.ACCEPT: "Save as a note"}),
+    ItemKind.OVERFLOW: ("More than fits", "plain", {}),
 }
-_COMPARED = (Kind.CONFLICT, Kind.INSTRUCTIONS, Kind.DUPLICATE)
+_COMPARED = (ItemKind.CONFLICT, ItemKind.INSTRUCTIONS, ItemKind.DUPLICATE)
 
 
 def show(request: PageRequest) -> Response:
@@ -73,7 +77,7 @@ def pulse(request: PageRequest) -> Response:
 
 def _is_final(kind: str, verdict: str) -> bool:
     """Snapshots hold no secret, so masking one cannot be undone."""
-    return (kind, verdict) == (Kind.SECRET, Verdict.ACCEPT)
+    return (kind, verdict) == (ItemKind.SECRET, Verdict.ACCEPT)
 
 
 def _version(items: list[Item]) -> str:
