@@ -18,6 +18,7 @@ from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.codex.transcript import CodexReader
 from mnemark.hosts.settings import jsonc
 from mnemark.journal.cleaning import is_own_command, without_own_output
+from mnemark.journal.cursor import Facts
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.quotes import as_typed
 from mnemark.notes.frontmatter import Document
@@ -51,8 +52,8 @@ def frontmatter(text: str) -> None:
 
 def transcripts(text: str) -> None:
     message = {"type": "user", "message": {"content": text}}
-    assert all(isinstance(event.text, str) for event in ClaudeReader({}).read(message) or ())
-    CodexReader({}).read({"type": "event_msg", "payload": {"type": "user_message", "message": text}})
+    assert all(isinstance(event.text, str) for event in ClaudeReader(Facts()).read(message) or ())
+    CodexReader(Facts()).read({"type": "event_msg", "payload": {"type": "user_message", "message": text}})
     list(literal_calls(f"tools.update_plan({text}", ["update_plan"]))
     assert len(without_own_output(text)) <= len(text)
     is_own_command(text)

@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from mnemark.journal.events import Event, EventData, Kind
 from mnemark.render.work import repository_line
 from mnemark.store.checkout import Checkout, Kind
 from mnemark.task.command_log import CommandLog
 from mnemark.task.repository import read_repository
+from support.events import ran
 
 
 class Session:
@@ -19,7 +19,7 @@ class Session:
 
     def run(self, line):
         done = self.unrecorded(line)
-        self.log.add(Event(Kind.COMMAND, done.stdout + done.stderr, EventData(command=line, ok=True, exit=0)))
+        self.log.add(ran(line, done.stdout + done.stderr))
 
     def read(self, deadline=None):
         return read_repository(Checkout.containing(str(self.folder)), self.log, "2020-01-01T00:00:00Z", deadline)

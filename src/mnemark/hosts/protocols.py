@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.journal.cursor import Facts
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
 from mnemark.journal.storage import Journal
@@ -21,7 +22,7 @@ class Transcripts(Protocol):
     def transcripts(self) -> Iterable[str]:
         """The paths of the host's past conversations on this machine."""
 
-    def facts_of(self, path: str) -> dict[str, Any]:
+    def facts_of(self, path: str) -> Facts:
         """At least `session` and `cwd`, if the transcript can be read; `subagent` if it is one's."""
 
     def ingest(

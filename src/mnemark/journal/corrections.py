@@ -1,7 +1,5 @@
 """Bringing what an earlier version stored from a transcript into line with how this one reads it."""
 
-from __future__ import annotations
-
 from mnemark.journal.cleaning import clean
 from mnemark.journal.events import EXPLICIT_KEY, Event, Kind
 from mnemark.journal.ingest import kept_events

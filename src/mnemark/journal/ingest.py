@@ -1,10 +1,9 @@
 """Storing a host's events, without those that must not be kept."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from mnemark.core.clock import DAY, stamp
@@ -13,22 +12,27 @@ from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal
 
 
+@dataclass
 class Ingested:
     """`skipped` counts unreadable lines. `recognised` is false if lines were read and none was the host's.
 
     `is_blank` is true if lines were read and nothing was ever said or done in them.
     """
 
-    __slots__ = ("added", "complete", "is_blank", "recognised", "session", "skipped")
-
-    def __init__(self) -> None:
-        self.session = ""
-        self.added = self.skipped = 0
-        self.complete = self.recognised = True
-        self.is_blank = False
+    added: int = 0
+    complete: bool = True
+    is_blank: bool = False
+    recognised: bool = True
+    session: str = ""
+    skipped: int = 0
 
     def as_dict(self) -> dict[str, Any]:
-        return {field: getattr(self, field) for field in self.__slots__ if field != "is_blank"}
+        return {field: value for field, value in vars(self).items() if field != "is_blank"}
+
+
+def has_passed(deadline: float | None) -> bool:
+    """`deadline` is on the monotonic clock."""
+    return deadline is not None and time.monotonic() >= deadline
 
 
 def store_events(journal: Journal, host: str, session: str, events: Iterable[Event], branch: str = "") -> int:

@@ -1,24 +1,22 @@
 """Reading a transcript of JSON lines into the journal, from wherever the last reading stopped."""
 
-from __future__ import annotations
-
 import os
-import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from pathlib import Path
 
 from mnemark.journal.corrections import READER_VERSION, correct_events
+from mnemark.journal.cursor import Cursor, Facts, Stretch
 from mnemark.journal.events import Event, EventData, Kind
-from mnemark.journal.ingest import Ingested, store_events, unstored_events
+from mnemark.journal.ingest import Ingested, has_passed, store_events, unstored_events
 from mnemark.journal.reader import Reader
 from mnemark.journal.storage import Journal
 from mnemark.journal.transcript_file import MALFORMED, TranscriptFile, open_transcript, parsed
 
-ReaderType = Callable[[dict[str, Any]], Reader]
+ReaderType = Callable[[Facts], Reader]
 
 _NEWEST_BYTES = 4_000_000  # what a hook reads first when more than twice this is unread
 _BATCH_BYTES = 4_000_000
@@ -33,7 +31,7 @@ class JsonLines:
         self._host = host
         self._reader_type = reader_type
 
-    def facts_of(self, path: str) -> dict[str, Any]:
+    def facts_of(self, path: str) -> Facts:
         with open_transcript(path) as file:
             return _read_facts(TranscriptFile(file), self._reader_type)
 
@@ -61,24 +59,15 @@ class JsonLines:
             return unstored_events(journal, session, preview.events + preview.unrecorded())
 
 
-def _read_facts(file: TranscriptFile, reader_type: ReaderType) -> dict[str, Any]:
+def _read_facts(file: TranscriptFile, reader_type: ReaderType) -> Facts:
     """Whose transcript this is, from its first lines."""
-    facts: dict[str, Any] = {}
+    facts = Facts()
     for line, _ in islice(file.lines_from(0), _HEADER_LINES):
         with suppress(*MALFORMED):
             reader_type(facts).read(parsed(line))
-        if facts.get("session") and facts.get("cwd"):
+        if facts.session and facts.cwd:
             break
     return facts
-
-
-@dataclass
-class _Stretch:
-    """A part of the file that is still to be read, with the reader's `state` at its start."""
-
-    start: int
-    end: int | None = None
-    state: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -90,8 +79,6 @@ class _Batch:
 
 
 class _Reading:
-    """The last of the `unread` stretches has no end. `repeat` is what an earlier version read, to be read again."""
-
     def __init__(
         self, journal: Journal, path: str, host: str, reader_type: ReaderType, file: TranscriptFile, session: str
     ) -> None:
@@ -100,63 +87,58 @@ class _Reading:
         self.result = Ingested()
         self.seen = self.understood = self.uncounted = 0
         known = journal.transcripts.get(self.path)
-        cursor, owner = (known.cursor, known.session) if known else ({}, "")
-        if not cursor or cursor["seam"] != file.seam(cursor["reached"]):
+        cursor = Cursor.from_stored(known.cursor) if known and known.cursor else None
+        if not cursor or cursor.seam != file.seam(cursor.reached):
             # New, or rewritten: read it all. Keys keep out repeats; `base` keeps new events after old ones.
-            base = cursor["base"] + cursor["reached"] + 1 if cursor else 0
-            facts = _read_facts(file, reader_type)
-            cursor = {"base": base, "unread": [[0, None]], "reached": 0, "facts": facts, "reader": READER_VERSION}
-        elif not cursor["facts"].get("cwd") and file.size != cursor.get("size"):
-            cursor["facts"] |= _read_facts(file, reader_type)
-        name = os.path.basename(path).partition(".")[0]
-        self.result.session = owner or session or cursor["facts"].get("session") or name
+            base = cursor.base + cursor.reached + 1 if cursor else 0
+            cursor = Cursor(_read_facts(file, reader_type), [Stretch(0)], base, reader=READER_VERSION)
+        elif not cursor.facts.cwd and file.size != cursor.size:
+            cursor.facts = replace(cursor.facts, **_read_facts(file, reader_type).stored())
+        name = Path(path).name.partition(".")[0]
+        self.result.session = (known.session if known else "") or session or cursor.facts.session or name
         self.cursor = cursor
-        self.unread = [_Stretch(*stretch) for stretch in cursor["unread"]]
-        self.repeat = _Stretch(*cursor["repeat"]) if cursor.get("repeat") else None
-        if cursor.get("reader", 0) < READER_VERSION and not self.repeat:
-            cursor["facts"].pop("prompts", None)
-            is_subagents = cursor["facts"].get("subagent")
-            first = None if is_subagents else journal.revisions.first_position_read(self.result.session)
-            start = cursor["reached"] if first is None else max(0, first - cursor["base"])
-            self.repeat = _Stretch(start, cursor["reached"])
+        if cursor.reader < READER_VERSION and not cursor.repeat:
+            first = None if cursor.facts.subagent else journal.revisions.first_position_read(self.result.session)
+            start = cursor.reached if first is None else max(0, first - cursor.base)
+            cursor.repeat = Stretch(start, cursor.reached)
 
     def skip(self) -> Ingested:
-        if not self.cursor["reached"]:
-            self.unread[-1].start = self.cursor["reached"] = self.file.size
+        if not self.cursor.reached:
+            self.cursor.unread[-1].start = self.cursor.reached = self.file.size
             self._save(_Batch())
         return self.result
 
     def run(self, deadline: float | None) -> Ingested:
-        cursor, unread = self.cursor, self.unread
-        if cursor["facts"].get("subagent"):
+        cursor, unread = self.cursor, self.cursor.unread
+        if cursor.facts.subagent:
             self._read_again(deadline)  # which finds nothing, and notes the version
             return self.skip()
         # A last line that the host never finished is looked at again only when the file has grown.
-        if self.file.size not in (cursor["reached"], cursor.get("size")) or cursor.get("cut_short"):
+        if self.file.size not in (cursor.reached, cursor.size) or cursor.cut_short:
             is_long = deadline is not None and self.file.size - unread[-1].start > 2 * _NEWEST_BYTES
             if is_long and (split := self.file.end_of_line(self.file.size - _NEWEST_BYTES)):
                 unread[-1].end = split
-                unread.append(_Stretch(split))
+                unread.append(Stretch(split))
             self._read(unread[-1], deadline)
         # Oldest first: rules are mostly given at the start.
-        while len(unread) > 1 and not _has_passed(deadline):
+        while len(unread) > 1 and not has_passed(deadline):
             self._read(unread[0], deadline)
-        self.result.complete = len(unread) == 1 and not cursor.get("cut_short")
-        self.result.recognised = bool(self.understood or not self.seen or cursor.get("recognised"))
-        self.result.is_blank = bool(self.seen and not cursor.get("recognised"))
+        self.result.complete = len(unread) == 1 and not cursor.cut_short
+        self.result.recognised = bool(self.understood or not self.seen or cursor.recognised)
+        self.result.is_blank = bool(self.seen and not cursor.recognised)
         self._read_again(deadline)
         return self.result
 
     def _read_again(self, deadline: float | None) -> None:
-        if self.repeat and self.result.complete and not _has_passed(deadline):
-            self._read(self.repeat, deadline)
+        if self.cursor.repeat and self.result.complete and not has_passed(deadline):
+            self._read(self.cursor.repeat, deadline)
 
-    def _read(self, stretch: _Stretch, deadline: float | None) -> None:
-        is_repeat, end, saved = stretch is self.repeat, stretch.end, stretch.start
+    def _read(self, stretch: Stretch, deadline: float | None) -> None:
+        is_repeat, end, saved = stretch is self.cursor.repeat, stretch.end, stretch.start
         # What was true earlier in the file, such as the branch, must not replace what is true at its end.
-        reader = self.reader_type(dict(self.cursor["facts"]) if is_repeat else self.cursor["facts"])
+        reader = self.reader_type(replace(self.cursor.facts) if is_repeat else self.cursor.facts)
         reader.resume(self.file, stretch.start, stretch.state)
-        counted_up_to = self.cursor["reached"] if end is None else self.file.size if is_repeat else 0
+        counted_up_to = self.cursor.reached if end is None else self.file.size if is_repeat else 0
         batch, out_of_time = _Batch(is_repeat=is_repeat), False
         for line, length in self.file.lines_from(stretch.start) if stretch.start != end or reader.held else ():
             if not reader.skips(line) and not line.isspace():
@@ -168,7 +150,7 @@ class _Reading:
                 if not reader.held or stretch.start > end + _OVERRUN_BYTES:
                     break
             elif stretch.start - saved > _BATCH_BYTES:
-                if out_of_time := _has_passed(deadline):
+                if out_of_time := has_passed(deadline):
                     break
                 self._advance(stretch, batch, is_done=False)
                 saved, batch = stretch.start, _Batch(is_repeat=is_repeat)
@@ -183,49 +165,47 @@ class _Reading:
             return False
         if events is not None:
             self.understood += 1
-            batch.positions.append(position := self.cursor["base"] + reader.offset)
+            batch.positions.append(position := self.cursor.base + reader.offset)
             for event in events:
                 event.position = position
                 event.key = event.key or f"{zlib.crc32(line):08x}-{length}#{event.kind}"
             batch.events += events
-            batch.not_final += [self.cursor["base"] + offset for offset in reader.not_final]
+            batch.not_final += [self.cursor.base + offset for offset in reader.not_final]
             reader.not_final.clear()
         return True
 
-    def _advance(self, stretch: _Stretch, batch: _Batch, *, is_done: bool) -> None:
+    def _advance(self, stretch: Stretch, batch: _Batch, *, is_done: bool) -> None:
         _withdraw_final(batch.events, batch.not_final)
-        newest = self.unread[-1]
+        newest = self.cursor.unread[-1]
         if stretch is newest:
-            self.cursor.update(reached=max(stretch.start, self.cursor["reached"]), cut_short=not is_done)
-            self.cursor["size"] = self.file.size
+            self.cursor.reached, self.cursor.cut_short = max(stretch.start, self.cursor.reached), not is_done
+            self.cursor.size = self.file.size
         elif is_done:
             if stretch.start == newest.start:
                 newest.state = stretch.state  # it has seen all that led up to here, such as a call still running
-            self.unread[:] = [each for each in self.unread if each is not stretch]
-            if stretch is self.repeat:
-                self.repeat, self.cursor["reader"] = None, READER_VERSION
+            self.cursor.unread[:] = [each for each in self.cursor.unread if each is not stretch]
+            if stretch is self.cursor.repeat:
+                self.cursor.repeat, self.cursor.reader = None, READER_VERSION
         self._save(batch)
 
     def _save(self, batch: _Batch) -> None:
         journal, cursor, result = self.journal, self.cursor, self.result
         # Bookkeeping stays readable when a host changes how it records the conversation, so it proves nothing.
-        cursor["recognised"] = bool(cursor.get("recognised")) or any(event.kind != Kind.USAGE for event in batch.events)
-        if not cursor["recognised"] and self.seen and not batch.is_repeat:
+        cursor.recognised = cursor.recognised or any(event.kind != Kind.USAGE for event in batch.events)
+        if not cursor.recognised and self.seen and not batch.is_repeat:
             return  # stay at the start, so that a later version can read it
-        cursor["seam"] = self.file.seam(cursor["reached"])
-        cursor["unread"] = [[each.start, each.end, each.state] for each in self.unread]
-        cursor["repeat"] = self.repeat and [self.repeat.start, self.repeat.end, self.repeat.state]
+        cursor.seam = self.file.seam(cursor.reached)
         with journal.transaction():
             journal.revisions.withdraw_final(result.session, set(batch.not_final) - set(batch.positions))
             if batch.is_repeat:
                 result.added += correct_events(self.journal, result.session, batch.events, batch.positions)
-                journal.transcripts.amend_cursor(self.path, cursor)
+                journal.transcripts.amend_cursor(self.path, cursor.stored())
             else:
-                branch = cursor["facts"].get("branch", "")
+                branch = cursor.facts.branch
                 result.added += store_events(self.journal, self.host, result.session, batch.events, branch)
-                unfinished = len(self.unread) > 1 or bool(cursor.get("cut_short"))
+                unfinished = len(self.cursor.unread) > 1 or cursor.cut_short
                 journal.transcripts.save_cursor(
-                    self.path, self.host, result.session, cursor, self.uncounted, unfinished
+                    self.path, self.host, result.session, cursor.stored(), self.uncounted, unfinished
                 )
         result.skipped += self.uncounted
         self.uncounted = 0
@@ -237,11 +217,11 @@ class _Preview(_Reading):
     events: list[Event]
 
     def unrecorded(self) -> list[Event]:
-        reader, newest = self.reader_type(self.cursor["facts"]), self.unread[-1]
+        reader, newest = self.reader_type(self.cursor.facts), self.cursor.unread[-1]
         reader.resume(self.file, newest.start, newest.state)
         events = reader.unrecorded()
         for event in events:
-            event.position = self.cursor["base"] + newest.start
+            event.position = self.cursor.base + newest.start
         return events
 
     def _read_again(self, deadline: float | None) -> None:
@@ -257,7 +237,3 @@ def _withdraw_final(events: list[Event], positions: list[int]) -> None:
     for event in events:
         if event.kind == Kind.AGENT and event.position in places:
             event.data = EventData()
-
-
-def _has_passed(deadline: float | None) -> bool:
-    return deadline is not None and time.monotonic() >= deadline

@@ -1,7 +1,5 @@
 """Checking that the user really typed something."""
 
-from __future__ import annotations
-
 import re
 
 from mnemark.journal.authorship import typed_text

@@ -1,12 +1,11 @@
 """What the journal asks of a host's transcript reader, and helpers that readers share."""
 
-from __future__ import annotations
-
 import io
 import json
 from typing import Any
 
 from mnemark.journal.authorship import without_program_text
+from mnemark.journal.cursor import Facts
 from mnemark.journal.events import Event, EventData, Kind, ListedStep
 from mnemark.journal.transcript_file import TranscriptFile
 
@@ -26,11 +25,9 @@ class Reader:
     """Turns one transcript's JSON records into events. A new one is made each time that a stretch is read.
 
     `facts` belong to the transcript and `state` to the stretch. Both are stored, so neither may hold anything secret.
-    Readers set the facts `session`, and where they can `cwd`, `branch`, `remote`, and `subagent` for a transcript
-    that is not the user's own.
     """
 
-    def __init__(self, facts: dict[str, Any]) -> None:
+    def __init__(self, facts: Facts) -> None:
         self.facts = facts
         self.resume(TranscriptFile(io.BytesIO()), 0, {})
 

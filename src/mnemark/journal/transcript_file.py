@@ -1,7 +1,5 @@
 """A file of JSON lines that a host may still be writing."""
 
-from __future__ import annotations
-
 import json
 import os
 import stat

@@ -73,7 +73,7 @@ def _began_in(hook: HookEvent) -> str:
     if not hook.transcript or hook.cause in _BEGINNINGS:
         return ""
     try:
-        return str(hosts.transcripts(hook.host).facts_of(hook.transcript).get("cwd") or "")
+        return hosts.transcripts(hook.host).facts_of(hook.transcript).cwd
     except (OSError, sqlite3.Error, MnemarkError):
         return ""  # capture meets the same fault, and reports it
 

@@ -48,7 +48,7 @@ def refill_journal(workspace: Workspace) -> None:
         for path in hosts.transcripts(host).transcripts() if wiring.has_transcripts else ():
             reader = hosts.transcripts(host)
             try:
-                bound = workspace.projects.of_session(reader.facts_of(path).get("session", ""))
+                bound = workspace.projects.of_session(reader.facts_of(path).session)
                 if bound and bound[0].id == workspace.project.id:
                     reader.ingest(workspace.journal, path)
             except (OSError, Excluded):

@@ -1,9 +1,7 @@
 """Finding unfinished tasks, and carrying one into another session."""
 
-from __future__ import annotations
-
-import os
 import time
+from pathlib import Path
 
 from mnemark.core.clock import DAY, seconds_of, stamp
 from mnemark.journal.events import Event, EventData, Kind
@@ -75,7 +73,7 @@ def _touched_since(journal: Journal, session: Session) -> list[str]:
     touched, since = [], seconds_of(session.updated) + 5
     for path in current_task(journal, session).files:
         try:
-            if os.stat(os.path.join(journal.store.root, path)).st_mtime > since:
+            if Path(journal.store.root, path).stat().st_mtime > since:
                 touched.append(path)
         except OSError:
             touched.append(f"{path} (gone)")

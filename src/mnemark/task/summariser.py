@@ -1,11 +1,11 @@
 """Rules from the host's own summariser, which has read the whole window anyway. Only true quotes are accepted."""
 
-from __future__ import annotations
-
 import zlib
 
 from mnemark.journal.events import Event, EventData, Kind
+from mnemark.journal.quotes import last_typed
 from mnemark.journal.storage import Journal, Session
+from mnemark.task.current import with_adopted
 
 INSTRUCTIONS = """\
 End the summary with the user's standing instructions: those that go on applying to later work, not one-off requests.
@@ -27,8 +27,6 @@ def accept_quotes(journal: Journal, session: Session, summary: str) -> int:
             claims.append((_ACTIONS[label.strip().upper()], rest.removesuffix("</summary>")))
     if not claims:
         return 0
-    from mnemark.task.current import with_adopted
-
     events = with_adopted(journal, journal.history.of_session(session.id, (Kind.USER, Kind.ADOPTED)), (session.id,))
     messages = [event for event in events if event.kind == Kind.USER]
     verified = [event for action, rest in claims[:_MOST_QUOTES] if (event := _verified(action, rest, messages))]
@@ -38,8 +36,6 @@ def accept_quotes(journal: Journal, session: Session, summary: str) -> int:
 
 
 def _verified(action: str, claim: str, messages: list[Event]) -> Event | None:
-    from mnemark.journal.quotes import last_typed
-
     named, _, ending = claim.partition(" BY:")
     rule, message = last_typed(_unquoted(named), messages)
     text = rule

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from mnemark import hosts
 from mnemark.core.clock import DAY, stamp
 from mnemark.core.errors import Excluded, Refused
+from mnemark.journal.cursor import Facts
 from mnemark.search.history import update_index
 from mnemark.session.catch_up import expire
 from mnemark.session.workspace import Workspace
@@ -53,14 +54,13 @@ class Backfill:
     def _read(self, host: str, path: str) -> None:
         reader = hosts.transcripts(host)
         facts = reader.facts_of(path)
-        if facts.get("subagent") or not facts.get("cwd"):
-            if not facts and os.path.isfile(path) and os.path.getsize(path) > _BOOKKEEPING_BYTES:
+        if facts.subagent or not facts.cwd:
+            if facts == Facts() and os.path.isfile(path) and os.path.getsize(path) > _BOOKKEEPING_BYTES:
                 self.unreadable.append(f"{path}: not in a format that this version knows")
-            elif facts.get("session") and not facts.get("subagent"):
+            elif facts.session and not facts.subagent:
                 self.unreadable.append(f"{path}: it names no project; run `mnemark ingest --host {host}` on it there")
             return
-        origin = {key: facts.get(key, "") for key in ("session", "remote")}
-        with Workspace.open(facts["cwd"], self.home, **origin) as workspace:
+        with Workspace.open(facts.cwd, self.home, session=facts.session, remote=facts.remote) as workspace:
             read = reader.ingest(workspace.journal, path, skip_existing=self.skip_existing)
             self.skipped_lines += read.skipped
             if not read.added:

@@ -1,7 +1,5 @@
 """One of Claude Code's tool calls and its result, as events."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

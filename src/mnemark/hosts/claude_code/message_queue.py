@@ -5,8 +5,6 @@
 messages go ahead of notifications.
 """
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """No record marks a rewind. What the user does next has the same parent as the prompt that they took back."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,12 +1,11 @@
 """Claude Code's transcripts, current and older."""
 
-from __future__ import annotations
-
-import glob
 import json
 import os
 import re
 import zlib
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from mnemark.core.clock import normalised
@@ -60,12 +59,12 @@ class ClaudeReader(Reader):
         is_repeat = not self._rewinds.add(uuid)
         if kind not in ("user", "assistant", "attachment", "system"):
             return [] if kind in _BOOKKEEPING or "sessionId" in record else None
-        if "cwd" not in self.facts and record.get("cwd"):
-            self.facts.update(cwd=str(record["cwd"]), session=str(record.get("sessionId") or ""))
+        if not self.facts.cwd and record.get("cwd"):
+            self.facts.cwd, self.facts.session = str(record["cwd"]), str(record.get("sessionId") or "")
         if record.get("isSidechain"):
             return []
         if (branch := record.get("gitBranch")) and branch != "HEAD":
-            self.facts["branch"] = str(branch)
+            self.facts.branch = str(branch)
         if kind == "assistant":
             events = self._assistant(record)
         elif kind == "attachment":
@@ -225,13 +224,15 @@ class ClaudeReader(Reader):
     def _system(self, record: dict[str, Any]) -> list[Event]:
         subtype = record.get("subtype")
         if subtype == "compact_boundary":
-            facts = record.get("compactMetadata") or {}
+            metadata = record.get("compactMetadata") or {}
             return [
                 *self.unrecorded(),
                 Event(
-                    Kind.COMPACTION, "", EventData(trigger=facts.get("trigger", ""), tokens=facts.get("preTokens", 0))
+                    Kind.COMPACTION,
+                    "",
+                    EventData(trigger=metadata.get("trigger", ""), tokens=metadata.get("preTokens", 0)),
                 ),
-                Event(Kind.USAGE, "", EventData(tokens=int(facts.get("postTokens") or 0))),
+                Event(Kind.USAGE, "", EventData(tokens=int(metadata.get("postTokens") or 0))),
             ]
         if subtype == "local_command" and text_of(record.get("content")).startswith(_COMPACT):
             return self._compact_words(text_of(record["content"]))
@@ -271,16 +272,14 @@ def _carried_plan(plan: str, prompt: str) -> list[Event]:
 
 
 def transcripts() -> list[str]:
-    return glob.glob(os.path.join(glob.escape(config_folder()), "projects", "*", "*.jsonl"))
+    return [str(path) for path in Path(config_folder()).glob("projects/*/[!.]*.jsonl")]
 
 
 def compaction_point(window: int) -> int:
     chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
-    try:
-        with open(os.path.join(config_folder(), "settings.json"), "rb") as file:
-            chosen = chosen or str(json.load(file).get("autoCompactWindow", ""))
-    except (OSError, ValueError, AttributeError):
-        pass
+    with suppress(OSError, ValueError, AttributeError):
+        settings = json.loads(Path(config_folder(), "settings.json").read_bytes())
+        chosen = chosen or str(settings.get("autoCompactWindow", ""))
     limit = int(chosen) if re.fullmatch(r"[0-9]{5,9}", chosen) else _AUTO_COMPACT_WINDOW
     return min(limit, window or limit) - _COMPACTION_RESERVE
 

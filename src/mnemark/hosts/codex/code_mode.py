@@ -1,7 +1,5 @@
 """Reading tool calls with literal arguments out of the JavaScript that Codex's models write."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

@@ -1,11 +1,9 @@
 """Codex's rollouts: `item_completed` events, or the messages and function calls of older versions."""
 
-from __future__ import annotations
-
 import glob
 import json
-import os
 import re
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -15,6 +13,7 @@ from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.hook_format import patched_paths
 from mnemark.journal.authorship import without_program_text
+from mnemark.journal.cursor import Facts
 from mnemark.journal.events import TO_THE_END, Event, EventData, Kind
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
@@ -57,10 +56,10 @@ class CodexReader(Reader):
     `state["turn"]` is started, then prompted once the turn has its first message; or failed.
     """
 
-    def __init__(self, facts: dict[str, Any]) -> None:
+    def __init__(self, facts: Facts) -> None:
         super().__init__(facts)
-        if facts.get("has_prompt"):
-            facts["branch"] = ""  # the header names only the first; hooks record the later ones
+        if facts.has_prompt:
+            facts.branch = ""  # the header names only the first; hooks record the later ones
 
     def skips(self, line: bytes) -> bool:
         head = line[:100]
@@ -83,22 +82,21 @@ class CodexReader(Reader):
             events = self._header(payload) if kind == "session_meta" else []
         at = normalised(record.get("timestamp")) if events else ""
         for event in events:
-            self.facts["has_prompt"] = self.facts.get("has_prompt") or event.kind == Kind.USER
-            event.at, event.cwd = at, event.cwd or self.facts.get("cwd", "")
+            self.facts.has_prompt = self.facts.has_prompt or event.kind == Kind.USER
+            event.at, event.cwd = at, event.cwd or self.facts.cwd
         return events
 
     def _header(self, meta: dict[str, Any]) -> list[Event]:
-        if self.facts.setdefault("session", str(meta.get("id", ""))) != meta.get("id"):
+        facts = self.facts
+        facts.session = facts.session or str(meta.get("id", ""))
+        if facts.session != meta.get("id"):
             return []  # an older fork repeats its parent's header
         source, git = meta.get("source"), meta.get("git") or {}
         # Codex also runs sessions of its own, to review approvals and to write its memories.
         is_delegated = isinstance(source, dict) and ("subagent" in source or "internal" in source)
-        self.facts.update(
-            cwd=str(meta.get("cwd") or ""),
-            branch=str(git.get("branch") or ""),
-            remote=normal_remote(str(url), str(meta.get("cwd"))) if (url := git.get("repository_url")) else "",
-            subagent=meta.get("thread_source") == "subagent" or is_delegated,
-        )
+        facts.cwd, facts.branch = str(meta.get("cwd") or ""), str(git.get("branch") or "")
+        facts.remote = normal_remote(str(url), str(meta.get("cwd"))) if (url := git.get("repository_url")) else ""
+        facts.subagent = meta.get("thread_source") == "subagent" or is_delegated
         base = meta.get("history_base")
         if isinstance(base, dict) and base.get("thread_id"):
             until = int(base.get("end_byte_offset") or TO_THE_END) - 1
@@ -113,7 +111,7 @@ class CodexReader(Reader):
         kind, call_id = payload.get("type"), str(payload.get("call_id") or "")
         if kind == "item_completed":
             # Older versions write an item for a plan, and for nothing else.
-            self.facts["has_items"] = self.facts.get("has_items") or payload["item"].get("type") != "Plan"
+            self.facts.has_items = self.facts.has_items or payload["item"].get("type") != "Plan"
             return self._item(payload["item"])
         if kind == "token_count" and (info := payload.get("info")):
             used = int(info["last_token_usage"]["total_tokens"])
@@ -244,7 +242,7 @@ class CodexReader(Reader):
             return [_planning(name, json.loads(source), key)]
         if name == "request_user_input" and output.startswith("{"):
             return _answers(json.loads(source)["questions"], json.loads(output)["answers"], key)
-        if name in _SHELLS and not self.facts.get("has_items"):
+        if name in _SHELLS and not self.facts.has_items:
             return [_shell_call(json.loads(source), output, key)]
         return []
 
@@ -344,17 +342,18 @@ def _calls_in_script(script: str, output: str, key: str) -> list[Event]:
 
 
 def transcripts() -> list[str]:
-    pattern = os.path.join(glob.escape(config_folder()), "*sessions", "**", "rollout-*.jsonl*")
-    return glob.glob(pattern, recursive=True)
+    # Unlike Path.glob, this follows linked folders.
+    found = glob.glob("*sessions/**/rollout-*.jsonl*", root_dir=config_folder(), recursive=True)
+    return [str(Path(config_folder(), path)) for path in found]
 
 
 def compaction_point(window: int) -> int:
     usual = (window or _USABLE_WINDOW) * 90 // 95
     try:
-        with open(os.path.join(config_folder(), "config.toml"), encoding="utf-8", errors="replace") as file:
-            chosen = re.search(r"(?m)^model_auto_compact_token_limit *= *([0-9_]{1,12})", file.read())
+        settings = Path(config_folder(), "config.toml").read_text("utf-8", "replace")
     except OSError:
         return usual
+    chosen = re.search(r"(?m)^model_auto_compact_token_limit *= *([0-9_]{1,12})", settings)
     return min(usual, int(chosen[1].replace("_", "") or usual)) if chosen else usual
 
 

@@ -1,9 +1,7 @@
 """Whether a conversation is the owner's alone. Its log decides, and a log only grows, so a "no" is for good."""
 
-from __future__ import annotations
-
 import json
-import os
+from pathlib import Path
 from typing import Any
 
 from mnemark.core.limits import NESTING, TRANSCRIPT_LINE_BYTES
@@ -26,8 +24,7 @@ def is_private(log: str, generations: int = 0) -> bool:
     # A parent's task for its subagent looks like a prompt from a terminal.
     if heard & (_OUTSIDERS - {speakers.UNVERIFIED}) or not header.get("parentSession") or generations > NESTING:
         return False
-    root = os.path.dirname(os.path.dirname(os.path.dirname(log)))
-    parents = session_logs(root, str(header["parentSession"]))
+    parents = session_logs(Path(log).parent.parent.parent, str(header["parentSession"]))
     return bool(parents) and all(is_private(parent, generations + 1) for parent in parents)
 
 

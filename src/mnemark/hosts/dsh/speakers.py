@@ -1,7 +1,5 @@
 """Who wrote a message, judged by the `source` that dsh or a chat bridge put on it."""
 
-from __future__ import annotations
-
 OWNER = "owner"  # the owner, where nobody else can read the reply
 OWNER_IN_GROUP = "owner in a group"
 UNVERIFIED = "unverified"  # a prompt from a terminal or a program, which may be passing on anyone's words

@@ -1,10 +1,8 @@
 """dsh's session logs."""
 
-from __future__ import annotations
-
 import json
-import os
 import re
+from pathlib import Path
 from typing import Any
 
 from mnemark.core.clock import stamp
@@ -46,7 +44,8 @@ class DshReader(Reader):
         kind = record.get("type")
         if kind == "session" and "id" in record:
             cwd = str(record.get("cwd") or "")
-            self.facts.update(session=str(record["id"]), cwd=cwd, subagent=bool(record.get("delegationDepth")))
+            self.facts.session, self.facts.cwd = str(record["id"]), cwd
+            self.facts.subagent = bool(record.get("delegationDepth"))
             return []
         if "seq" not in record or "data" not in record:
             return None
@@ -54,7 +53,7 @@ class DshReader(Reader):
         at = stamp(min(max(record["time"] / 1000, 0), _LATEST_SECOND)) if events else ""
         for index, event in enumerate(events):
             event.key = event.key or f"seq-{record['seq']}" + (f"#{index}" if index else "")
-            event.at, event.cwd = at, event.cwd or self.facts.get("folder") or self.facts.get("cwd", "")
+            event.at, event.cwd = at, event.cwd or self.facts.folder or self.facts.cwd
         return events
 
     def _events(self, kind: str, data: dict[str, Any]) -> list[Event]:
@@ -71,17 +70,17 @@ class DshReader(Reader):
             goal = data.get("goal") or {"objective": "", "phase": "complete"}
             return [Event(Kind.GOAL, str(goal["objective"]), EventData(status=str(goal["phase"])))]
         if kind == "compaction/summary":
-            return _compaction(data, self.facts.get("trigger", ""))
+            return _compaction(data, self.facts.trigger)
         if kind == "tool/call":
             self.hold(str(data["callId"]), {"data": data})
         elif kind == "compaction/start":
-            self.facts["trigger"] = "manual" if data.get("turn") is None else "auto"
+            self.facts.trigger = "manual" if data.get("turn") is None else "auto"
         elif kind == "turn/end":
             self.state["turn"] = ""
             self.drop_all()
             return _turn_end(data.get("reason") or {})
         elif kind == "working-directory/change":
-            self.facts["folder"] = str(data["cwd"])
+            self.facts.folder = str(data["cwd"])
         elif kind == "request/context" and data.get("contextWindow"):
             return [Event(Kind.USAGE, "", EventData(tokens=0, window=int(data["contextWindow"])))]
         return []
@@ -133,8 +132,8 @@ class _SocialReader(DshReader):
     """Stops at an outsider who wrote between the check of the whole log and this reading."""
 
     def read(self, record: dict[str, Any]) -> list[Event] | None:
-        if self.facts.get("shared") or audience.has_outsider(record):
-            self.facts["shared"] = True
+        if self.facts.shared or audience.has_outsider(record):
+            self.facts.shared = True
             return []
         return super().read(record)
 
@@ -216,7 +215,7 @@ def read_unstored(journal: Journal, path: str, session: str = "", deadline: floa
 
 
 def transcripts() -> list[str]:
-    return session_logs(os.path.join(config_folder(), "sessions"))
+    return session_logs(Path(config_folder(), "sessions"))
 
 
 _FORMAT = JsonLines(HOST, DshReader)

@@ -1,16 +1,15 @@
 """Gemini CLI's chats. A message is written again whenever it changes; keys keep the repeats out of the journal."""
 
-from __future__ import annotations
-
-import glob
 import json
 import os
 import re
+from pathlib import Path
 from typing import Any
 
 from mnemark.core.clock import normalised
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL, config_folder, without_hook_context
 from mnemark.journal.authorship import without_program_text
+from mnemark.journal.cursor import Facts
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.ingest import Ingested
 from mnemark.journal.json_lines import JsonLines
@@ -49,14 +48,14 @@ _PROCESS_FACTS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit
 class GeminiReader(Reader):
     """A compression writes the snapshot, then the messages that it keeps under new ids, then a `$patch`."""
 
-    def __init__(self, facts: dict[str, Any], root: str) -> None:
+    def __init__(self, facts: Facts, root: str) -> None:
         super().__init__(facts)
         self._root = root
 
     def read(self, record: dict[str, Any]) -> list[Event] | None:
         if "sessionId" in record and "projectHash" in record:
-            self.facts.update(session=str(record["sessionId"]), cwd=self._root)
-            self.facts["subagent"] = record.get("kind") == "subagent"
+            self.facts.session, self.facts.cwd = str(record["sessionId"]), self._root
+            self.facts.subagent = record.get("kind") == "subagent"
             return []
         is_message = "id" in record and "type" in record and "content" in record
         if not is_message and not any(key.startswith("$") for key in record):
@@ -69,14 +68,14 @@ class GeminiReader(Reader):
         if not is_message or "model" in record:
             self.state["is_repeating"] = False
         # A turn that failed or was cancelled is rolled back with the same record, but was not taken back.
-        if "$rewindTo" in record and self.facts.get("idle_since"):
-            return [Event(Kind.REWOUND, "", EventData(record=str(record["$rewindTo"])), at=self.facts["idle_since"])]
+        if "$rewindTo" in record and self.facts.idle_since:
+            return [Event(Kind.REWOUND, "", EventData(record=str(record["$rewindTo"])), at=self.facts.idle_since)]
         return self._message(record) if is_message and not self.state.get("is_repeating") else []
 
     def _message(self, record: dict[str, Any]) -> list[Event]:
         if record["type"] in ("user", "gemini"):
             has_ended = record["type"] == "gemini" and record["content"] and not record.get("toolCalls")
-            self.facts["idle_since"] = normalised(record.get("timestamp")) if has_ended else ""
+            self.facts.idle_since = normalised(record.get("timestamp")) if has_ended else ""
         if record["type"] == "gemini":
             return self._stamped(record, self._reply(record))
         if record["type"] == "error" and (error := text_of(record["content"])).startswith("[API Error"):
@@ -97,8 +96,9 @@ class GeminiReader(Reader):
         return events
 
     def _compression(self, snapshot: dict[str, Any]) -> list[Event]:
+        tokens, self.facts.tokens = self.facts.tokens, 0
         return [
-            Event(Kind.COMPACTION, "", EventData(trigger="", tokens=self.facts.pop("tokens", 0))),
+            Event(Kind.COMPACTION, "", EventData(trigger="", tokens=tokens)),
             Event(Kind.SUMMARY, text_of(snapshot["content"]), key="summary"),
             Event(Kind.USAGE, "", EventData(tokens=0), key="usage"),
         ]
@@ -115,8 +115,8 @@ class GeminiReader(Reader):
             self.state["reply"] = record["id"]
             self.may_have_ended()
         tokens = int((record.get("tokens") or {}).get("input") or 0)
-        if tokens and tokens != self.facts.get("tokens") and not any(call.get("result") for call in calls):
-            self.facts["tokens"] = tokens
+        if tokens and tokens != self.facts.tokens and not any(call.get("result") for call in calls):
+            self.facts.tokens = tokens
             window = _GEMMA_WINDOW if str(record.get("model")).startswith("gemma") else _WINDOW
             events.append(Event(Kind.USAGE, "", EventData(tokens=tokens, window=window), key="usage"))
         for index, call in enumerate(calls):
@@ -186,7 +186,7 @@ def _output(result: object) -> str:
 def _project_of(path: str) -> str:
     """A chat holds only a hash of its project's folder; the path is in a file beside the chats."""
     try:
-        with open(os.path.join(os.path.dirname(os.path.dirname(path)), ".project_root"), "rb") as file:
+        with (Path(path).parent.parent / ".project_root").open("rb") as file:
             return os.fsdecode(file.read(10_000)).strip()
     except OSError:
         return ""
@@ -196,7 +196,7 @@ def _format(root: str) -> JsonLines:
     return JsonLines(HOST, lambda facts: GeminiReader(facts, root))
 
 
-def facts_of(path: str) -> dict[str, Any]:
+def facts_of(path: str) -> Facts:
     return _format(_project_of(path)).facts_of(path)
 
 
@@ -212,16 +212,15 @@ def read_unstored(journal: Journal, path: str, session: str = "", deadline: floa
 
 
 def transcripts() -> list[str]:
-    return glob.glob(os.path.join(glob.escape(config_folder()), "tmp", "*", "chats", "session-*.jsonl"))
+    return [str(path) for path in Path(config_folder()).glob("tmp/*/chats/session-*.jsonl")]
 
 
 def compaction_point(window: int) -> int:
     try:
-        with open(os.path.join(config_folder(), "settings.json"), "rb") as file:
-            settings = file.read()
+        settings = Path(config_folder(), "settings.json").read_bytes()
     except OSError:
         settings = b""
-    # The file may hold comments, and the parser for those is too heavy for a hook.
+    # The file may hold comments, so it is not JSON.
     key = b'"compressionThreshold"'
     chosen = re.search(key + rb"\s*:\s*([01](?:\.[0-9]+)?)", settings) if key in settings else None
     return int((window or _WINDOW) * (float(chosen[1]) if chosen else _COMPRESSES_AT))

@@ -1,10 +1,9 @@
 """Reading OpenCode's SQLite database, which holds all its sessions. A session's path is DATABASE/SESSION."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from mnemark.core.errors import Refused
 from mnemark.hosts.opencode import data_folder
@@ -21,7 +20,7 @@ class Database:
         self.path = os.path.abspath(path)
         self._connection: sqlite3.Connection | None = None
 
-    def __enter__(self) -> Database:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -41,13 +40,12 @@ class Database:
 
 def databases() -> list[str]:
     """Each release channel has its own; the stable one's comes first."""
-    folder = data_folder()
+    folder = Path(data_folder())
     if chosen := os.environ.get("OPENCODE_DB"):
-        names = [chosen]
+        paths = [folder / chosen]
     else:
-        names = sorted(os.listdir(folder), key=len) if os.path.isdir(folder) else []
-        names = [name for name in names if name.startswith("opencode") and name.endswith(".db")]
-    return [path for name in names if os.path.isfile(path := os.path.join(folder, name))]
+        paths = sorted(folder.glob("opencode*.db"), key=lambda path: len(path.name))
+    return [str(path) for path in paths if path.is_file()]
 
 
 def locate(session: str) -> tuple[str, str] | None:

@@ -1,7 +1,5 @@
 """OpenCode's messages and their parts, as events."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from mnemark.core.clock import stamp

@@ -1,10 +1,7 @@
 """OpenCode's conversations: one session in its database, all of a project's, or a file from `opencode export`."""
 
-from __future__ import annotations
-
 import json
 import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -18,8 +15,9 @@ from mnemark.hosts.opencode import HOST
 from mnemark.hosts.opencode.database import Database, databases
 from mnemark.hosts.opencode.messages import created_at, events_of, is_finished, position_of, rewinding, trigger_of
 from mnemark.journal.corrections import READER_VERSION, correct_events
+from mnemark.journal.cursor import Facts
 from mnemark.journal.events import Event, Kind
-from mnemark.journal.ingest import Ingested, store_events, unstored_events
+from mnemark.journal.ingest import Ingested, has_passed, store_events, unstored_events
 from mnemark.journal.storage import Journal
 
 _MOST_RESERVED = 32_000  # for the model's answer
@@ -29,6 +27,16 @@ _MESSAGES = (
     "SELECT time_created, id, data FROM message WHERE session_id=? AND (time_created, id) > (?, ?) "
     f"ORDER BY time_created, id LIMIT {_BATCH}"
 )
+
+
+@dataclass
+class _Cursor:
+    """A message's place is [time created, id]."""
+
+    settled: list[Any]  # the last message that cannot change any more
+    seen: list[Any]  # the last that was looked at
+    reader: int  # the version that read it
+    repeat: list[Any] | None = None  # how far a later version has read it again
 
 
 def transcripts() -> list[str]:
@@ -42,11 +50,11 @@ def transcripts() -> list[str]:
     return found
 
 
-def facts_of(path: str) -> dict[str, Any]:
+def facts_of(path: str) -> Facts:
     database_path, session = os.path.split(path)
     with Database(database_path) as database:
         rows = database.rows("SELECT directory, parent_id FROM session WHERE id=?", session)
-    return {"session": session, "cwd": rows[0][0], "subagent": bool(rows[0][1])} if rows else {}
+    return Facts(session, rows[0][0], subagent=bool(rows[0][1])) if rows else Facts()
 
 
 def ingest(
@@ -69,10 +77,10 @@ def ingest(
 def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
     """The path is DATABASE/SESSION."""
     path = os.path.abspath(path)
-    session, cursor = os.path.basename(path), journal.transcripts.cursor(path) or _new_cursor()
+    session, cursor = os.path.basename(path), _cursor(journal, path)
     with Database(os.path.dirname(path)) as database:
-        events = _undone(journal, database, session, *cursor["seen"])
-        for batch in _batches(database, session, cursor["settled"], deadline):
+        events = _undone(journal, database, session, *cursor.seen)
+        for batch in _batches(database, session, cursor.settled, deadline):
             events += batch.events
     return unstored_events(journal, session, events)
 
@@ -93,50 +101,44 @@ def _read_session(
     deadline: float | None,
     skip_existing: bool,
 ) -> None:
-    """`settled` is the last message that cannot change any more; `seen` the last that was looked at."""
-    result.session, path, journal = session, os.path.join(database.path, session), journal
-    cursor = journal.transcripts.cursor(path) or _new_cursor()
+    result.session, path = session, os.path.join(database.path, session)
+    cursor = _cursor(journal, path)
     if skip_existing:
         query = "SELECT time_created, id FROM message WHERE session_id=? ORDER BY time_created DESC, id DESC LIMIT 1"
-        if not cursor["seen"][0] and (last := database.rows(query, session)):
-            journal.transcripts.save_cursor(
-                path, HOST, session, {**cursor, "settled": last[0], "seen": last[0]}, 0, False
-            )
+        if not cursor.seen[0] and (last := database.rows(query, session)):
+            cursor.settled = cursor.seen = last[0]
+            journal.transcripts.save_cursor(path, HOST, session, vars(cursor), 0, unfinished=False)
         return
-    result.added += store_events(journal, HOST, session, _undone(journal, database, session, *cursor["seen"]))
-    for batch in _batches(database, session, cursor["settled"], deadline):
-        skipped = sum(place > cursor["seen"] for place in batch.unreadable)
-        cursor.update(settled=batch.settled or cursor["settled"], seen=max(cursor["seen"], batch.last))
+    result.added += store_events(journal, HOST, session, _undone(journal, database, session, *cursor.seen))
+    for batch in _batches(database, session, cursor.settled, deadline):
+        skipped = sum(place > cursor.seen for place in batch.unreadable)
+        cursor.settled, cursor.seen = batch.settled or cursor.settled, max(cursor.seen, batch.last)
         with journal.transaction():
             # Only a live session is known to be on the branch that is checked out now.
             branch = journal.store.checkout.branch() if deadline is not None and batch.events else ""
             result.added += store_events(journal, HOST, session, batch.events, branch)
-            journal.transcripts.save_cursor(path, HOST, session, cursor, skipped, unfinished=batch.has_more)
+            journal.transcripts.save_cursor(path, HOST, session, vars(cursor), skipped, unfinished=batch.has_more)
         result.skipped += skipped
         result.complete = not batch.has_more
-    if cursor.get("reader", 0) < READER_VERSION and result.complete and not _has_passed(deadline):
+    if cursor.reader < READER_VERSION and result.complete and not has_passed(deadline):
         result.added += _read_again(journal, database, session, cursor, deadline)
 
 
-def _read_again(
-    journal: Journal, database: Database, session: str, cursor: dict[str, Any], deadline: float | None
-) -> int:
-    """Correct what an earlier version stored. `repeat` is how far that has got."""
+def _read_again(journal: Journal, database: Database, session: str, cursor: _Cursor, deadline: float | None) -> int:
+    """Correct what an earlier version stored."""
     added = 0
     first = journal.revisions.first_position_read(session)
-    start = cursor.get("repeat") or (cursor["seen"] if first is None else [created_at(first), ""])
+    start = cursor.repeat or (cursor.seen if first is None else [created_at(first), ""])
     for batch in _batches(database, session, start, deadline):
-        cursor.update({"repeat": batch.last} if batch.has_more else {"repeat": None, "reader": READER_VERSION})
+        cursor.repeat, cursor.reader = (batch.last, cursor.reader) if batch.has_more else (None, READER_VERSION)
         with journal.transaction():
             added += correct_events(journal, session, batch.events, batch.positions)
-            journal.transcripts.amend_cursor(os.path.join(database.path, session), cursor)
+            journal.transcripts.amend_cursor(os.path.join(database.path, session), vars(cursor))
     return added
 
 
 @dataclass
 class _Batch:
-    """A message's place is [time created, id]."""
-
     last: list[Any]
     has_more: bool
     settled: list[Any] | None = None
@@ -165,16 +167,14 @@ def _batches(database: Database, session: str, after: list[Any], deadline: float
             except _MALFORMED:
                 batch.unreadable.append(after)
         yield batch
-        if not batch.has_more or _has_passed(deadline):
+        if not batch.has_more or has_passed(deadline):
             return
 
 
-def _new_cursor() -> dict[str, Any]:
-    return {"settled": [0, ""], "seen": [0, ""], "reader": READER_VERSION}
-
-
-def _has_passed(deadline: float | None) -> bool:
-    return deadline is not None and time.monotonic() >= deadline
+def _cursor(journal: Journal, path: str) -> _Cursor:
+    if not (stored := journal.transcripts.cursor(path)):
+        return _Cursor([0, ""], [0, ""], READER_VERSION)
+    return _Cursor(stored["settled"], stored["seen"], stored.get("reader", 0), stored.get("repeat"))
 
 
 def _undone(journal: Journal, database: Database, session: str, created: int, last_seen: str) -> list[Event]:
