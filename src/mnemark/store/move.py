@@ -71,10 +71,8 @@ def move(home: Home, folder: StrPath, wait: float = WAIT_SECONDS) -> dict[str, A
 def settle(place: Path) -> None:
     """Undo or finish the move recorded in `place`, unless it is still running. Never raises: it is tried again."""
     try:
-        with _lock(place):
+        with suppress(Timeout), _lock(place):
             _settle(place)
-    except Timeout:
-        pass
     except (OSError, MnemarkError) as error:
         faults.record(Home(place), "move", "move-unsettled", f"A move could not be tidied up in {place}: {error}")
 

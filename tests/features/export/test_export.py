@@ -128,6 +128,18 @@ def test_what_was_purged_stays_purged_on_both_sides(filled, project, home):
     assert b"RabbitMQ" not in stored_bytes(home / "fresh")
 
 
+def test_markers_that_share_a_salt_all_arrive_once(filled, project, home):
+    with Memory.open(project) as memory:
+        memory.workspace.purge_markers().add("session", "first", "second")
+    run("export", home / "out")
+    for _ in range(2):
+        import_export(Home(home / "fresh"), home / "out")
+    with Memory.open(project, home=home / "fresh") as memory:
+        markers = memory.workspace.purge_markers()
+        assert markers.covers("session", "first") and markers.covers("session", "second")
+        assert len(markers.exported()) == 2
+
+
 def test_damaged_records_cost_only_themselves(filled, project, home):
     run("export", home / "out")
     (journal,) = (home / "out").rglob("journal.jsonl")

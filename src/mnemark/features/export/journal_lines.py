@@ -9,7 +9,7 @@ from typing import Any
 from mnemark.core import clock
 from mnemark.journal.cleaning import clean_value
 from mnemark.journal.events import SPOKEN, Event, EventData, Kind
-from mnemark.journal.storage import Session
+from mnemark.journal.storage import Journal, Session
 from mnemark.journal.transcripts import Transcript
 from mnemark.session.workspace import Workspace
 from mnemark.task.fold import fold
@@ -39,14 +39,14 @@ _NEEDED = {
 _BATCH = 2000
 
 
-def exported_sessions(workspace: Workspace) -> list[Session]:
+def exported_sessions(journal: Journal) -> list[Session]:
     """Oldest first, without those of a folder that has since been excluded."""
-    sessions = sorted(workspace.journal.sessions(), key=lambda session: session.number)
-    return [session for session in sessions if not (session.root and workspace.config.excludes(session.root))]
+    sessions = sorted(journal.sessions(), key=lambda session: session.number)
+    return [session for session in sessions if not (session.root and journal.store.config.excludes(session.root))]
 
 
-def records_of(workspace: Workspace, sessions: list[Session]) -> Iterator[Record]:
-    journal, wanted = workspace.journal, {session.id for session in sessions}
+def records_of(journal: Journal, sessions: list[Session]) -> Iterator[Record]:
+    wanted = {session.id for session in sessions}
 
     def record(shape: str, *values: object) -> Record:
         return {"record": shape, **dict(zip(_SHAPES[shape], values, strict=True))}

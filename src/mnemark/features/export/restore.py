@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter, defaultdict
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -45,7 +45,7 @@ def import_export(home: Home, path: str | os.PathLike[str], *, dry_run: bool = F
         purged = PurgeMarkers(state)
         restore = _Restore(home, source, Projects(state), purged, dry_run)
         data = source.read(layout.MANIFEST, SETTINGS_BYTES)
-        layout.check_manifest(data, os.path.join(source.path, layout.MANIFEST))
+        layout.check_manifest(data, str(source.path / layout.MANIFEST))
         restore.everything()
         # The markers come last: a note that was written after a purge must arrive as it is.
         markers = restore.markers(layout.decoded(data, layout.MANIFEST))
@@ -70,7 +70,7 @@ class _Restore:
     def report(self) -> dict[str, Any]:
         return {
             "format": "mnemark",
-            "source": self._source.path,
+            "source": str(self._source.path),
             "dry_run": self._dry_run,
             "projects": self._restored,
             "imported": {kind: count for (kind, is_new), count in self._counts.items() if is_new},
@@ -90,15 +90,13 @@ class _Restore:
                 self._notes(workspace, Layer(LayerName.GLOBAL, str(self._home.global_notes)), layout.GLOBAL_FOLDER)
 
     def markers(self, manifest: dict[str, Any]) -> list[Marker]:
-        try:
+        with suppress(TypeError, ValueError):
             found = [
                 (str(kind), str(initial), int(length), bytes.fromhex(salt), bytes.fromhex(digest))
                 for kind, initial, length, salt, digest in manifest.get("purged", ())
             ]
             if all(len(initial) == 1 and length > 0 and len(salt) == 16 for _, initial, length, salt, _ in found):
                 return found
-        except (TypeError, ValueError):
-            pass
         self._skip(layout.MANIFEST, "its purge markers are not of the documented form")
         return []
 

@@ -6,25 +6,27 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.limits import TRANSCRIPT_LINE_BYTES
+from mnemark.core.paths import StrPath
 from mnemark.features.export.layout import MANIFEST
 
 
 class ExportSource:
     """`names` are its regular files, from its root and with forward slashes. Links are never followed."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = os.path.abspath(os.path.expanduser(path))
+    def __init__(self, path: StrPath) -> None:
+        self.path = Path(os.path.abspath(os.path.expanduser(path)))
         self._archive: zipfile.ZipFile | None = None
         self._root = ""
-        if os.path.basename(self.path) == MANIFEST:
-            self.path = os.path.dirname(self.path)
-        if not os.path.exists(self.path):
+        if self.path.name == MANIFEST:
+            self.path = self.path.parent
+        if not self.path.exists():
             raise NotFound(f"There is no {self.path}. Give what `mnemark export` wrote.")
-        self.names = sorted(self._in_zip() if os.path.isfile(self.path) else self._in_folder())
+        self.names = sorted(self._in_zip() if self.path.is_file() else self._in_folder())
         if MANIFEST not in self.names:
             self.close()
             raise Refused("not-an-export", f"{self.path} has no {MANIFEST}. Give what `mnemark export` wrote.")
@@ -48,11 +50,11 @@ class ExportSource:
     def modified(self, name: str) -> float:
         if self._archive:
             return time.mktime((*self._archive.getinfo(self._root + name).date_time, 0, 0, -1))
-        return os.path.getmtime(os.path.join(self.path, name))
+        return (self.path / name).stat().st_mtime
 
     @contextmanager
     def _open(self, name: str) -> Iterator[IO[bytes]]:
-        path = os.path.join(self.path, name)
+        path = self.path / name
         try:
             with self._archive.open(self._root + name) if self._archive else open(path, "rb") as file:
                 yield file
@@ -60,13 +62,13 @@ class ExportSource:
             raise Refused("export-damaged", f"{path} cannot be read ({error}). Export again.") from None
 
     def _in_folder(self) -> Iterator[str]:
-        if not os.path.isfile(os.path.join(self.path, MANIFEST)):
+        if not (self.path / MANIFEST).is_file():
             return
         for folder, folders, names in os.walk(self.path):
             folders[:] = [name for name in folders if not name.startswith(".")]
-            for path in (os.path.join(folder, name) for name in names):
-                if os.path.isfile(path) and not os.path.islink(path):
-                    yield os.path.relpath(path, self.path).replace(os.sep, "/")
+            for path in (Path(folder, name) for name in names):
+                if path.is_file() and not path.is_symlink():
+                    yield path.relative_to(self.path).as_posix()
 
     def _in_zip(self) -> list[str]:
         try:

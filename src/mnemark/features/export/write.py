@@ -122,7 +122,7 @@ class Export:
 
     def _write_history(self, workspace: Workspace, folder: Path) -> None:
         catch_up(workspace)
-        sessions = journal_lines.exported_sessions(workspace)
+        sessions = journal_lines.exported_sessions(workspace.journal)
         if not sessions:
             return
         tasks = [{"session": s.as_dict(), **current_task(workspace.journal, s).as_dict()} for s in sessions]
@@ -130,7 +130,7 @@ class Export:
         self._report["sessions"] += len(sessions)
         if self._with_journal:
             with (folder / journal_lines.JOURNAL_FILE).open("w", encoding="utf-8", newline="\n") as file:
-                for record in journal_lines.records_of(workspace, sessions):
+                for record in journal_lines.records_of(workspace.journal, sessions):
                     file.write(storable(json.dumps(self._masked(record), ensure_ascii=False)) + "\n")
                     self._report["events"] += record["record"] == "event"
 

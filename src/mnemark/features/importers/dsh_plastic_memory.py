@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +41,9 @@ def _is_layer(path: Path) -> bool:
 def _origin_of(layer: Path) -> Origin:
     if layer.name == "global":
         return EVERYWHERE
-    try:
+    with suppress(OSError, Refused):
         if path := reading.text_in(layer / _MARKER).strip():
             return Origin(path=path)
-    except (OSError, Refused):
-        pass
     return Origin(name=match[1] if (match := _LAYER.fullmatch(layer.name)) else layer.name)
 
 

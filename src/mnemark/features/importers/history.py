@@ -4,7 +4,8 @@ from mnemark.core.clock import stamp
 from mnemark.core.paths import slug
 from mnemark.features.importers.model import Record, digest, document
 from mnemark.journal.events import Event, EventData, Kind
-from mnemark.session.workspace import Workspace
+from mnemark.journal.storage import Journal
+from mnemark.store.config import Config
 
 _USERS_WORDS = (Kind.USER, Kind.REQUEST, Kind.RULE)
 _UPDATES = (Kind.RULE, Kind.REQUEST, Kind.PLAN, Kind.STEP, Kind.CHECKPOINT, Kind.CLOSED)
@@ -21,13 +22,13 @@ def holds_users_words(record: Record) -> bool:
     return any(event.kind in _USERS_WORDS for event in record.events)
 
 
-def store_events(workspace: Workspace, record: Record, source_format: str) -> int:
+def store_events(journal: Journal, record: Record, source_format: str) -> int:
     """Returns how many were new. A key follows from the event, so a changed record adds only what changed."""
-    journal, session_id = workspace.journal, session_of(record)
-    events = [event for event in record.events if not _touches_excluded(workspace, event)]
+    store, session_id = journal.store, session_of(record)
+    events = [event for event in record.events if not _touches_excluded(store.config, event)]
     if journal.purged.covers("session", session_id):
         return 0
-    if workspace.caller.is_agent:
+    if store.caller.is_agent:
         # An agent could have written the source, so it cannot vouch for the user's words in it.
         events = [_hearsay(event) if event.kind in _USERS_WORDS else event for event in events]
     for event in events:
@@ -37,7 +38,7 @@ def store_events(workspace: Workspace, record: Record, source_format: str) -> in
             event.data.source = f"{source_format}:{record.key}"
         elif event.kind in _UPDATES:
             event.data.by = "user" if event.kind in _USERS_WORDS else "agent"
-    session = journal.ensure_session(session_id, record.host or source_format, workspace.root)
+    session = journal.ensure_session(session_id, record.host or source_format, store.root)
     added = journal.append(session, events)
     if not record.is_task and holds_users_words(record):
         # Prompts with no replies would look like a task that is still open.
@@ -51,7 +52,7 @@ def _hearsay(event: Event) -> Event:
     return document(f"Imported as the user's ({event.kind}), unconfirmed", event.text, event.at)
 
 
-def _touches_excluded(workspace: Workspace, event: Event) -> bool:
+def _touches_excluded(config: Config, event: Event) -> bool:
     path = event.data.path or event.data.input or ""
     is_path = path.startswith("/") and "\0" not in path
-    return bool(is_path and workspace.config.projects.exclude and workspace.config.excludes(path))
+    return bool(is_path and config.projects.exclude and config.excludes(path))

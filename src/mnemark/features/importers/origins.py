@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -56,14 +57,12 @@ def _fits(whole: str, slug: str) -> bool:
 
 
 def _working_folder(transcript: Path) -> str:
-    try:
+    with suppress(OSError):
         if transcript.is_file():
             with transcript.open(encoding="utf-8", errors="replace") as file:
                 for _ in range(_FIRST_LINES):
                     if folder := as_text(as_mapping(file.readline(_LINE_BYTES)).get("cwd")):
                         return folder.replace("\0", "")
-    except OSError:
-        pass
     return ""
 
 

@@ -2,9 +2,14 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
-IMPORTED, ALREADY_THERE, SKIPPED = "imported", "already_there", "skipped"
+
+class Outcome(StrEnum):
+    IMPORTED = "imported"
+    ALREADY_THERE = "already_there"
+    SKIPPED = "skipped"
 
 
 @dataclass
@@ -13,7 +18,7 @@ class Entry:
 
     store: str
     record: str
-    outcome: str
+    outcome: Outcome
     reason: str = ""
     project: str = ""
     into: str = ""
@@ -33,10 +38,10 @@ class Report:
     unlinked: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
 
-    def having(self, outcome: str) -> list[Entry]:
+    def having(self, outcome: Outcome) -> list[Entry]:
         return [entry for entry in self.records if entry.outcome == outcome]
 
     def as_dict(self) -> dict[str, Any]:
         counts = Counter(entry.outcome for entry in self.records)
-        totals = {outcome: counts[outcome] for outcome in (IMPORTED, ALREADY_THERE, SKIPPED)}
+        totals = {outcome.value: counts[outcome] for outcome in Outcome}
         return {"total": len(self.records), **totals, **asdict(self)}

@@ -16,7 +16,7 @@ from mnemark.features.importers.history import holds_users_words, session_of, st
 from mnemark.features.importers.ledger import GLOBAL_SCOPE, Imported, Known, Ledger
 from mnemark.features.importers.model import Draft, Origin, Reading, Record, digest, document
 from mnemark.features.importers.reading import as_text, labelled, moment
-from mnemark.features.importers.report import ALREADY_THERE, IMPORTED, SKIPPED, Entry, Report
+from mnemark.features.importers.report import Entry, Outcome, Report
 from mnemark.features.importers.routing import Destination, Router
 from mnemark.notes.model import LayerName, Note
 from mnemark.notes.writer import NoteWriter
@@ -57,7 +57,10 @@ class _Run:
 
     def write(self, reading: Reading) -> None:
         clean = self.drafter.clean
-        jobs = [_Job(r, Entry(clean(str(r.store)), clean(r.key), IMPORTED, clean(r.remark))) for r in reading.records]
+        jobs = [
+            _Job(r, Entry(clean(str(r.store)), clean(r.key), Outcome.IMPORTED, clean(r.remark)))
+            for r in reading.records
+        ]
         self.report.records = [job.entry for job in jobs]
         self.report.advice += reading.advice
         routed = self._routed([job for job in jobs if not self._is_left_out(job)])
@@ -68,7 +71,7 @@ class _Run:
             for job in own:
                 self._look_up(job, destination, everywhere if job.record.origin.is_global else known)
         for destination, own in routed.items():
-            self._write_project(destination, [job for job in own if job.entry.outcome == IMPORTED])
+            self._write_project(destination, [job for job in own if job.entry.outcome is Outcome.IMPORTED])
         self._advise(jobs)
 
     def _is_left_out(self, job: _Job) -> bool:
@@ -87,7 +90,7 @@ class _Run:
 
     def _skip(self, job: _Job, reason: str) -> None:
         entry = job.entry
-        entry.outcome, entry.reason, entry.into, entry.session = SKIPPED, self.drafter.clean(reason), "", ""
+        entry.outcome, entry.reason, entry.into, entry.session = Outcome.SKIPPED, self.drafter.clean(reason), "", ""
 
     def _routed(self, jobs: list[_Job]) -> dict[Destination, list[_Job]]:
         router = Router(self.workspace, self.ledger, self.report.advice, dry_run=self.report.dry_run)
@@ -129,7 +132,7 @@ class _Run:
             entry.into = "archive" if _is_retired(record.note) else "note"
         entry.session = session_of(record) if record.events else ""
         if found:
-            entry.outcome = ALREADY_THERE
+            entry.outcome = Outcome.ALREADY_THERE
         else:
             known.versions[job.version] = Imported(job.note_id)
 
@@ -162,19 +165,19 @@ class _Run:
                         checksums[job.version] = self._write_note(writer, job, draft)
                     except Refused as error:
                         self._skip(job, str(error).rstrip("."))
-        jobs = [job for job in jobs if job.entry.outcome != SKIPPED]
+        jobs = [job for job in jobs if job.entry.outcome is not Outcome.SKIPPED]
         for job in (job for job in jobs if job.record.events):
             if self.purged.covers("session", job.entry.session) and not job.record.note:
                 self._skip(job, "its session was purged")
             job.entry.redacted |= any(find_secrets(event.readable) for event in job.record.events)
         if dry_run:
             return
-        jobs = [job for job in jobs if job.entry.outcome != SKIPPED]
+        jobs = [job for job in jobs if job.entry.outcome is not Outcome.SKIPPED]
         if with_events := [job for job in jobs if job.record.events]:
             with workspace.journal.transaction():
                 for job in with_events:
-                    if not store_events(workspace, job.record, self.report.format) and not job.record.note:
-                        job.entry.outcome = ALREADY_THERE
+                    if not store_events(workspace.journal, job.record, self.report.format) and not job.record.note:
+                        job.entry.outcome = Outcome.ALREADY_THERE
         self.ledger.add([(j.scope, j.version, j.lineage, j.note_id, checksums.get(j.version, "")) for j in jobs])
 
     def _write_note(self, writer: NoteWriter, job: _Job, draft: Draft) -> str:
@@ -190,7 +193,7 @@ class _Run:
                 )
             entry.reason = entry.reason or "it replaces the version imported before"
         elif present:
-            entry.outcome, entry.note = ALREADY_THERE, present.name
+            entry.outcome, entry.note = Outcome.ALREADY_THERE, present.name
             return ""
         draft.retired = draft.retired or ("forgotten" if _is_retired(draft) else "")
         layer = catalog.layer(LayerName.GLOBAL if _is_global(job.record) and not self.is_agent else LayerName.PROJECT)
@@ -229,7 +232,7 @@ class _Run:
 
     def _advise(self, jobs: list[_Job]) -> None:
         workspace, advice = self.workspace, self.report.advice
-        records = [job.record for job in jobs if job.entry.outcome == IMPORTED]
+        records = [job.record for job in jobs if job.entry.outcome is Outcome.IMPORTED]
         if self.is_agent and any(map(_needs_user, records)):
             advice.append(
                 "An agent ran this import, so global notes are only candidates and nothing counts as the user's own "

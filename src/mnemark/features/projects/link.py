@@ -1,6 +1,7 @@
 """Overruling which project a folder belongs to."""
 
 import os
+from pathlib import Path
 
 from mnemark.core.errors import Refused
 from mnemark.core.files import write_atomically
@@ -11,9 +12,9 @@ from mnemark.store.project_store import ProjectStore
 
 def pin(folder: str) -> str:
     """Make `folder` a project of its own. Returns the path of the file that says so."""
-    if os.path.exists(os.path.join(folder, ".git")):
+    if Path(folder, ".git").exists():
         raise Refused("own-project", "A repository is a project of its own already. Run this in a folder inside it.")
-    path = os.path.abspath(os.path.join(folder, PIN_FILE))
+    path = os.path.abspath(Path(folder, PIN_FILE))
     write_atomically(path, "This folder is a project of its own for mnemark. Delete this file to undo that.\n")
     return path
 
@@ -22,6 +23,6 @@ def link(store: ProjectStore, name: str | None) -> Project:
     """Give this checkout to the project called `name`, or with None to a new one."""
     store.caller.require_user("relink a project")
     projects = store.projects
-    target = projects.find(name) if name else projects.mint(os.path.basename(store.checkout.main))
+    target = projects.find(name) if name else projects.mint(Path(store.checkout.main).name)
     projects.link(store.checkout, target)
     return target

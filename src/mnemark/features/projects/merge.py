@@ -45,7 +45,7 @@ def merge(source: Workspace, target: Workspace) -> dict[str, int]:
     source.close()
     # Everything is in the target now. A second copy would outlive a purge.
     discard(source.journal_path)
-    files.remove(os.path.join(source.notes_folder, INDEX_FILE))
+    files.remove(source.notes_folder / INDEX_FILE)
     for folder, _, _ in os.walk(source.notes_folder, topdown=False):
         if not os.listdir(folder):
             os.rmdir(folder)

@@ -2,9 +2,8 @@
 
 import difflib
 import json
-import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +34,21 @@ class Change:
 
 
 @dataclass
+class WiringRecord:
+    format: int = 1
+    hosts: dict[str, dict[str, Any]] = field(default_factory=dict)  # the options that each was wired with
+    files: dict[str, dict[str, Any]] = field(default_factory=dict)  # each edit's memo, by `host:kind of edit:path`
+    folders: list[str] = field(default_factory=list)  # those that setup made
+
+    def edited(self, wiring: Wiring) -> tuple[Path, ...]:
+        keys = (key.split(":", 2) for key in self.files)
+        return tuple(Path(path) for host, _, path in keys if host == wiring.name)
+
+
+@dataclass
 class Plan:
+    record: WiringRecord
     changes: list[Change] = field(default_factory=list)
-    record: dict[str, Any] = field(default_factory=dict)
 
 
 class Installer:
@@ -47,20 +58,19 @@ class Installer:
         self._home = home
         self._record_path = home.state / "wiring.json"
 
-    def record(self) -> dict[str, Any]:
-        """{"hosts": {name: the options it was wired with}, "files": {path: memo}, "folders": [made by us]}"""
-        blank: dict[str, Any] = {"format": 1, "hosts": {}, "files": {}, "folders": []}
+    def record(self) -> WiringRecord:
         try:
-            return blank | dict(json.loads(self._record_path.read_bytes()))
+            stored = dict(json.loads(self._record_path.read_bytes()))
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            return blank  # entries are also known by their content, so uninstall still works
+            return WiringRecord()  # entries are also known by their content, so uninstall still works
+        return WiringRecord(**{each.name: stored[each.name] for each in fields(WiringRecord) if each.name in stored})
 
     def plan_setup(self, wirings: Iterable[Wiring], launcher: Launcher, readers: Collection[str] = ()) -> Plan:
         """The hosts named in `readers` are wired read-only, whatever `launcher` says."""
         plan = Plan(record=self.record())
         for wiring in wirings:
             own = replace(launcher, read_only=True) if wiring.name in readers else launcher
-            plan.record["hosts"][wiring.name] = {"read_only": own.read_only, **own.options}
+            plan.record.hosts[wiring.name] = {"read_only": own.read_only, **own.options}
             for edit in _edits(wiring, own, plan):
                 self._plan(plan, wiring, edit, undo=False)
         return plan
@@ -78,14 +88,14 @@ class Installer:
     def plan_uninstall(self, wirings: Iterable[Wiring], launcher: Launcher) -> Plan:
         plan = Plan(record=self.record())
         for wiring in wirings:
-            plan.record["hosts"].pop(wiring.name, None)
+            plan.record.hosts.pop(wiring.name, None)
             for edit in reversed(_edits(wiring, launcher, plan)):
                 self._plan(plan, wiring, edit, undo=True)
         return plan
 
     def in_utf16(self, wiring: Wiring) -> list[Path]:
         """The host's edited files that are in UTF-16, as Windows PowerShell saves them. Hosts read UTF-8."""
-        paths = dict.fromkeys(_edited(wiring, self.record()))
+        paths = dict.fromkeys(self.record().edited(wiring))
         return [path for path in paths if files.encoding_of(_bytes_of(path) or b"").lower().startswith("utf-16")]
 
     def carry_out(self, plan: Plan) -> None:
@@ -94,22 +104,22 @@ class Installer:
             if _bytes_of(change.path) != first.before:
                 raise Refused("changed-meanwhile", f"{change.path} has just changed. Nothing was written; try again.")
         missing = {str(p) for change in plan.changes if change.after for p in change.path.parents if not p.exists()}
-        made = sorted(missing.union(plan.record["folders"]), reverse=True)
+        made = sorted(missing.union(plan.record.folders), reverse=True)
         # The record goes first on setup and last on uninstall, so a run cut short can always be undone.
-        self._save({**plan.record, "files": self.record()["files"] | plan.record["files"], "folders": made})
+        self._save(replace(plan.record, files=self.record().files | plan.record.files, folders=made))
         for change in plan.changes:
             if change.after is None:
                 files.remove(change.path)
             else:
                 files.write_atomically(change.path, change.after)
-        for folder in made:
-            if os.path.isdir(folder) and not os.listdir(folder):
-                os.rmdir(folder)
-        self._save({**plan.record, "folders": [folder for folder in made if os.path.isdir(folder)]})
+        for folder in map(Path, made):
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
+        self._save(replace(plan.record, folders=[folder for folder in made if Path(folder).is_dir()]))
 
-    def _save(self, record: dict[str, Any]) -> None:
+    def _save(self, record: WiringRecord) -> None:
         self._home.ensure(self._home.state)
-        files.write_atomically(self._record_path, json.dumps(record, indent=1))
+        files.write_atomically(self._record_path, json.dumps(asdict(record), indent=1))
 
     def _plan(self, plan: Plan, wiring: Wiring, edit: Edit, *, undo: bool) -> None:
         earlier = [change.after for change in plan.changes if change.path == edit.path]
@@ -120,7 +130,7 @@ class Installer:
         except UnicodeDecodeError as error:
             raise unparseable(edit.path, error) from None
         text = raw and raw.replace("\r\n", "\n")
-        memos, key = plan.record["files"], f"{wiring.name}:{type(edit).__name__}:{edit.path}"
+        memos, key = plan.record.files, f"{wiring.name}:{type(edit).__name__}:{edit.path}"
         if undo:
             memo = memos.pop(key, {})
             result = None if text is None else edit.undo(text, memo)
@@ -137,12 +147,7 @@ class Installer:
 
 
 def _edits(wiring: Wiring, launcher: Launcher, plan: Plan) -> list[Edit]:
-    return list(wiring.edits(replace(launcher, edited=_edited(wiring, plan.record))))
-
-
-def _edited(wiring: Wiring, record: dict[str, Any]) -> tuple[Path, ...]:
-    keys = (key.split(":", 2) for key in record["files"])
-    return tuple(Path(path) for host, _, path in keys if host == wiring.name)
+    return list(wiring.edits(replace(launcher, edited=plan.record.edited(wiring))))
 
 
 def _with_line_ends_of(raw: str, text: str) -> str:

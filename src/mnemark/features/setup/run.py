@@ -21,7 +21,7 @@ class Setup:
         readers: list[str] = []
         if not named:
             self.skipped = installer.refusals([wiring for wiring in wirings if not wiring.has_transcripts], launcher)
-            readers = [name for name, options in installer.record()["hosts"].items() if options.get("read_only")]
+            readers = [name for name, options in installer.record().hosts.items() if options.get("read_only")]
         self.wirings = [wiring for wiring in wirings if wiring.name not in self.skipped]
         self.plan = installer.plan_setup(self.wirings, launcher, readers)
         self.recorded_hosts = [

@@ -57,7 +57,7 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
 
 
 def _host(home: Home, installer: Installer, wiring: Wiring, config: Config, wired_home: str) -> dict[str, Any]:
-    launcher = Launcher.here(config, wired_home, **installer.record()["hosts"].get(wiring.name, {}))
+    launcher = Launcher.here(config, wired_home, **installer.record().hosts.get(wiring.name, {}))
     wired, problems = False, []
     try:
         if wired := bool(installer.plan_uninstall([wiring], launcher).changes):

@@ -13,7 +13,7 @@ from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.records import as_data
 from mnemark.features.export import layout
 from mnemark.journal.events import Event, EventData, Kind
-from mnemark.journal.storage import Session
+from mnemark.journal.storage import Journal, Session
 from mnemark.render.block import Block
 from mnemark.render.handoff import add_handoff
 from mnemark.session.catch_up import catch_up
@@ -46,7 +46,7 @@ def exchange(workspace: Workspace, folder: str, remote: Mapping[str, bytes], sen
     places: dict[str, tuple[str, dict[str, Any]]] = {}
     for place, data in remote.items():
         try:
-            carried = _checked(workspace, place, data)
+            carried = _checked(journal, place, data)
         except Refused as error:
             result.held.append({"path": place, "where": "remote", "reason": str(error)})
             continue
@@ -54,16 +54,16 @@ def exchange(workspace: Workspace, folder: str, remote: Mapping[str, bytes], sen
         _reconcile(workspace, place, carried, result)
     recent = journal.sessions(_oldest_kept())
     for session in recent:
-        if session.id not in places and _revision_held(workspace, session):
-            _close(workspace, session, _ENDED)
+        if session.id not in places and _revision_held(journal, session):
+            _close(journal, session, _ENDED)
     if send:
         for session in recent:
             catch_up(workspace, session.id)
-        for session, task in resuming.unfinished(workspace.journal):
-            if not _revision_held(workspace, session):
+        for session, task in resuming.unfinished(journal):
+            if not _revision_held(journal, session):
                 new_place = f"{folder}/{TASKS}{sha256(session.id.encode()).hexdigest()[:20]}.json"
                 place, earlier = places.get(session.id, (new_place, {}))
-                _send(place, _packed(workspace, session, task), earlier, result)
+                _send(place, _packed(journal, session, task), earlier, result)
     return result
 
 
@@ -81,37 +81,37 @@ def _send(place: str, packed: dict[str, Any], earlier: dict[str, Any], result: O
 def _reconcile(workspace: Workspace, place: str, carried: dict[str, Any], result: Outcome) -> None:
     journal = workspace.journal
     session = journal.session(carried["session"])
-    is_purged = journal.purged.covers("session", carried["session"]) or _holds_purged(workspace, carried)
+    is_purged = journal.purged.covers("session", carried["session"]) or _holds_purged(journal, carried)
     if is_purged or carried["updated"] < _oldest_kept():
         result.there[place] = None
-    elif session and session.last_seq and not _revision_held(workspace, session):  # it was begun here
+    elif session and session.last_seq and not _revision_held(journal, session):  # it was begun here
         catch_up(workspace, session.id)
-        task = current_task(workspace.journal, session)
-        if carried["closed"] and carried["revision"] == _packed(workspace, session, task)["revision"]:
-            _close(workspace, session, carried["closed"])
+        task = current_task(journal, session)
+        if carried["closed"] and carried["revision"] == _packed(journal, session, task)["revision"]:
+            _close(journal, session, carried["closed"])
         if carried["closed"] or not task.is_unfinished:
             result.there[place] = None
     elif carried["closed"]:
         if session:
-            _close(workspace, session, carried["closed"])
+            _close(journal, session, carried["closed"])
     elif (
         not session
-        or _revision_held(workspace, session) != carried["revision"]
-        or current_task(workspace.journal, session).closed == _ENDED  # it was only missing for a while
+        or _revision_held(journal, session) != carried["revision"]
+        or current_task(journal, session).closed == _ENDED  # it was only missing for a while
     ):
-        _receive(workspace, carried)
+        _receive(journal, carried)
         result.received += 1
-    elif closed := current_task(workspace.journal, session).closed:
+    elif closed := current_task(journal, session).closed:
         # Its own machine closes it too, unless work has gone on there.
         result.there[place] = layout.encoded({**carried, "closed": closed, "task": {}, "plan": ""})
 
 
-def _holds_purged(workspace: Workspace, carried: dict[str, Any]) -> bool:
+def _holds_purged(journal: Journal, carried: dict[str, Any]) -> bool:
     text = json.dumps([carried["task"], carried["plan"]], ensure_ascii=False)
-    return workspace.journal.purged.scrub(text) != text
+    return journal.purged.scrub(text) != text
 
 
-def _packed(workspace: Workspace, session: Session, task: Task) -> dict[str, Any]:
+def _packed(journal: Journal, session: Session, task: Task) -> dict[str, Any]:
     state = {name: value for name, value in as_data(task).items() if name not in _LOCAL}
     # An event's number means nothing in another journal. Negative ones keep their order and name no event.
     numbered = list(_numbered(state))
@@ -121,7 +121,7 @@ def _packed(workspace: Workspace, session: Session, task: Task) -> dict[str, Any
     for name in _ORDERED:
         state[name] = list(state[name].items())
     is_following_plan = any(step.source is StepSource.APPROVED for step in task.open_steps)
-    plan = workspace.journal.history.event(task.approved_plans[-1].seq) if is_following_plan else None
+    plan = journal.history.event(task.approved_plans[-1].seq) if is_following_plan else None
     return {
         "format": _FORMAT,
         "session": session.id,
@@ -145,7 +145,7 @@ def _state(carried: dict[str, Any]) -> dict[str, Any]:
     return state | {name: dict(state.get(name, ())) for name in _ORDERED}
 
 
-def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
+def _checked(journal: Journal, place: str, data: bytes) -> dict[str, Any]:
     """Once stored, a malformed task would spoil every start of a session. So it is tried out first."""
     carried = layout.decoded(data, place)
     try:
@@ -153,7 +153,7 @@ def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
         is_sound = is_sound and carried["session"] and carried["updated"] == clock.normalised(carried["updated"])
         clock.seconds_of(carried["updated"])
         task = carried_task(_state(carried))
-        add_handoff(Block(), workspace, task, None)
+        add_handoff(Block(), journal.store, task, None)
         task.as_dict()
         fold(task, [Event(Kind.USER, "Go on with the next step."), Event(Kind.AGENT, "Done.", EventData(final=True))])
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
@@ -163,8 +163,8 @@ def _checked(workspace: Workspace, place: str, data: bytes) -> dict[str, Any]:
     return carried
 
 
-def _receive(workspace: Workspace, carried: dict[str, Any]) -> None:
-    journal, task = workspace.journal, carried_task(_state(carried))
+def _receive(journal: Journal, carried: dict[str, Any]) -> None:
+    journal, task = journal, carried_task(_state(carried))
     with journal.transaction():
         session = journal.ensure_session(carried["session"], carried["host"])
         journal.describe_session(session, branch=carried["branch"], head=carried["head"])
@@ -176,15 +176,15 @@ def _receive(workspace: Workspace, carried: dict[str, Any]) -> None:
         journal.record(session, Event(Kind.CARRIED, task.title, facts, at=carried["updated"]))
 
 
-def _revision_held(workspace: Workspace, session: Session) -> str:
+def _revision_held(journal: Journal, session: Session) -> str:
     """The revision last received of a task from another machine; empty for one that is worked on here."""
-    last = workspace.journal.history.latest(session.id, Kind.CARRIED, Kind.USER)
+    last = journal.history.latest(session.id, Kind.CARRIED, Kind.USER)
     return str(last.data.revision) if last else ""
 
 
-def _close(workspace: Workspace, session: Session, why: str) -> None:
-    if current_task(workspace.journal, session).is_unfinished:
-        workspace.journal.record(session, Event(Kind.CLOSED, why, EventData(by="user")))
+def _close(journal: Journal, session: Session, why: str) -> None:
+    if current_task(journal, session).is_unfinished:
+        journal.record(session, Event(Kind.CLOSED, why, EventData(by="user")))
 
 
 def _oldest_kept() -> str:

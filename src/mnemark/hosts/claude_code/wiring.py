@@ -85,7 +85,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
 WIRING = Wiring(
     HOST,
     "Claude Code",
-    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("claude")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("claude")),
     edits=_edits,
     advice="Start a new session to pick up the change.",
     events=("SessionStart", "UserPromptSubmit", "Stop"),

@@ -1,12 +1,13 @@
 """What `mnemark setup codex` changes."""
 
-import os
 import re
 import shutil
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomlkit
 
 from mnemark.core import files
 from mnemark.core.limits import SETTINGS_BYTES
@@ -52,8 +53,6 @@ def _edits(launcher: Launcher) -> list[Edit]:
     command, *arguments = launcher.server(HOST)
 
     def add_server(config: Any) -> None:
-        import tomlkit
-
         if "mcp_servers" not in config:
             config["mcp_servers"] = tomlkit.table(is_super_table=True)
         # Without `omit_tools_from`, the model is not shown the tools until it looks for them.
@@ -135,7 +134,7 @@ def _problems() -> list[str]:
 WIRING = Wiring(
     HOST,
     "Codex",
-    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("codex")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("codex")),
     edits=_edits,
     advice=_TRUST,
     events=("SessionStart", "UserPromptSubmit", "Stop"),

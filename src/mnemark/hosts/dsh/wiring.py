@@ -1,6 +1,5 @@
 """What `mnemark setup dsh` changes."""
 
-import os
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -42,7 +41,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
 WIRING = Wiring(
     HOST,
     "DeepSeek Harness",
-    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("dsh")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("dsh")),
     edits=_edits,
     advice=(
         "Restart dsh to pick up the change. At a compaction, rollover replaces the model's summary with mnemark's "

@@ -40,7 +40,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
 WIRING = Wiring(
     HOST,
     "Gemini CLI",
-    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("gemini")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("gemini")),
     edits=_edits,
     advice="Start a new session, in a folder that Gemini CLI trusts, to pick up the change.",
     events=("BeforeAgent", "AfterAgent"),

@@ -1,7 +1,6 @@
 """What `mnemark setup opencode` changes."""
 
 import json
-import os
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -34,7 +33,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
 WIRING = Wiring(
     HOST,
     "OpenCode",
-    is_present=lambda: os.path.isdir(config_folder()) or bool(shutil.which("opencode")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("opencode")),
     edits=_edits,
     advice="Restart OpenCode to pick up the change.",
     events=("SessionStart", "UserPromptSubmit", "Stop"),

@@ -10,6 +10,7 @@ from mnemark.hosts.rules_file.rows import Row
 from mnemark.hosts.settings.edits import server_entry, settings_in
 from mnemark.hosts.settings.marked_block import MarkedBlock
 from mnemark.hosts.settings.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings.yaml_server import YamlServer
 from mnemark.render.protocol import protocol
 from mnemark.store.checkout import Checkout
 
@@ -50,8 +51,6 @@ def _server(row: Row, launcher: Launcher) -> Edit:
     path = _folder(row) / row.servers
     if path.suffix != ".yaml":
         return server_entry(path, row.servers_key, entry)
-    from mnemark.hosts.settings.yaml_server import YamlServer
-
     return YamlServer(path, row.servers_key, entry)
 
 

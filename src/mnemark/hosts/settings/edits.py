@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
 from mnemark.core import files
 from mnemark.core.errors import Refused
 from mnemark.core.limits import SETTINGS_BYTES
@@ -90,9 +93,6 @@ class TomlEdit:
         return None if memo.get("created") and not result.strip() else result.rstrip("\n") + ending
 
     def _changed(self, text: str, change: Callable[[Any], object]) -> str:
-        import tomlkit
-        from tomlkit.exceptions import TOMLKitError
-
         try:
             document = tomlkit.parse(text)
             change(document)

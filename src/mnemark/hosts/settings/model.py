@@ -54,12 +54,11 @@ class Launcher:
 def _script(name: str) -> str:
     name = f"{name}.exe" if os.name == "nt" else name
     folders = (
-        os.path.dirname(sys.executable),
-        sysconfig.get_path("scripts"),
-        os.path.dirname(os.path.abspath(sys.argv[0])),
+        Path(sys.executable).parent,
+        Path(sysconfig.get_path("scripts")),
+        Path(os.path.abspath(sys.argv[0])).parent,
     )
-    paths = [os.path.join(folder, name) for folder in folders]
-    return next((path for path in paths if os.path.isfile(path)), name)
+    return next((str(folder / name) for folder in folders if (folder / name).is_file()), name)
 
 
 class Edit(Protocol):

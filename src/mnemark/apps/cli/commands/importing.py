@@ -10,7 +10,7 @@ import click
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, json_option, open_memory
 from mnemark.features.export.restore import import_export
-from mnemark.features.importers.report import Entry, Report
+from mnemark.features.importers.report import Entry, Outcome, Report
 from mnemark.features.importers.service import FoundStore, format_named
 from mnemark.text.wording import counted
 
@@ -69,7 +69,7 @@ def _found_lines(found: "list[FoundStore]") -> Iterator[str]:
 
 
 def _report_lines(report: Report) -> Iterator[str]:
-    imported, there, skipped = map(report.having, ("imported", "already_there", "skipped"))
+    imported, there, skipped = map(report.having, Outcome)
     verb = "would be imported" if report.dry_run else "imported"
     yield (
         f"{counted(len(report.records), 'record')} in {report.path}: {len(imported):,} "

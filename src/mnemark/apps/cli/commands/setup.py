@@ -142,7 +142,7 @@ def _answers(installer: Installer, wirings: list[Wiring], given: dict[str, bool]
     offers = {offer.name: (wiring, offer) for wiring in wirings for offer in wiring.offers}
     if unknown := sorted(given.keys() - offers.keys()):
         raise click.UsageError(f"There is no offer {unknown[0]!r}. These hosts have: {', '.join(offers) or 'none'}.")
-    answers, recorded = dict(given), installer.record()["hosts"]
+    answers, recorded = dict(given), installer.record().hosts
     for name, (wiring, offer) in offers.items():
         if name in recorded.get(wiring.name, {}):
             answers.setdefault(name, recorded[wiring.name][name])
