@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from mnemark.render.work import repository_line
-from mnemark.store.checkout import Checkout, Kind
+from mnemark.store.checkout import Checkout, CheckoutKind
 from mnemark.task.command_log import CommandLog
 from mnemark.task.repository import read_repository
 from support.events import ran
@@ -35,7 +35,7 @@ def subjects(commits):
 
 
 def test_a_folder_is_no_repository(tmp_path):
-    assert read_repository(Checkout(Kind.FOLDER, str(tmp_path)), CommandLog(), "", None) is None
+    assert read_repository(Checkout(CheckoutKind.FOLDER, str(tmp_path)), CommandLog(), "", None) is None
 
 
 def test_an_empty_repository(session):

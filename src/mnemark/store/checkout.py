@@ -16,7 +16,7 @@ _OF_ANOTHER_REPOSITORY = (
 )
 
 
-class Kind(StrEnum):
+class CheckoutKind(StrEnum):
     GIT = "git"
     PIN = "pin"  # a folder that has a PIN_FILE
     FOLDER = "folder"
@@ -27,7 +27,7 @@ class Kind(StrEnum):
 class Checkout:
     """Its paths are text, since they may be another system's: a Windows folder seen from WSL, or an import's."""
 
-    kind: Kind
+    kind: CheckoutKind
     root: str  # this working tree
     git_dir: str = ""
     top: str = ""  # of the repository, which for a pin is above `root`
@@ -53,8 +53,8 @@ class Checkout:
             if not pin and os.path.exists(os.path.join(place, PIN_FILE)):
                 pin = place
             if git_dir := _git_dir(place):
-                return cls(Kind.PIN if pin and pin != place else Kind.GIT, pin or place, git_dir, place)
-        return cls(Kind.PIN, pin) if pin else cls(Kind.FOLDER, folder)
+                return cls(CheckoutKind.PIN if pin and pin != place else CheckoutKind.GIT, pin or place, git_dir, place)
+        return cls(CheckoutKind.PIN, pin) if pin else cls(CheckoutKind.FOLDER, folder)
 
     def birthmark(self) -> str:
         """Tells a repository from a later one at the same path, and follows it through a rename."""

@@ -9,7 +9,7 @@ from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.paths import canonical, comparable, is_windows_path, slug
-from mnemark.store.checkout import Checkout, Kind, ancestors
+from mnemark.store.checkout import Checkout, CheckoutKind, ancestors
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ class Projects:
     def checkout_of(self, folder: str) -> Checkout:
         """Outside git, a folder belongs to the nearest known project above it."""
         checkout = Checkout.containing(folder)
-        if checkout.kind is Kind.FOLDER:
+        if checkout.kind is CheckoutKind.FOLDER:
             too_wide = ancestors(canonical("~")) + ancestors(canonical(os.environ.get("TMPDIR") or "/tmp"))
             for place in ancestors(folder):
-                if place not in too_wide and (row := self._row(place)) and row[1] == Kind.FOLDER:
-                    return Checkout(Kind.FOLDER, place)
+                if place not in too_wide and (row := self._row(place)) and row[1] == CheckoutKind.FOLDER:
+                    return Checkout(CheckoutKind.FOLDER, place)
         return checkout
 
     def resolve(self, checkout: Checkout) -> Project:
@@ -138,7 +138,10 @@ class Projects:
         marks += [("", commit) for commit in identity.root_commits]
         self._db.executemany(
             "INSERT OR IGNORE INTO checkouts VALUES (?, '', ?, ?, '', ?, ?)",
-            [(f"{Kind.ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, Kind.ELSEWHERE, *mark) for mark in marks],
+            [
+                (f"{CheckoutKind.ELSEWHERE}:{project.id}:{''.join(mark)}", project.id, CheckoutKind.ELSEWHERE, *mark)
+                for mark in marks
+            ],
         )
 
     def mint_expected(self, identity: Identity, project_id: str = "") -> Project:
@@ -159,7 +162,7 @@ class Projects:
     def is_expected(self, project: Project) -> bool:
         """Whether it came from another machine, and has yet to have a checkout here."""
         kinds = self._db.execute("SELECT DISTINCT kind FROM checkouts WHERE project=?", (project.id,)).fetchall()
-        return kinds == [(Kind.ELSEWHERE,)]
+        return kinds == [(CheckoutKind.ELSEWHERE,)]
 
     def checkouts(self, project: Project) -> list[dict[str, str]]:
         """The project's checkouts on this machine, as `restore_checkout` takes them."""
@@ -205,7 +208,7 @@ class Projects:
         # Otherwise a project that this checkout leaves would be expected again, and draw it back.
         self._db.execute(
             "DELETE FROM checkouts WHERE kind=? AND project=(SELECT project FROM checkouts WHERE path=?)",
-            (Kind.ELSEWHERE, comparable(checkout.main)),
+            (CheckoutKind.ELSEWHERE, comparable(checkout.main)),
         )
         self._db.execute(
             "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -228,7 +231,7 @@ class Projects:
             )
         others: list[tuple[str, str, str, str, str]] = self._db.execute(
             "SELECT project, root, birthmark, remote, root_commit FROM checkouts WHERE kind != ? ORDER BY rowid DESC",
-            (Kind.ELSEWHERE,),
+            (CheckoutKind.ELSEWHERE,),
         ).fetchall()
         for project, _, old_birthmark, _, _ in others:
             if birthmark and birthmark == old_birthmark:
@@ -242,7 +245,9 @@ class Projects:
             if has_root and not os.path.isdir(root) and not (remote and old_remote):
                 return project
         here = Identity(checkout.main, (), [remote], [root_commit])
-        expected = self._db.execute("SELECT DISTINCT project FROM checkouts WHERE kind=?", (Kind.ELSEWHERE,)).fetchall()
+        expected = self._db.execute(
+            "SELECT DISTINCT project FROM checkouts WHERE kind=?", (CheckoutKind.ELSEWHERE,)
+        ).fetchall()
         for (project,) in expected:
             candidate = self.get(project)
             if self.is_expected(candidate) and here.is_same_repository(self.identity(candidate)):

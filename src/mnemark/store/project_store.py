@@ -11,7 +11,7 @@ from mnemark.core.database import LOCK_TIMEOUT, open_cache
 from mnemark.core.errors import Excluded, NotFound
 from mnemark.core.paths import StrPath, canonical, is_windows_path, is_within, relative_to
 from mnemark.store.attachments import Attachments
-from mnemark.store.checkout import Checkout, Kind
+from mnemark.store.checkout import Checkout, CheckoutKind
 from mnemark.store.config import Config
 from mnemark.store.home import Home
 from mnemark.store.project import Project, Projects
@@ -81,7 +81,7 @@ class ProjectStore:
         """Only for destroying what a project has stored. It has no checkout, so nothing is read from one."""
         store = cls(home, caller, LOCK_TIMEOUT)
         try:
-            store.project, store.checkout = store.projects.find(project), Checkout(Kind.FOLDER, "")
+            store.project, store.checkout = store.projects.find(project), Checkout(CheckoutKind.FOLDER, "")
         except BaseException:
             store.close()
             raise
@@ -95,7 +95,7 @@ class ProjectStore:
         if not served and (folders or self.config.projects.allow):
             raise Excluded(project.key)
         self.project = project
-        self.checkout = self.projects.checkout_of(served[0]) if served else Checkout(Kind.FOLDER, "")
+        self.checkout = self.projects.checkout_of(served[0]) if served else Checkout(CheckoutKind.FOLDER, "")
 
     def _enter_folder(self, folder: str, session: str, remote: str, began_in: Callable[[], str] | None) -> None:
         checkout = self.projects.checkout_of(folder)

@@ -10,7 +10,7 @@ from mnemark.core.paths import canonical
 from mnemark.features.importers.model import NOWHERE, Origin
 from mnemark.features.importers.reading import as_mapping, as_text
 from mnemark.notes.layers import claude_slug
-from mnemark.store.checkout import Checkout, Kind, ancestors
+from mnemark.store.checkout import Checkout, CheckoutKind, ancestors
 
 _FIRST_LINES = 30
 _LINE_BYTES = 1_000_000
@@ -25,7 +25,11 @@ _USUAL_PARENTS = re.compile(
 def checkout_at(folder: Path) -> Origin:
     """A store that lies at the top of a checkout is that project's. Anywhere else it may be a copy."""
     checkout = Checkout.containing(str(folder))
-    return Origin(path=str(folder)) if checkout.kind is not Kind.FOLDER and checkout.root == str(folder) else NOWHERE
+    return (
+        Origin(path=str(folder))
+        if checkout.kind is not CheckoutKind.FOLDER and checkout.root == str(folder)
+        else NOWHERE
+    )
 
 
 def of_notes_folder(store: Path) -> Origin:
