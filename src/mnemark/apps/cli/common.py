@@ -22,6 +22,10 @@ def _or_given_to_group(context: click.Context, parameter: click.Parameter, value
 
 
 json_option = click.option("--json", "as_json", is_flag=True, callback=_or_given_to_group, help="Print JSON.")
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), help="0 takes any free port. Default: 7717, or any if that is taken."
+)
+no_open_option = click.option("--no-open", is_flag=True, help="Only print the link; do not open a browser.")
 _TERMINAL_EDITORS = ("", "vi", "vim", "nvim", "nano", "pico", "micro", "hx")
 # Stored text must not be able to move the cursor or reorder what the terminal shows.
 _CONTROLS = {c: f"\\x{c:02x}" for c in (*range(9), *range(11, 32), *range(127, 160))} | {

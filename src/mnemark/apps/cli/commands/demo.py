@@ -4,12 +4,9 @@ from collections.abc import Iterator
 
 import click
 
-from mnemark.apps.cli.commands.ui import announce, no_open_option, port_option
-from mnemark.apps.cli.common import emit, examples, json_option
+from mnemark.apps.cli.common import emit, examples, json_option, no_open_option, port_option
 from mnemark.apps.demo import QUESTION, as_only_user
 from mnemark.apps.demo import demo as run_demo
-from mnemark.apps.web.server import PageServer
-from mnemark.apps.web.server_state import ServerState
 
 
 @click.command(epilog=examples("mnemark demo", "mnemark demo --ui"))
@@ -28,6 +25,11 @@ def demo(ui: bool, port: int | None, no_open: bool, as_json: bool) -> None:
 
 
 def _serve(port: int | None, no_open: bool) -> None:
+    # Not at the top: the plain demo would pay for the web server.
+    from mnemark.apps.cli.commands.ui import announce
+    from mnemark.apps.web.server import PageServer
+    from mnemark.apps.web.server_state import ServerState
+
     with run_demo(tour=True) as result:
         server = PageServer(ServerState(result.home, str(result.project), is_demo=True), port)
         announce(server, no_open)  # first, since the browser needs the real HOME

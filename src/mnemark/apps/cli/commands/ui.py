@@ -5,15 +5,10 @@ import sys
 
 import click
 
-from mnemark.apps.cli.common import examples, home, root_option
+from mnemark.apps.cli.common import examples, home, no_open_option, port_option, root_option
 from mnemark.apps.web.server import PageServer
 from mnemark.apps.web.server_state import ServerState
 from mnemark.store.home import Home
-
-port_option = click.option(
-    "--port", type=click.IntRange(0, 65535), help="0 takes any free port. Default: 7717, or any if that is taken."
-)
-no_open_option = click.option("--no-open", is_flag=True, help="Only print the link; do not open a browser.")
 
 
 @click.command(epilog=examples("mnemark ui", "mnemark ui --port 0 --no-open", "mnemark --project shop ui"))
