@@ -14,7 +14,7 @@ from mnemark.core.errors import MnemarkError
 from mnemark.features.purge.targets import purge_note, purge_text
 from mnemark.features.sync.git_remote import GitRemote
 from mnemark.features.sync.run import sync
-from mnemark.journal.events import Event, Kind
+from mnemark.journal.events import Event, EventData, Kind
 from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes
 
 KEY = "ghp_" + "a1B2" * 9
@@ -520,7 +520,9 @@ def test_a_task_file_in_format_1_is_taken_in(pair, home):
 def test_a_task_that_was_received_in_format_1_still_opens(memory):
     journal = memory.workspace.journal
     session = journal.ensure_session("from-the-laptop", "claude-code")
-    journal.record(session, Event(Kind.CARRIED, "Add night buses", released_sample("carried-format-1.json")))
+    journal.record(
+        session, Event(Kind.CARRIED, "Add night buses", EventData(**released_sample("carried-format-1.json")))
+    )
     assert_whole_from_format_1(memory, session.id)
 
 
