@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterator
 from dataclasses import fields
-from difflib import get_close_matches
 from enum import Enum
 from pathlib import Path
 
@@ -245,6 +244,8 @@ class Catalog:
         raise NotFound(f"There is no note {reference[:100]!r}. {advice}")
 
     def _names_like(self, key: str) -> list[str]:
+        from difflib import get_close_matches  # a cold hook never needs it
+
         names = dict(self._db.execute("SELECT folded_name, name FROM notes WHERE status='active' AND NOT withheld"))
         near = [*get_close_matches(key, names, cutoff=0.8), *(name for name in names if key and key in name)]
         return [names[name] for name in dict.fromkeys(near)][:3]
