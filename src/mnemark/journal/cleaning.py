@@ -6,7 +6,8 @@ from typing import Any
 from mnemark.core.limits import NESTING
 from mnemark.journal.events import CALLS, Event, EventData, Kind
 from mnemark.store.purge_markers import PurgeMarkers
-from mnemark.text.redact import redact, storable, without_private
+from mnemark.text.private import without_private
+from mnemark.text.redact import redact, storable
 
 # Failures come last, so more of the tail is kept.
 _HEAD, _TAIL = 1200, 2000

@@ -21,7 +21,8 @@ from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.recording import Recording
 from mnemark.notes.records import Version
-from mnemark.text.redact import find_secrets, redact, storable, without_private
+from mnemark.text.private import without_private
+from mnemark.text.redact import find_secrets, redact, storable
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _RESERVED_NAMES = ("memory", "readme")

@@ -6,7 +6,7 @@ from mnemark.journal.deliveries import Delivery, DeliveryKind
 from mnemark.search.relevance import weigh
 from mnemark.session.note_offers import Offer, deliver, offerable
 from mnemark.session.workspace import Workspace
-from mnemark.text.redact import PRIVATE, without_private
+from mnemark.text.private import PRIVATE, without_private
 
 _NEAR_BEST = 0.75  # beside a strong match, a weak one is mostly noise
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-PRIVATE = "[private]"
+from mnemark.text.private import without_private
 
 # (kind, words of which one must be present, pattern). Group 1, if any, is the secret. A pattern is compiled
 # only once its word is seen: compiling them all would cost a hook more than its real work. Each starts at a
@@ -196,26 +196,6 @@ def redact(text: str, *, suspects: bool = True) -> str:
             pieces += [text[done : secret.start], f"[redacted:{secret.kind}]"]
             done = secret.end
     return "".join(pieces) + text[done:] if pieces else text
-
-
-def without_private(text: str) -> str:
-    """Remove `<private>` spans. They nest, and one left open hides the rest, unless it is only named in backticks."""
-    if "<" not in text or ("rivate" not in text and "RIVATE" not in text):
-        return text
-    pieces, depth, done = [], 0, 0
-    tags = list(re.finditer(r"<(/?)private\s{0,8}>", text, re.IGNORECASE))
-    is_ever_closed = any(tag[1] for tag in tags)
-    for tag in tags:
-        if not is_ever_closed and text[tag.start() - 1 : tag.end() + 1] == f"`{tag[0]}`":
-            continue
-        if not tag[1]:
-            if not depth:
-                pieces += [text[done : tag.start()], PRIVATE]
-            depth += 1
-        elif depth:
-            depth -= 1
-            done = tag.end()
-    return "".join(pieces) + ("" if depth else text[done:])
 
 
 def storable(text: str) -> str:

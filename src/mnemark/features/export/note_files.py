@@ -18,7 +18,8 @@ from mnemark.notes.model import ARCHIVE, INDEX_FILE, Layer, Note
 from mnemark.notes.parsing import parse_note
 from mnemark.notes.writer import new_id
 from mnemark.store.purge_markers import PurgeMarkers
-from mnemark.text.redact import find_secrets, storable, without_private
+from mnemark.text.private import without_private
+from mnemark.text.redact import find_secrets, storable
 
 _NOT_NOTES = (INDEX_FILE.lower(), "readme.md")
 _DEEPEST = 8
