@@ -1,4 +1,4 @@
-"""What saving a fact does beside a similar one: confirm a restatement, flag a clash, and lose nothing."""
+"""What saving a fact does beside a similar one: flag a clash, and lose nothing."""
 
 import argparse
 import json
@@ -24,13 +24,12 @@ def score(path):
         "no_fact_lost": share(outcome != "duplicate" for outcome in clashing + distinct),
         "conflict_flagged": share(outcome == "conflict" for outcome in clashing),
         "distinct_unflagged": share(outcome == "created" for outcome in distinct),
-        "duplicate_caught": share(outcome == "duplicate" for outcome in same),
-        "duplicate_unflagged": share(outcome != "conflict" for outcome in same),
+        "restatement_unflagged": share(outcome != "conflict" for outcome in same),
     }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(DATA.glob("pairs-*.jsonl")))
+    parser.add_argument("files", nargs="*", type=Path, default=sorted(DATA.glob("*/pairs.jsonl")))
     for file in parser.parse_args().files:
-        print(json.dumps({"set": file.stem, **score(file)}), flush=True)
+        print(json.dumps({"set": file.parent.name, **score(file)}), flush=True)

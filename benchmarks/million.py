@@ -19,6 +19,8 @@ from mnemark.journal.events import Event
 from mnemark.journal.ingest import store_events
 from mnemark.search.history import update_index
 from mnemark.text import tokens
+from mnemark.text.vocabulary import STOP_WORDS
+from mnemark.text.words import words
 
 
 def sessions(chats, messages):
@@ -71,7 +73,12 @@ def measure(file, messages, questions, keep):
 
         def by_plain_query(question):
             query = "SELECT rowid, id FROM plain WHERE plain MATCH ? ORDER BY rank LIMIT 10"
-            return [name or row for row, name in plain.execute(query, (tokens.any_of(tokens.terms(question)),))]
+            return [
+                name or row
+                for row, name in plain.execute(
+                    query, (tokens.any_of(word for word in words(question) if word not in STOP_WORDS),)
+                )
+            ]
 
         def by_mnemark(question):
             return [hit.record_id or hit.event.seq for hit in memory.search(question, "history").hits]

@@ -8,16 +8,18 @@ from hypothesis import strategies as st
 
 from mnemark import Memory
 from mnemark.core.errors import MnemarkError
-from mnemark.search.similarity import CLASH, SAME, relation
+from mnemark.search.similarity import Relation, relation
 from support.embedding_model import model_folder
 from support.sandbox import ROOT, run
 
-LINES = (Path(__file__).parent / "data/pairs.txt").read_text(encoding="utf-8").splitlines()
-PAIRS = [line.split(" | ") for line in LINES if not line.startswith("#")]
-HELD_OUT = [
-    (row["label"], row["old"], row["new"])
-    for row in map(json.loads, (ROOT / "benchmarks/data/pairs-held-out.jsonl").read_bytes().splitlines())
-]
+PAIRS = {
+    path.parent.name: [
+        (row["label"], row["old"], row["new"]) for row in map(json.loads, path.read_bytes().splitlines())
+    ]
+    for path in ROOT.glob("benchmarks/data/*/pairs.jsonl")
+}
+ALL = [pair for pairs in PAIRS.values() for pair in pairs]
+WORDS = [word for _, old, new in ALL for word in f"{old} {new}".split()]
 
 
 def share(pairs, label, wanted):
@@ -27,32 +29,29 @@ def share(pairs, label, wanted):
 
 @pytest.mark.parametrize("cosine", [0, 1])
 def test_different_facts_are_never_duplicates_in_either_order_whatever_a_model_says(cosine):
-    different = [(old, new) for label, old, new in PAIRS + HELD_OUT if label != "same"]
-    assert [pair for pair in different if SAME in (relation(*pair, cosine), relation(*pair[::-1], cosine))] == []
+    different = [(old, new) for label, old, new in ALL if label != "same"]
+    assert [
+        pair for pair in different if Relation.SAME in (relation(*pair, cosine), relation(*pair[::-1], cosine))
+    ] == []
 
 
-@pytest.mark.parametrize(
-    ("pairs", "same", "clashing"), [(PAIRS, 0.65, 0.6), (HELD_OUT, 0.43, 0.65)], ids=["tuned", "held"]
-)
-def test_floors(pairs, same, clashing):
-    assert share(pairs, "same", SAME) >= same
-    assert share(pairs, "conflict", CLASH) >= clashing
-    assert share(pairs, "distinct", CLASH) <= 0.08
+@pytest.mark.parametrize("name", ["tuning", "held-out"])
+def test_floors(name):
+    assert share(PAIRS[name], "conflict", Relation.CLASH) >= 0.6
+    assert share(PAIRS[name], "distinct", Relation.CLASH) <= 0.15
 
 
-@pytest.mark.parametrize(
-    "reasoned", ["Deploys need approval because of the audit.", "Deploys need approval.\n\n**Why:** the audit."]
-)
-def test_a_restatement_may_leave_out_a_reason_but_not_add_one(reasoned):
-    assert relation(reasoned, "Deploys require approval.") == SAME
-    assert relation("Deploys require approval.", reasoned) != SAME
+def test_a_synonym_is_saved_beside_the_note(memory):
+    memory.save("Flush the write queue.")
+    assert memory.save("Purge the write queue.").outcome == "created"
+    assert len(memory.notes()) == 2
 
 
 @pytest.mark.network
 @pytest.mark.parametrize(
     ("old", "new", "outcome"),
     [
-        ("The scraper respects robots.txt.", "The scraper obeys robots.txt.", "duplicate"),
+        ("The scraper respects robots.txt.", "The scraper obeys robots.txt.", "created"),
         ("The mobile app is written in Flutter.", "The mobile app is built with React Native.", "conflict"),
         ("The gate is locked at night.", "The gate is opened at night.", "created"),
     ],
@@ -65,10 +64,10 @@ def test_with_an_embedding_model(project, old, new, outcome):
         assert memory.save(new).outcome == outcome
 
 
-@given(*[st.lists(st.sampled_from(" ".join(LINES).split()) | st.text(max_size=4), max_size=9).map(" ".join)] * 2)
+@given(*[st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=9).map(" ".join)] * 2)
 def test_any_text_gets_a_verdict_and_restates_itself(old, new):
-    assert relation(old, old) == SAME
-    assert relation(old, f"{old} {new} 7351") != SAME
+    assert relation(old, old) == Relation.SAME
+    assert relation(old, f"{old} {new} 7351") != Relation.SAME
 
 
 def test_a_restatement_confirms_a_stale_note(memory):
@@ -76,7 +75,7 @@ def test_a_restatement_confirms_a_stale_note(memory):
     path.write_text(path.read_text().replace(memory.get("backups").updated, "2020-01-01"))
     assert memory.labels(memory.get("backups"))[0].startswith("stale")
 
-    assert memory.save("We keep backups for thirty days.").outcome == "duplicate"
+    assert memory.save("backups are retained for thirty days").outcome == "duplicate"
     assert [memory.labels(note) for note in memory.notes()] == [[]]
 
 

@@ -3,6 +3,8 @@
 import re
 import zlib
 
+from mnemark.text.words import stem
+
 _MOST_COMPARED = 200_000  # lines, in one search
 _MOST_ANCHORS = 3
 _LINE_CHARACTERS = 1000
@@ -73,7 +75,7 @@ def _terms(text: str) -> set[str]:
     names = re.findall(r"[A-Za-z_]+|\d+(?:\.\d+)*", text)
     spelled = [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().strip("_") for name in names]
     parts = {part for name in spelled for part in (name, *name.split("_"))}
-    return {part.removesuffix("s") for part in parts if len(part) > 2 or part.isdecimal()} - {"the", "and", "for"}
+    return {stem(part) for part in parts if len(part) > 2 or part.isdecimal()} - {"the", "and", "for"}
 
 
 def _definition(lines: list[str], name: str) -> list[str]:

@@ -1,11 +1,10 @@
 """A sentence-embedding model on ONNX Runtime. Importing this needs the `semantic` extra."""
 
-from __future__ import annotations
-
 import json
 import os
 import platform
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -58,8 +57,8 @@ class Embedder:
             raise StoreError(_UNAVAILABLE, f"The model {name} cannot be loaded: {error}") from error
         self._inputs = {put.name for put in self._session.get_inputs()}
         # Vectors of two models do not compare, and a folder's contents can change under one name.
-        self.identity = f"{name} {os.path.basename(weights)} {os.path.getsize(weights)}"
-        self._is_e5 = "e5" in os.path.basename(name.rstrip("/\\")).lower().split("-")
+        self.identity = f"{name} {Path(weights).name} {Path(weights).stat().st_size}"
+        self._is_e5 = "e5" in Path(name).name.lower().split("-")
         # Models differ in how alike they find texts that have nothing in common: about 0 for some, 0.7 for others.
         questions, statements = _UNRELATED[::2], _UNRELATED[1::2]
         self.baseline = max(0.0, float((self.embed(questions, as_query=True) @ self.embed(statements).T).mean()))
@@ -90,16 +89,13 @@ class Embedder:
 
 
 def _pools_by_first_token(path: str) -> bool:
-    if not path:
-        return False
-    with open(path, "rb") as file:
-        return bool(json.load(file).get("pooling_mode_cls_token"))
+    return bool(path and json.loads(Path(path).read_bytes()).get("pooling_mode_cls_token"))
 
 
 def files_of(name: str) -> tuple[str, str, str]:
     """The paths of the weights, the tokenizer and, if there is one, the pooling config."""
-    folder = os.path.expanduser(name)
-    if os.path.isdir(folder) or name.startswith(("/", "~", ".")) or os.path.isabs(folder):
+    folder = Path(os.path.expanduser(name))  # Path.expanduser raises for an unknown user
+    if folder.is_dir() or name.startswith(("/", "~", ".")) or folder.is_absolute():
         sources = [_from_folder(folder)]
     else:  # once downloaded, a model is used without asking the network
         sources = [_from_hub(name, cached=True), _from_hub(name, cached=False)]
@@ -113,8 +109,8 @@ def files_of(name: str) -> tuple[str, str, str]:
     )
 
 
-def _from_folder(folder: str) -> Callable[[str], str]:
-    return lambda file: path if os.path.isfile(path := os.path.join(folder, file)) else ""
+def _from_folder(folder: Path) -> Callable[[str], str]:
+    return lambda file: str(path) if (path := folder / file).is_file() else ""
 
 
 def _from_hub(name: str, *, cached: bool) -> Callable[[str], str]:

@@ -1,7 +1,5 @@
 """Searching the journal. A message is scored with the messages around it and with its session."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterable
@@ -14,8 +12,9 @@ from mnemark.search import matching
 from mnemark.search.history_index import SESSION_SPAN, updated_index
 from mnemark.search.matching import Matches, TextTable
 from mnemark.search.options import is_semantic
-from mnemark.search.query import WORD, Term, parse
+from mnemark.search.query import Term, TermKind, parse
 from mnemark.search.results import Filters, Found, Hit, tiered
+from mnemark.search.semantic import fuse_history
 
 _SCORED_ROWS = 12_000  # the rarest terms are read in full, up to this many rows in all
 _RELATED_ROWS = 500
@@ -65,8 +64,6 @@ class _Search:
         scores = self._scores(found, places, complete, is_question=not is_key_words and not self.filters.match_all)
         codes: list[str] = []
         if is_semantic(self.journal.store.config) and not self.tools and not self.filters.match_all:
-            from mnemark.search.semantic import fuse_history
-
             scores, codes = fuse_history(self.journal, query, scores, self._passing)
         total += sum(not any(place in matches.strengths for matches in found) for place in scores)
         entries = self._entries(scores)
@@ -101,7 +98,7 @@ class _Search:
         """The matches of the rarest terms, and only the counts of the rest."""
         counted = [Matches(term, self.table.count(term.expression)) for term in terms if " " not in term.text]
         rare, frequent, room = [], [], _SCORED_ROWS
-        for matches in sorted(counted, key=lambda matches: (matches.term.kind != WORD, matches.count)):
+        for matches in sorted(counted, key=lambda matches: (matches.term.kind != TermKind.WORD, matches.count)):
             if matches.count <= room:
                 room -= matches.count
                 rare.append(self.table.look_up(matches.term) if matches.count else matches)
@@ -117,9 +114,9 @@ class _Search:
     def _among_rare(self, rare: list[Matches], frequent: list[Matches]) -> tuple[list[Matches], set[int], int]:
         """A frequent term is noted only where it meets a rare word, or enough other frequent ones."""
         found = rare + frequent
-        words = [m.term.expression for m in found if m.term.kind == WORD and m.count]
+        words = [m.term.expression for m in found if m.term.kind == TermKind.WORD and m.count]
         words = words or [matches.term.expression for matches in frequent]
-        scope = [m.term.expression for m in rare if m.term.kind == WORD and m.count]
+        scope = [m.term.expression for m in rare if m.term.kind == TermKind.WORD and m.count]
         if self.filters.match_all:
             scope = words = [" AND ".join(m.term.expression for m in found if m.term.required)]
         elif not scope or len(self._passing(matching.candidates(rare, by_related=False))) < _FINALISTS:

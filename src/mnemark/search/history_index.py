@@ -3,8 +3,6 @@
 What was said and what tools printed are indexed apart, so that a search of the one never pays for the other.
 """
 
-from __future__ import annotations
-
 import sqlite3
 from hashlib import blake2b
 

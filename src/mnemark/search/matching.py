@@ -1,40 +1,42 @@
 """Looking terms up in an FTS5 table, one at a time, so that ranking can see which text has which."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass, field
 from math import log
 
 from mnemark.core.fulltext import FullText
-from mnemark.search.query import WORD, Term, may_be_typo, misspellings
-from mnemark.text import tokens, vocabulary
+from mnemark.search.query import Term, TermKind, may_be_typo, misspellings
+from mnemark.text import tokens
+from mnemark.text.related_words import related
 
 # The codes of a search whose best result is a weaker kind of match.
 SOME_WORDS, WORD_PART, SPELLING, RELATED_WORD = "some-words", "word-part", "spelling", "related-word"
 NO_WORDS = "no-words"  # found by meaning, or as the reply to a match
 _WEAK_STRENGTH = {WORD_PART: 0.35, SPELLING: 0.6, RELATED_WORD: 0.5}
 _MOST_TYPOS = 3
+NEAREST = 8  # of the related words, those that may stand for a word on their own
 
 
+@dataclass
 class Matches:
     """The rows that have one term. A strength is about 1 for one mention in a text of average length.
 
     `weak` gives the code of each row that has only something like the term. `count` is of the whole table.
     """
 
-    __slots__ = ("count", "strengths", "term", "weak")
-
-    def __init__(self, term: Term, count: int = 0) -> None:
-        self.term = term
-        self.count = count
-        self.strengths: dict[int, float] = {}
-        self.weak: dict[int, str] = {}
+    term: Term
+    count: int = 0
+    strengths: dict[int, float] = field(default_factory=dict)
+    weak: dict[int, str] = field(default_factory=dict)
 
     def add_weak(self, rows: list[int], code: str, size: int) -> None:
         """A stand-in for the term is worth less, and less again if it is more frequent than the term."""
-        share = min(1, _rarity(len(rows), size) / _rarity(self.count, size))
+        share = self.share(len(rows), size)
         for row in rows:
             if row not in self.strengths:
                 self.strengths[row], self.weak[row] = _WEAK_STRENGTH[code] * share, code
+
+    def share(self, count: int, size: int) -> float:
+        return min(1, _rarity(count, size) / _rarity(self.count, size))
 
     def worth(self, size: int) -> float:
         """The term's weight times its rarity among `size` texts."""
@@ -79,14 +81,14 @@ class TextTable:
     def add_related(self, found: list[Matches], most_rows: int) -> None:
         """Words of like meaning, unless they are too frequent to tell texts apart."""
         for matches in found:
-            related = vocabulary.related(matches.term.text) if matches.term.is_spelled else []
-            if related and len(rows := self.rows(tokens.any_of(related), most_rows)) < most_rows:
+            nearest = related(matches.term.text)[:NEAREST] if matches.term.is_spelled else []
+            if nearest and len(rows := self.rows(tokens.any_of(nearest), most_rows)) < most_rows:
                 matches.add_weak(rows, RELATED_WORD, self.size)
 
 
 def candidates(found: list[Matches], *, by_related: bool = True) -> set[int]:
     """The rows with a word of the query, or if there are none, with a piece of one."""
-    for of_kind in ([matches for matches in found if matches.term.kind == WORD], found):
+    for of_kind in ([matches for matches in found if matches.term.kind == TermKind.WORD], found):
         if any(matches.strengths for matches in of_kind):
             return {row for m in of_kind for row in m.strengths if by_related or m.weak.get(row) != RELATED_WORD}
     return set()

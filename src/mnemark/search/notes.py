@@ -1,7 +1,5 @@
 """Searching notes."""
 
-from __future__ import annotations
-
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.search import matching
@@ -10,11 +8,16 @@ from mnemark.search.options import is_semantic
 from mnemark.search.query import Term, parse
 from mnemark.search.relevance import HEAD, specificity
 from mnemark.search.results import Filters, Found, Hit, tiered
-from mnemark.text import tokens, vocabulary
+from mnemark.search.semantic import fuse_notes
+from mnemark.text import vocabulary
+from mnemark.text.related_words import related
 
 # A word in the head outweighs any number in the body, and a whole word in the body any part of one.
 _HEAD_STRENGTH, _BODY_STRENGTH, _BY_FREQUENCY = 1.3, 0.6, 0.3
 _LEAST_WEIGHT = 0.1
+_RELATED_STRENGTH, _RELATED_IN_HEAD, _HALVING_PLACE, _EVERYDAY_SHARE = 0.7, 1.8, 30, 0.4
+_MOST_EXPANDED, _MOST_RELATED_ROWS = 16, 500
+_MOST_BY_RELATED = 3  # nearly every note has some related word, so only the best of those count as matches
 _NAMED, _WHOLE_WORDS, _ALL_WORDS = 3, 2, 1
 
 
@@ -30,10 +33,11 @@ def search_notes(catalog: Catalog, query: str, filters: Filters, limit: int) -> 
         worth = matches.worth(table.size)
         for number in matches.strengths.keys() & scores.keys():
             scores[number] += worth * matches.strengths[number]
+    only_related = scores.keys() - matching.candidates(found, by_related=False)
+    for number in sorted(only_related, key=lambda number: (-scores[number], -number))[_MOST_BY_RELATED:]:
+        del scores[number]
     codes: list[str] = []
     if is_semantic(catalog.store.config) and found and not filters.match_all:
-        from mnemark.search.semantic import fuse_notes
-
         scores, codes = fuse_notes(catalog, query, scores, set(allowed))
     tiers = {number: _ALL_WORDS if matching.codes_of(number, found) else _WHOLE_WORDS for number in complete}
     named = {note.path for note in catalog.matching(query.strip())} if query.strip() else ()
@@ -64,14 +68,27 @@ def _look_up(table: TextTable, terms: list[Term]) -> list[Matches]:
         if len(word) >= 4 and not vocabulary.is_everyday(word):
             matches.add_weak(table.rows(f'"{word}"*'), WORD_PART, table.size)
     # Someone who asks for one word that the notes have wants that word.
-    if len(terms) > 1 or not any(matches.strengths for matches in found):
+    if len(terms) > 1:
+        for matches in [matches for matches in found if matches.term.is_spelled][:_MOST_EXPANDED]:
+            _add_related(table, matches)
+    elif not any(matches.strengths for matches in found):
         table.add_related(found, table.size + 1)
-    for matches in found:
-        if RELATED_WORD in matches.weak.values():
-            for number in table.rows(f"{HEAD}: ({tokens.any_of(vocabulary.related(matches.term.text))})"):
-                if matches.weak.get(number) == RELATED_WORD:
-                    matches.strengths[number] *= _HEAD_STRENGTH / _BODY_STRENGTH
     return found
+
+
+def _add_related(table: TextTable, matches: Matches) -> None:
+    """A note that lacks the term counts by the nearest word to it that it has."""
+    best: dict[int, float] = {}
+    for place, word in enumerate(related(matches.term.text)):
+        if not (rows := table.rows(f'"{word}"', _MOST_RELATED_ROWS)) or len(rows) == _MOST_RELATED_ROWS:
+            continue
+        in_head = set(table.rows(f'{HEAD}: "{word}"'))
+        strength = _RELATED_STRENGTH / (1 + place / _HALVING_PLACE) * matches.share(len(rows), table.size)
+        strength *= _EVERYDAY_SHARE if vocabulary.is_everyday(word) else 1
+        for number in rows:
+            best[number] = max(best.get(number, 0), strength * (_RELATED_IN_HEAD if number in in_head else 1))
+    for number in best.keys() - matches.strengths.keys():
+        matches.strengths[number], matches.weak[number] = best[number], RELATED_WORD
 
 
 def _allowed(catalog: Catalog, filters: Filters) -> dict[int, str]:

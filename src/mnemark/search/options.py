@@ -1,7 +1,5 @@
 """The `search.*` settings, which MNEMARK_SEARCH_SEMANTIC and MNEMARK_SEARCH_MODEL override."""
 
-from __future__ import annotations
-
 import os
 
 from mnemark.store.config import Config

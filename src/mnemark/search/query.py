@@ -1,13 +1,12 @@
 """Reading a query or a prompt as terms to look up."""
 
-from __future__ import annotations
-
-from itertools import groupby, pairwise
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import pairwise
 
 from mnemark.text import tokens, vocabulary
+from mnemark.text.words import stem
 
-# A term is a word; two words side by side in prose, or joined as in a path; or a piece of a longer word.
-WORD, PHRASE, JOINED, PIECE = "word", "phrase", "joined", "piece"
 _EVERYDAY_WORD = 0.6
 _JOINED_WORD = 0.25  # `order-api` names one thing, and must not outweigh two other words
 _JOINED_PAIR = 0.3
@@ -18,21 +17,30 @@ _JOINERS = ("_", ".", "/", "-", "::", "#", "\\")
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-class Term:
-    """`forms` are the spellings that count as the term itself, and `weight` its share of a score.
+class TermKind(Enum):
+    WORD = auto()
+    PHRASE = auto()  # two words side by side in prose
+    JOINED = auto()  # two words joined as in a path
+    PIECE = auto()  # of a longer word
 
-    Only a WORD makes a text a match; the other kinds reorder matches. `required` terms make up "all words".
+
+@dataclass(eq=False)
+class Term:
+    """`other_forms` count as the term itself, and `weight` is its share of a score.
+
+    Only a word makes a text a match; the other kinds reorder matches. `required` terms make up "all words".
     """
 
-    __slots__ = ("forms", "is_identifier", "kind", "required", "text", "weight")
+    text: str
+    kind: TermKind
+    weight: float
+    other_forms: list[str] = field(default_factory=list)
+    required: bool = False
+    is_identifier: bool = False
 
-    def __init__(self, text: str, kind: str, weight: float, *forms: str, required: bool = False) -> None:
-        self.text = text
-        self.kind = kind
-        self.weight = weight
-        self.forms = [text, *forms]
-        self.required = required
-        self.is_identifier = False
+    @property
+    def forms(self) -> list[str]:
+        return [self.text, *self.other_forms]
 
     @property
     def expression(self) -> str:
@@ -47,22 +55,22 @@ class Term:
     def root(self) -> str:
         """How its other forms would begin; empty if that cannot be told. FTS5 knows only English endings."""
         word = self.text
-        if self.kind != WORD or len(word) < 3 or not word.isalpha() or tokens.is_running(word[0]):
+        if self.kind != TermKind.WORD or len(word) < 3 or not word.isalpha() or tokens.is_running(word[0]):
             return ""
         return word if word.isascii() else word[: max(4, len(word) - 2)]
 
     @property
     def is_spelled(self) -> bool:
         """Whether it is a word of Latin letters, which can be mistyped or cut short."""
-        return self.kind == WORD and self.text.isascii() and self.text.isalpha()
+        return self.kind == TermKind.WORD and self.text.isascii() and self.text.isalpha()
 
 
 def parse(query: str) -> list[Term]:
     """Stop words are left out unless there is nothing else."""
-    runs = _runs(query)
+    runs = tokens.split(tokens.normalised(query))
     has_content = any(run.isalnum() and run.lower() not in vocabulary.STOP_WORDS for run in runs)
     found: dict[str, Term] = {}
-    bases: set[str] = set()
+    stems: set[str] = set()
     count = 0
     for index, run in enumerate(runs):
         word = run.lower()
@@ -74,17 +82,17 @@ def parse(query: str) -> list[Term]:
             new = _unspaced_terms(run[: _MOST_WORDS - count + 1])
         elif tokens.is_running(run[0]):
             triples = tokens.stretches(run[:_MOST_WORDS], 3) or [run]
-            new = [Term(triple, WORD, 1, required=True) for triple in triples]
+            new = [Term(triple, TermKind.WORD, 1, required=True) for triple in triples]
         else:
             new = _two_words(*runs[index : index + 3]) if index + 2 < len(runs) else []
-            if not (has_content and word in vocabulary.STOP_WORDS) and bases.isdisjoint(vocabulary.base_forms(word)):
-                bases.update(vocabulary.base_forms(word))
+            if not (has_content and word in vocabulary.STOP_WORDS) and stem(word) not in stems:
+                stems.add(stem(word))
                 is_joined = any(0 < at < len(runs) - 1 and runs[at] in ("-", "_") for at in (index - 1, index + 1))
                 new += _word_terms(run, _JOINED_WORD if is_joined else 1)
         for term in new:
-            if term.text not in found or (term.kind == WORD and found[term.text].kind != WORD):
+            if term.text not in found or (term.kind == TermKind.WORD and found[term.text].kind != TermKind.WORD):
                 found[term.text] = term
-                count += term.kind == WORD
+                count += term.kind == TermKind.WORD
     return list(found.values())
 
 
@@ -98,32 +106,19 @@ def misspellings(word: str) -> list[str]:
 
 
 def may_be_typo(term: Term) -> bool:
-    known = vocabulary.is_common(term.text) or vocabulary.is_everyday(term.text)
-    return term.is_spelled and 4 <= len(term.text) <= 24 and not known
-
-
-def _runs(query: str) -> list[str]:
-    """Words, unspaced runs, and what lies between them."""
-    text = tokens.normalised(query)
-    return ["".join(run) for _, run in groupby(text, _script_of)]
-
-
-def _script_of(character: str) -> str:
-    if not character.isalnum():
-        return ""
-    return "unspaced" if tokens.is_unspaced(character) else "running" if tokens.is_running(character) else "spaced"
+    return term.is_spelled and 4 <= len(term.text) <= 24 and not vocabulary.is_ordinary(term.text)
 
 
 def _word_terms(written: str, weight: float) -> list[Term]:
     word = written.lower()[:_LONGEST_WORD]
     weight *= _EVERYDAY_WORD if vocabulary.is_everyday(word) else 1
-    term = Term(word, WORD, weight, *vocabulary.other_forms(word), required=True)
+    term = Term(word, TermKind.WORD, weight, vocabulary.other_forms(word), required=True)
     if not tokens.is_camel_case(written):
         return [term]
     pieces = [piece.lower() for piece in tokens.split_camel_case(written[:_LONGEST_WORD])]
-    term.forms.append(" ".join(pieces))
+    term.other_forms.append(" ".join(pieces))
     term.is_identifier = min(map(len, pieces)) > 2 or len(pieces) > 2  # not iOS or PRs
-    return [term, *(Term(piece, PIECE, 0.3) for piece in pieces[:6] if piece not in vocabulary.STOP_WORDS)]
+    return [term, *(Term(piece, TermKind.PIECE, 0.3) for piece in pieces[:6] if piece not in vocabulary.STOP_WORDS)]
 
 
 def _two_words(first: str, between: str, second: str) -> list[Term]:
@@ -131,19 +126,19 @@ def _two_words(first: str, between: str, second: str) -> list[Term]:
     if not second.isalnum() or tokens.is_unspaced(second[0]):
         return []
     if between in _JOINERS:
-        return [Term(f"{first} {second}", JOINED, _JOINED_PAIR, first + second)]
+        return [Term(f"{first} {second}", TermKind.JOINED, _JOINED_PAIR, [first + second])]
     if between == " " and first not in vocabulary.STOP_WORDS and second not in vocabulary.STOP_WORDS:
-        return [Term(f"{first} {second}", PHRASE, _PHRASE, first + second)]
+        return [Term(f"{first} {second}", TermKind.PHRASE, _PHRASE, [first + second])]
     return []
 
 
 def _unspaced_terms(run: str) -> list[Term]:
     """Where words end is unknown, so each pair may be one. Of a long run, "all words" asks only the characters."""
     if len(run) == 1:
-        return [Term(run, PIECE if run in vocabulary.PARTICLES else WORD, 0.5, required=True)]
+        return [Term(run, TermKind.PIECE if run in vocabulary.PARTICLES else TermKind.WORD, 0.5, required=True)]
     is_short = len(run) <= 3
     pairs = [
-        Term(a + b, WORD, 1 if vocabulary.PARTICLES.isdisjoint(a + b) else 0.4, required=is_short)
+        Term(a + b, TermKind.WORD, 1 if vocabulary.PARTICLES.isdisjoint(a + b) else 0.4, required=is_short)
         for a, b in pairwise(run)
     ]
-    return pairs + [Term(c, PIECE, 0.5, required=not is_short) for c in run if c not in vocabulary.PARTICLES]
+    return pairs + [Term(c, TermKind.PIECE, 0.5, required=not is_short) for c in run if c not in vocabulary.PARTICLES]

@@ -4,19 +4,18 @@ Each term that a note shares with the prompt is evidence: more for a name or a t
 more in the note's head than in its body, and less the more notes have it.
 """
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from math import log
 
 from mnemark.core.fulltext import FullText
 from mnemark.notes.catalog import Catalog
-from mnemark.search.query import JOINED, PHRASE, PIECE, WORD, Term, parse
+from mnemark.search.query import Term, TermKind, parse
 from mnemark.text import tokens, vocabulary
 
 HEAD = "{name description tags}"
 ENOUGH = 0.8
 _IDENTIFIER, _UNCOMMON, _COMMON, _EVERYDAY, _NUMBER = 1.5, 0.73, 0.44, 0.12, 0.3
-_TOGETHER = {JOINED: 0.5, PHRASE: 0.3}
+_TOGETHER = {TermKind.JOINED: 0.5, TermKind.PHRASE: 0.3}
 _UNSPACED_PAIR, _RUNNING_TRIPLE, _PIECE = 0.55, 0.2, 0.05
 _IN_BODY = 0.7
 _OVERLAP = 0.5  # two pairs that share a character are mostly one word
@@ -27,15 +26,13 @@ _MOST_ROWS = 1000  # a word that more notes have is no evidence
 _CONSIDERED = 12
 
 
+@dataclass
 class Evidence:
     """Why the note with this `number` matches. A `score` of ENOUGH is enough to show it."""
 
-    __slots__ = ("number", "score", "words")
-
-    def __init__(self, number: int, score: float, words: list[str]) -> None:
-        self.number = number
-        self.score = score
-        self.words = words
+    number: int
+    score: float
+    words: list[str]
 
 
 def weigh(catalog: Catalog, prompt: str, least: float = ENOUGH) -> list[Evidence]:
@@ -47,8 +44,8 @@ def weigh(catalog: Catalog, prompt: str, least: float = ENOUGH) -> list[Evidence
     if not size or not _telling(terms):
         return []
     priors = {term: prior for term in terms if (prior := specificity(term))}
-    asked = sum(prior for term, prior in priors.items() if term.kind == WORD)
-    dilution = max(1, sum(term.kind == WORD and term.weight > 0.5 for term in priors) / _USUAL_WORDS) ** 0.3
+    asked = sum(prior for term, prior in priors.items() if term.kind == TermKind.WORD)
+    dilution = max(1, sum(term.kind == TermKind.WORD and term.weight > 0.5 for term in priors) / _USUAL_WORDS) ** 0.3
     found = [lookup for term, prior in priors.items() if (lookup := _Lookup(catalog.text, term, prior, size)).rows]
     rough: dict[int, float] = {}
     for lookup in found:
@@ -59,7 +56,7 @@ def weigh(catalog: Catalog, prompt: str, least: float = ENOUGH) -> list[Evidence
         length = catalog.body_length(number)
         in_body = _IN_BODY / max(1, length / _USUAL_BODY) ** 0.3
         shared = [lookup for lookup in found if number in lookup.rows]
-        words = [lookup.term for lookup in shared if lookup.term.kind == WORD]
+        words = [lookup.term for lookup in shared if lookup.term.kind == TermKind.WORD]
         score = 0.0
         for before, lookup in zip([None, *shared], shared, strict=False):
             overlaps = (
@@ -78,13 +75,11 @@ def is_substantive(prompt: str) -> bool:
 
 
 def _telling(terms: list[Term]) -> list[Term]:
-    return [term for term in terms if term.kind == WORD and specificity(term) > _EVERYDAY]
+    return [term for term in terms if term.kind == TermKind.WORD and specificity(term) > _EVERYDAY]
 
 
 class _Lookup:
     """The notes that have a term, those that have it in the head, and what sharing it is worth."""
-
-    __slots__ = ("heads", "rows", "term", "worth")
 
     def __init__(self, text: FullText, term: Term, prior: float, size: int) -> None:
         self.term = term
@@ -104,7 +99,7 @@ def specificity(term: Term) -> float:
     word = term.text
     if term.kind in _TOGETHER:
         return _TOGETHER[term.kind] * (0.5 if all(map(vocabulary.is_everyday, word.split())) else 1)
-    if term.kind == PIECE:
+    if term.kind == TermKind.PIECE:
         return 0 if word.isascii() else _PIECE
     if term.is_identifier:
         return _IDENTIFIER

@@ -3,69 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os.path import commonprefix
 from typing import Any
 
 from mnemark.journal.events import Event
 from mnemark.notes.model import Note
 from mnemark.text.tokens import normalised
+from mnemark.text.words import stem
 
 _SNIPPET_CHARACTERS = 240
 _PLACES_OF_A_WORD, _MOST_PLACES = 8, 200
 
 
+@dataclass(kw_only=True)
 class Filters:
     """Empty means any. `since` and `until` are UTC stamps. `tools` adds commands and tool output to history."""
 
-    def __init__(
-        self,
-        *,
-        types: Sequence[str] = (),
-        layer: str = "",
-        role: str = "",
-        host: str = "",
-        session: str = "",
-        since: str = "",
-        until: str = "",
-        tools: bool = False,
-        retired: bool = False,
-        match_all: bool = False,
-    ) -> None:
-        self.types = types
-        self.layer = layer
-        self.role = role
-        self.host = host
-        self.session = session
-        self.since = since
-        self.until = until
-        self.tools = tools
-        self.retired = retired
-        self.match_all = match_all
+    types: Sequence[str] = ()
+    layer: str = ""
+    role: str = ""
+    host: str = ""
+    session: str = ""
+    since: str = ""
+    until: str = ""
+    tools: bool = False
+    retired: bool = False
+    match_all: bool = False
 
 
+@dataclass(eq=False)
 class Hit:
     """A note (`name`, `path`) or a moment of history (`session_id`, `record_id`); the other pair is None."""
 
-    def __init__(self, score: float, words: list[str], note: Note | None = None, event: Event | None = None) -> None:
-        self.score = score
-        self.note = note
-        self.event = event
+    score: float
+    words: list[str] = field(repr=False)
+    note: Note | None = None
+    event: Event | None = None
+    project: str = ""
+    labels: list[str] = field(default_factory=list)
+    neighbours: list[Event] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        note, event = self.note, self.event
         self.source = "notes" if note else "history"
         self.text = note.body if note else event.readable if event else ""
-        self._words = words
-        self.name = note.name if note else None
-        self.path = note.path if note else None
-        self.session_id = event.session if event else None
-        self.record_id = event.record_id if event else None
-        self.project = ""
-        self.labels: list[str] = []
-        self.neighbours: list[Event] = []
+        self.name, self.path = (note.name, note.path) if note else (None, None)
+        self.session_id, self.record_id = (event.session, event.record_id) if event else (None, None)
 
     @property
     def snippet(self) -> str:
         """The passage with the most words of the query; a note's description if they are only there."""
-        if self.note and not _places(self.text, self._words):
-            return snippet(self.note.description or self.text, self._words)
-        return snippet(self.text, self._words)
+        if self.note and not _places(self.text, self.words):
+            return snippet(self.note.description or self.text, self.words)
+        return snippet(self.text, self.words)
 
     def as_dict(self) -> dict[str, Any]:
         fields = {key: getattr(self, key) for key in ("source", "project", "score", "text", "snippet", "labels")}
@@ -77,13 +68,13 @@ class Hit:
         return fields
 
 
+@dataclass
 class Found:
     """`total` counts every match; `codes` say when only a weaker kind of match was found."""
 
-    def __init__(self, total: int, hits: list[Hit], codes: Sequence[str] = ()) -> None:
-        self.total = total
-        self.hits = hits
-        self.codes = list(codes)
+    total: int
+    hits: list[Hit]
+    codes: list[str] = field(default_factory=list)
 
     @classmethod
     def combined(cls, results: list[Found], limit: int) -> Found:
@@ -135,11 +126,16 @@ def _places(text: str, words: list[str]) -> list[tuple[int, str]]:
     lowered = normalised(text).lower()
     scale = len(text) / (len(lowered) or 1)  # near enough, where normalising changed the length
     for word in words:
-        stem = word if word in lowered or len(word) < 6 else word[: max(4, len(word) - 3)]
-        at = lowered.find(stem)
+        start = word if word in lowered or len(word) < 6 else _start_of(word)
+        at = lowered.find(start)
         for _ in range(_PLACES_OF_A_WORD):
             if at < 0 or len(places) >= _MOST_PLACES:
                 break
-            places.append((int(at * scale), stem))
-            at = lowered.find(stem, at + len(stem))
+            places.append((int(at * scale), start))
+            at = lowered.find(start, at + len(start))
     return sorted(places)
+
+
+def _start_of(word: str) -> str:
+    """What its other forms begin with. The stemmer knows only English endings."""
+    return commonprefix([word, stem(word)]) if word.isascii() else word[: max(4, len(word) - 3)]

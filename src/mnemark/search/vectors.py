@@ -1,7 +1,5 @@
 """The cache of vectors: one for each note and for each recent message, made as they are needed."""
 
-from __future__ import annotations
-
 import sqlite3
 import time
 from collections.abc import Callable

@@ -1,11 +1,9 @@
-"""Turning text into what FTS5 indexes, and words into expressions that cannot be a syntax error."""
-
-from __future__ import annotations
+"""The tokeniser: text into words, into what FTS5 indexes, and into expressions that cannot be a syntax error."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
-
-from mnemark.text.vocabulary import STOP_WORDS
+from itertools import groupby
 
 _UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 
@@ -24,6 +22,24 @@ def is_unspaced(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff" or "\u3040" <= character <= "\u30ff" or "\uac00" <= character <= "\ud7af"
 
 
+def split(text: str) -> list[str]:
+    """Words and what lies between them. A stretch of a script without spaces is one item."""
+    if text.isascii():
+        return re.findall(r"[A-Za-z0-9]+|[^A-Za-z0-9]+", text)
+    return ["".join(run) for _, run in groupby(text, _script_of)]
+
+
+def as_written(text: str) -> list[str]:
+    """Words and single signs. A path, a flag or a version stays whole, and a number is parted from its unit."""
+    letter = r"\w" if text.isascii() else rf"[^\W{_UNSPACED}]"
+    amount = r"\d++(?:[.:]\d+)?(?=[A-Za-z]{1,3}(?![A-Za-z0-9_/-]))"
+    return re.findall(rf"{amount}|[-./~]{{0,2}}{letter}+(?:[-./:'@]{{1,3}}{letter}+)*|\S", text)
+
+
+def _script_of(character: str) -> tuple[bool, ...]:
+    return (is_unspaced(character), is_running(character)) if character.isalnum() else ()
+
+
 def normalised(text: str) -> str:
     """Plain letters for full-width and accented ones, and a word for C++ and C#.
 
@@ -33,8 +49,6 @@ def normalised(text: str) -> str:
         text = re.sub(r"(?ai)(?<![a-z0-9_/.-])(?:c\+\+|[cf]#)", lambda name: _LANGUAGES[name[0].lower()] + " ", text)
     if text.isascii():
         return text
-    import unicodedata
-
     text, plain = unicodedata.normalize("NFKC", text), {}
     for letter in set(text):
         if "\x7f" < letter < "\u2000":
@@ -77,12 +91,6 @@ def split_camel_case(word: str) -> list[str]:
         if word[index].isupper() and (not word[index - 1].isupper() or word[index + 1 : index + 2].islower())
     ]
     return [word[start:end] for start, end in zip([0, *starts], [*starts, len(word)], strict=True)]
-
-
-def terms(text: str) -> list[str]:
-    """The distinct words of a text, without stop words unless it has no others."""
-    words = list(dict.fromkeys(re.findall(r"[^\W_]+", indexable(text).lower())))
-    return [word for word in words if word not in STOP_WORDS] or words
 
 
 def any_of(words: Iterable[str]) -> str:

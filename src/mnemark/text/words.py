@@ -1,28 +1,20 @@
-"""The words that tell what a piece of text is about."""
+"""Stems, and the words that tell what a piece of text is about."""
 
 import re
-from pathlib import Path
 
 from Stemmer import Stemmer
 
-_UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Chinese and Japanese
-# Ranges this wide take milliseconds to compile, so only text that needs them pays.
-_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"
-_TERM = rf"(?P<han>[\u3400-\u9fff]+)|[\u30a1-\u30fa\u30fc]+|[^\W_{_UNSPACED}]+"
-_ASCII_WORD = r"[a-z0-9]+"
+from mnemark.text import tokens, word_lists
+
 _ENGLISH = Stemmer("english", 0)  # its cache costs more than it saves
-_STOP_WORDS = frozenset(
-    word
-    for line in Path(__file__).with_name("stop_words.txt").read_text("utf-8").splitlines()
-    if not line.startswith("#")
-    for word in line.split()
-)
+_NO_TOPIC = word_lists.members("no_topic")
+# Ranges this wide take milliseconds to compile, so only text that needs them pays.
+_HAN_OR_WORD = r"(?P<han>[\u3400-\u9fff]+)|[\u30a1-\u30fc]+|[\uac00-\ud7af]+"
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words with no apostrophes; each Chinese or Japanese character is one."""
-    text = _folded(text)
-    return re.findall(_ASCII_WORD if text.isascii() else _WORD, text)
+    """Lower-case words with no apostrophes; each Chinese, Japanese or Korean character is one."""
+    return [word for run in _runs(text) for word in (run if tokens.is_unspaced(run[0]) else [run])]
 
 
 def stem(word: str) -> str:
@@ -33,16 +25,18 @@ def stem(word: str) -> str:
 def topic(text: str) -> set[str]:
     """Stems of the content words. Han characters count in pairs, katakana by the word, and hiragana not at all."""
     found: set[str] = set()
-    text = _folded(text)
-    for match in re.finditer(_ASCII_WORD if text.isascii() else _TERM, text):
-        term = match[0]
-        if match.lastgroup == "han":
-            pairs = (term[index : index + 2] for index in range(len(term) - 1))
-            found.update(pair for pair in pairs if _STOP_WORDS.isdisjoint((pair, *pair)))
-        elif term not in _STOP_WORDS and (len(term) > 1 or term.isdigit()):
-            found.add(stem(term))
-    return found
+    terms = []
+    for run in _runs(text):
+        if not tokens.is_unspaced(run[0]):
+            terms.append(run)
+            continue
+        for match in re.finditer(_HAN_OR_WORD, run):
+            if match["han"]:
+                found.update(pair for pair in tokens.stretches(match[0], 2) if _NO_TOPIC.isdisjoint((pair, *pair)))
+            else:
+                terms.append(match[0])
+    return found | {stem(term) for term in terms if term not in _NO_TOPIC and (len(term) > 1 or term.isdigit())}
 
 
-def _folded(text: str) -> str:
-    return text.lower().replace("'", "").replace("’", "")
+def _runs(text: str) -> list[str]:
+    return [run for run in tokens.split(text.lower().replace("'", "").replace("’", "")) if run.isalnum()]

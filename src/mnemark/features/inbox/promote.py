@@ -91,7 +91,7 @@ def promote(writer: NoteWriter, note: Note, target: str) -> Promoted:
         note = note if note.is_set("global_candidate") else writer.update(note, {"global_candidate": True})
         return Promoted("proposed", note, note.path)
     for twin in similarity.candidates(writer.catalog, note.body):
-        if twin.layer == LayerName.GLOBAL and similarity.relation(twin.body, note.body) == similarity.SAME:
+        if twin.layer == LayerName.GLOBAL and similarity.relation(twin.body, note.body) == similarity.Relation.SAME:
             writer.retire(note, "superseded", {"superseded_by": twin.id, "global_candidate": None})
             return Promoted("already", twin, twin.path)
     replaced = [old for other in note.list_of("supersedes") for old in catalog.matching(other)[:1]]

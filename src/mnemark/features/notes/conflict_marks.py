@@ -35,6 +35,6 @@ def relink(writer: NoteWriter, note: Note) -> tuple[Note, list[Note]]:
     linked = [other for target in note.list_of("conflicts_with") for other in catalog.matching(target)[:1]]
     clashes = {other.id: other for other in similarity.compare(writer.catalog, note.body, note).clashes}
     for other in [*linked, *catalog.linking("conflicts_with", note.id)]:
-        if similarity.relation(other.body, note.body) == similarity.SAME:
+        if similarity.relation(other.body, note.body) == similarity.Relation.SAME:
             unlink(writer, note, other)
     return link(writer, note, list(clashes.values())), list(clashes.values())

@@ -138,7 +138,7 @@ class Notes:
             before = note
             note = self.writer.update(note, {**changes, "updated": clock.today()}, text, expected=expected)
             self.archive_superseded(old, note, codes)
-            if similarity.relation(before.body, note.body) != similarity.SAME:
+            if similarity.relation(before.body, note.body) != similarity.Relation.SAME:
                 note, clashes = relink(self.writer, note)
         return self._receipted(Saved("updated", note, codes, clashes))
 
