@@ -60,7 +60,7 @@ def test_the_head_counts_for_more_than_the_body(memory, head):
         ("idempotnet", ["spelling"]),
         ("improter", ["spelling"]),
         ("importer giraffe", ["some-words"]),
-        ("purge", ["related-word"]),
+        ("erase", ["related-word"]),
     ],
 )
 def test_what_finds_a_note_and_the_code_that_it_gets(memory, query, codes):

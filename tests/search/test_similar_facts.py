@@ -1,5 +1,6 @@
 import json
 from datetime import date, timedelta
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,7 @@ from support.embedding_model import model_folder
 from support.sandbox import ROOT, run
 
 PAIRS = {
-    path.parent.name: [
-        (row["label"], row["old"], row["new"]) for row in map(json.loads, path.read_bytes().splitlines())
-    ]
+    path.parent.name: [itemgetter("label", "old", "new")(json.loads(line)) for line in path.read_bytes().splitlines()]
     for path in ROOT.glob("benchmarks/data/*/pairs.jsonl")
 }
 ALL = [pair for pairs in PAIRS.values() for pair in pairs]

@@ -13,16 +13,17 @@ from mnemark.text.words import stem
 
 _NAME, _NUMBER, _CLOCK = "name", "number", "clock"  # kinds of value, besides those of the lists
 _CUES = word_lists.groups("cues")
-_DENIAL, _CHANGE, _ADDITION, _MANY, _FILLER, _SCOPE, _MEANS, _ORDER = (
+_DENIAL, _CHANGE, _ADDITION, _MANY, _FILLER, _MEANS, _ORDER = (
     frozenset(word for role, *words in _CUES if role == wanted for word in words)
-    for wanted in ("denial", "change", "addition", "many", "filler", "scope", "means", "order")
+    for wanted in ("denial", "change", "addition", "many", "filler", "means", "order")
 )
 _UNITS = {word: (kind, Decimal(size)) for kind, size, *words in word_lists.groups("units") for word in words}
 _CHOICES = {stem(word): group[0] for group in word_lists.groups("choices") for word in group}
 _NO_CONTENT = vocabulary.STOP_WORDS | vocabulary.PARTICLES | _DENIAL | _CHANGE | _ADDITION | _FILLER
 _CHINESE_WORDS = {word for word in (*_NO_CONTENT, *_MANY, *_UNITS, *_CHOICES) if len(word) > 1 and not word.isascii()}
 _A_PERIOD = re.compile(r"(?:(?<=after )|(?<=for )|(?<=is ))an? (?=minute|hour|day|week|month|year)")
-_NEAREST = 3
+_TURNED_OFF = re.compile(r"(?i)\b(?:turn(?:ed)?|is|are) off\b")
+_HYPHENED_UNIT = re.compile(r"-(?=(?:second|minute|hour|day|week|month|year)\b)")
 _COPULAS = frozenset(("is", "are", "是"))
 _CLAUSE_ENDS = frozenset((",", ";", ":", "but", "because", "so"))
 
@@ -55,7 +56,8 @@ class Claim:
 
 @lru_cache(1024)
 def read(sentence: str) -> Claim:
-    plain = with_digits(_A_PERIOD.sub("1 ", tokens.normalised(sentence).replace("’", "'")))
+    plain = tokens.normalised(sentence).replace("’", "'")
+    plain = with_digits(_A_PERIOD.sub("1 ", _TURNED_OFF.sub("disabled", _HYPHENED_UNIT.sub(" ", plain))))
     written = [word for word in _joined(tokens.as_written(plain)) if word.lower() not in ("a", "an", "the")]
     words = [word.lower() for word in written]
     claim, is_denied = Claim(frozenset(words)), False
@@ -69,10 +71,9 @@ def read(sentence: str) -> Claim:
             claim.terms.append(Term(*value, is_denied, word, before))
         elif word[-1].isalnum() and word not in _NO_CONTENT and not (before[-1:].isdigit() and _is_unit(word)):
             key = min(map(stem, [word, *vocabulary.other_forms(word)]))
-            is_capitalised = index > 0 and written[index] != word
-            is_tool = before in _MEANS and word.isascii() and not vocabulary.is_ordinary(word)
-            kind = _NAME if is_capitalised or is_tool or not word.isalpha() or "`" in words[:index] else ""
-            claim.terms.append(Term(key, _CHOICES.get(stem(word), kind), is_denied, word, before))
+            is_marked = (index > 0 and written[index] != word) or "`" in words[:index]
+            kind = _CHOICES.get(stem(word), _NAME if is_marked or _is_name(word) else "")
+            claim.terms.append(Term(key, kind, is_denied, word, before))
     if claim.terms and not any(term.is_denied for term in claim.terms) and is_denied:
         # "Logging is disabled": what is denied came first.
         claim.terms = [replace(term, is_denied=True) for term in claim.terms]
@@ -81,8 +82,6 @@ def read(sentence: str) -> Claim:
 
 def contradicts(old: Claim, new: Claim, *, is_close: bool = False) -> bool:
     """`is_close` says that an embedding model finds the two alike, so they may share fewer words."""
-    if old.words & _SCOPE - new.words and new.words & _SCOPE - old.words:
-        return False
     if _denies(old, new) or _denies(new, old) or _is_reversed(old, new):
         return True
     if new.words & _ADDITION or (old.words & new.words & _MANY and not _amounts(old) and not new.words & _CHANGE):
@@ -92,21 +91,15 @@ def contradicts(old: Claim, new: Claim, *, is_close: bool = False) -> bool:
 
 def _denies(claim: Claim, other: Claim) -> bool:
     """Whether `other` affirms what `claim` denies, of the same subject."""
-    denied = [term for term in claim.terms if term.is_denied]
-    affirmed = {term.key for term in other.terms if not term.is_denied}
-    flipped = [term for term in denied if term.key in affirmed]
-    ours, theirs = _own(claim, other), _own(other, claim)
-    if not flipped or (ours and theirs and claim.terms[0] in ours and not claim.words & _CHANGE):
+    denied = {term.key for term in claim.terms if term.is_denied}
+    if not denied or not denied <= {term.key for term in other.terms if not term.is_denied}:
         return False
-    if len(flipped) == len(denied):
-        return True
-    # One more word is a rewording, unless the other has its own: "may edit records", "may not delete records".
-    unmatched = [term for term in denied if term not in flipped]
-    return _weight(unmatched) <= 1 < _weight(flipped) and not unmatched[0].kind and not theirs
+    has_other_subject = claim.terms[0] in _own(claim, other) and _own(other, claim)
+    return not has_other_subject or bool(claim.words & _CHANGE)
 
 
 def _is_reversed(old: Claim, new: Claim) -> bool:
-    """ "From a to b" and "from b to a"."""
+    """Whether one says "from a to b" and the other "from b to a"."""
     ours, theirs = ({(term.lead, term.key) for term in claim.terms if term.lead in _ORDER} for claim in (old, new))
     return old.words == new.words and bool(ours) and ours.isdisjoint(theirs)
 
@@ -119,22 +112,33 @@ def _has_other_value(old: Claim, new: Claim, is_close: bool) -> bool:
     kinds = {term.kind for term in was} & {term.kind for term in now} - {""}
     rest_was, rest_now = ([term for term in own if term.kind not in kinds] for own in (was, now))
     fewer, more = sorted((_weight(rest_was), _weight(rest_now)))
-    has_other_subject = all(
-        claim.terms[0] in own and claim.terms[0].lead not in _MEANS for claim, own in ((old, was), (new, now))
-    )
+    has_other_subject = _opens(old, was) and _opens(new, now)
     if new.words & _CHANGE:
-        return fewer <= shared and not (has_other_subject and fewer) if kinds else more <= min(shared, 2)
+        if kinds:
+            return fewer <= min(shared, 2) and not (has_other_subject and fewer)
+        return not has_other_subject and fewer <= shared and more <= 2
     if not kinds:
         return more <= 1 and _is_predicate(old, was) and _is_predicate(new, now)
-    if has_other_subject and (not fewer or old.terms[0].kind):
-        return False
+    if has_other_subject:
+        return not more and _is_role(old) and _is_role(new)
     if not fewer:
-        return (not _narrows(old, rest_was, new) and not _narrows(new, rest_now, old)) or more <= 1
-    # Two facts tend to be worded alike, and differ in one place. A correction is worded afresh.
-    is_parallel = _place(old, rest_was[0], new) == _place(new, rest_now[0], old)
-    if is_parallel and not is_close and not _are_related(rest_was[0], rest_now[0]):
+        return True
+    if _narrows(old, rest_was, new) and _narrows(new, rest_now, old):
         return False
-    return fewer <= shared and not (_narrows(old, rest_was, new) and _narrows(new, rest_now, old))
+    # Two facts tend to be worded alike and to differ in one place. A correction is worded afresh.
+    is_parallel = _place(old, rest_was[0], new) == _place(new, rest_now[0], old)
+    if is_parallel and not is_close:
+        return shared >= 3 * fewer
+    return fewer <= shared
+
+
+def _opens(claim: Claim, own: list[Term]) -> bool:
+    return claim.terms[0] in own and claim.terms[0].lead not in _MEANS
+
+
+def _is_role(claim: Claim) -> bool:
+    """Whether it is like "Ana is the release manager"."""
+    return len(claim.terms) > 2 and claim.terms[1].lead in _COPULAS and not claim.terms[1].word.endswith("ed")
 
 
 def _is_predicate(claim: Claim, own: list[Term]) -> bool:
@@ -154,10 +158,6 @@ def _place(claim: Claim, term: Term, other: Claim) -> int:
     return sum(earlier.key in other.keys for earlier in claim.terms[: claim.terms.index(term)])
 
 
-def _are_related(first: Term, second: Term) -> bool:
-    return second.key in map(stem, related(first.word)[:_NEAREST])
-
-
 def _own(claim: Claim, other: Claim) -> list[Term]:
     """What only `claim` affirms. Denials add up: no deploys on Fridays, and none on Sundays."""
     return [term for term in claim.terms if term.key not in other.keys and not term.is_denied]
@@ -169,6 +169,11 @@ def _weight(terms: list[Term]) -> float:
 
 def _amounts(claim: Claim) -> bool:
     return any(term.key[0].isdigit() for term in claim.terms)
+
+
+def _is_name(word: str) -> bool:
+    """Whether it is no English word that the lists know."""
+    return word.isascii() and not vocabulary.is_ordinary(word) and not related(word)
 
 
 def _is_unit(word: str) -> bool:

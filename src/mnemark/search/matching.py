@@ -11,9 +11,9 @@ from mnemark.text.related_words import related
 # The codes of a search whose best result is a weaker kind of match.
 SOME_WORDS, WORD_PART, SPELLING, RELATED_WORD = "some-words", "word-part", "spelling", "related-word"
 NO_WORDS = "no-words"  # found by meaning, or as the reply to a match
-_WEAK_STRENGTH = {WORD_PART: 0.35, SPELLING: 0.6, RELATED_WORD: 0.5}
+_WEAK_STRENGTH = {WORD_PART: 0.35, SPELLING: 0.6, RELATED_WORD: 0.65}
 _MOST_TYPOS = 3
-NEAREST = 8  # of the related words, those that may stand for a word on their own
+_NEAREST = 8  # of the related words, those that may stand for a word on their own
 
 
 @dataclass
@@ -81,7 +81,7 @@ class TextTable:
     def add_related(self, found: list[Matches], most_rows: int) -> None:
         """Words of like meaning, unless they are too frequent to tell texts apart."""
         for matches in found:
-            nearest = related(matches.term.text)[:NEAREST] if matches.term.is_spelled else []
+            nearest = related(matches.term.text)[:_NEAREST] if matches.term.is_spelled else []
             if nearest and len(rows := self.rows(tokens.any_of(nearest), most_rows)) < most_rows:
                 matches.add_weak(rows, RELATED_WORD, self.size)
 

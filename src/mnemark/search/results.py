@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Any
 
 from mnemark.journal.events import Event
 from mnemark.notes.model import Note
 from mnemark.text.tokens import normalised
-from mnemark.text.words import stem
+from mnemark.text.words import shared_start, stem
 
 _SNIPPET_CHARACTERS = 240
 _PLACES_OF_A_WORD, _MOST_PLACES = 8, 200
@@ -48,8 +47,10 @@ class Hit:
         note, event = self.note, self.event
         self.source = "notes" if note else "history"
         self.text = note.body if note else event.readable if event else ""
-        self.name, self.path = (note.name, note.path) if note else (None, None)
-        self.session_id, self.record_id = (event.session, event.record_id) if event else (None, None)
+        self.name = note.name if note else None
+        self.path = note.path if note else None
+        self.session_id = event.session if event else None
+        self.record_id = event.record_id if event else None
 
     @property
     def snippet(self) -> str:
@@ -138,4 +139,4 @@ def _places(text: str, words: list[str]) -> list[tuple[int, str]]:
 
 def _start_of(word: str) -> str:
     """What its other forms begin with. The stemmer knows only English endings."""
-    return commonprefix([word, stem(word)]) if word.isascii() else word[: max(4, len(word) - 3)]
+    return shared_start(word, stem(word)) if word.isascii() else word[: max(4, len(word) - 3)]

@@ -69,7 +69,7 @@ def candidates(catalog: Catalog, text: str) -> list[Note]:
 
 
 def relation(old: str, new: str, cosine: float = 0) -> Relation:
-    """`cosine` is an embedding model's. It never makes a duplicate: such models barely see a changed name or a "not"."""
+    """`cosine` never makes a duplicate: embedding models barely see a changed name or a "not"."""
     if is_same(old, new):
         return Relation.SAME
     earlier, later = _claims(old), _claims(new)

@@ -1,16 +1,15 @@
 """Whether two texts say the same words. Similar is not the same: no synonym, other order or extra word passes."""
 
 import re
-from os.path import commonprefix
 
 from mnemark.text import tokens, word_lists
 from mnemark.text.numbers import with_digits
-from mnemark.text.words import stem
+from mnemark.text.words import shared_start, stem
 
 _CODE = r'(```.*?```|`[^`\n]+`|"[^"\n]+")'
 _PLAIN_WORD = r"(?![KMG]b$)[^\W_](?:[^\W_]|['-])*"  # Mb is bits, and MB bytes
 _UNITS = {spelling: group[2] for group in word_lists.groups("units") for spelling in group[2:]}
-# What is left of two forms of a word after the start that they share: stop(ped), mak(e) and mak(ing), tr(y) and tr(ies).
+# What is left of two forms of a word after the start that they share: stop(ped), mak(ing), tr(y), tr(ies).
 _INFLECTION = r"e?[sd]?|.?ed|.?ing|ng|y|i?e[sd]"
 
 
@@ -40,6 +39,6 @@ def _is_one_word(first: str, second: str) -> bool:
     if first == second:
         return True
     # A stem alone would also join "import" and "important".
-    shared = len(commonprefix([first, second]))
+    shared = len(shared_start(first, second))
     is_inflected = all(word.isalpha() and re.fullmatch(_INFLECTION, word[shared:]) for word in (first, second))
     return is_inflected and stem(first) == stem(second)

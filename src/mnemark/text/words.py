@@ -22,6 +22,11 @@ def stem(word: str) -> str:
     return str(_ENGLISH.stemWord(word))
 
 
+def shared_start(first: str, second: str) -> str:
+    length = next((n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), len(second))
+    return first[:length]
+
+
 def topic(text: str) -> set[str]:
     """Stems of the content words. Han characters count in pairs, katakana by the word, and hiragana not at all."""
     found: set[str] = set()
