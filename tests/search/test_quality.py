@@ -23,6 +23,10 @@ def test_note_search_and_recall():
     assert figures["prompt_precision"] >= 0.88
 
 
+def test_note_search_in_other_words():
+    assert benchmark("notes", ROOT / "benchmarks/data/held-out")["search_top3"] >= 0.72
+
+
 def test_history_search():
     figures = benchmark("history", "--cold-runs", "0")
     assert figures["R@1"] >= 0.5

@@ -1,5 +1,6 @@
 import pytest
 
+from mnemark.text import related_words
 from mnemark.text.words import stem, topic, words
 
 
@@ -27,3 +28,11 @@ def test_forms_of_a_word_share_a_stem():
 )
 def test_a_topic_holds_only_content_words(text, expected):
     assert topic(text) == expected
+
+
+def test_the_table_of_related_words_is_in_the_stemmers_order():
+    stems = [stem(word) for word in related_words.WORDS.read_text().splitlines()[1:]]
+    assert stems == sorted(set(stems))
+    assert related_words.TABLE.stat().st_size == 2 * related_words.EACH * len(stems)
+    assert "dog" in related_words.related("puppies")
+    assert related_words.related("zzzz") == []

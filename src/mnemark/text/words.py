@@ -13,8 +13,8 @@ _HAN_OR_WORD = r"(?P<han>[\u3400-\u9fff]+)|[\u30a1-\u30fc]+|[\uac00-\ud7af]+"
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words with no apostrophes; each Chinese, Japanese or Korean character is one."""
-    return [word for run in _runs(text) for word in (run if tokens.is_unspaced(run[0]) else [run])]
+    """Lower-case words with no apostrophes; each Chinese or Japanese character is one."""
+    return [word for run in _runs(text) for word in (run if "\u3040" <= run[0] <= "\u9fff" else [run])]
 
 
 def stem(word: str) -> str:
