@@ -79,6 +79,8 @@ def test_notes_and_history_are_found_by_meaning(meaning, chat):
     chat.exchange("my laptop battery drains overnight", "The sleep setting is wrong.")
     meaning.ingest(chat.path)
     found = meaning.search("where do we go for dinner", source="notes")
+    assert (found.hits[0].name, found.codes) == ("lunch", ["related-word", "some-words"])
+    found = meaning.search("ramen", source="notes")
     assert (found.hits[0].name, found.codes) == ("lunch", ["no-words"])
     assert meaning.search("computer loses charge", source="history").hits[0].text.startswith("my laptop")
     assert not any(hit.event.role == "user" for hit in meaning.search("computer loses charge", role="agent").hits)

@@ -47,20 +47,13 @@ def test_a_synonym_is_saved_beside_the_note(memory):
 
 
 @pytest.mark.network
-@pytest.mark.parametrize(
-    ("old", "new", "outcome"),
-    [
-        ("The scraper respects robots.txt.", "The scraper obeys robots.txt.", "created"),
-        ("The mobile app is written in Flutter.", "The mobile app is built with React Native.", "conflict"),
-        ("The gate is locked at night.", "The gate is opened at night.", "created"),
-    ],
-)
-def test_with_an_embedding_model(project, old, new, outcome):
+def test_an_embedding_model_names_a_paraphrase_as_a_neighbour(project):
     run("config", "set", "search.semantic", "true")
     run("config", "set", "search.model", model_folder())
     with Memory.open(project) as memory:
-        memory.save(old)
-        assert memory.save(new).outcome == outcome
+        memory.save("The scraper respects robots.txt.", "scraper")
+        saved = memory.save("Our crawler obeys robots.txt.")
+    assert (saved.outcome, [note.name for note in saved.neighbours]) == ("created", ["scraper"])
 
 
 @given(*[st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=9).map(" ".join)] * 2)

@@ -80,13 +80,12 @@ def read(sentence: str) -> Claim:
     return claim
 
 
-def contradicts(old: Claim, new: Claim, *, is_close: bool = False) -> bool:
-    """`is_close` says that an embedding model finds the two alike, so they may share fewer words."""
+def contradicts(old: Claim, new: Claim) -> bool:
     if _denies(old, new) or _denies(new, old) or _is_reversed(old, new):
         return True
     if new.words & _ADDITION or (old.words & new.words & _MANY and not _amounts(old) and not new.words & _CHANGE):
         return False
-    return _has_other_value(old, new, is_close)
+    return _has_other_value(old, new)
 
 
 def _denies(claim: Claim, other: Claim) -> bool:
@@ -104,7 +103,7 @@ def _is_reversed(old: Claim, new: Claim) -> bool:
     return old.words == new.words and bool(ours) and ours.isdisjoint(theirs)
 
 
-def _has_other_value(old: Claim, new: Claim, is_close: bool) -> bool:
+def _has_other_value(old: Claim, new: Claim) -> bool:
     was, now = _own(old, new), _own(new, old)
     shared = _weight([term for term in old.terms if term.key in new.keys])
     if not was or not now or not shared:
@@ -127,7 +126,7 @@ def _has_other_value(old: Claim, new: Claim, is_close: bool) -> bool:
         return False
     # Two facts tend to be worded alike and to differ in one place. A correction is worded afresh.
     is_parallel = _place(old, rest_was[0], new) == _place(new, rest_now[0], old)
-    if is_parallel and not is_close:
+    if is_parallel:
         return shared >= 3 * fewer
     return fewer <= shared
 

@@ -21,7 +21,6 @@ _MOST_CANDIDATES = 20
 _MOST_CLASHES = 3
 _MOST_NEIGHBOURS = 5
 _NEAR_OVERLAP, _NEAR_COSINE = 0.4, 0.55
-_CLOSE = 0.68  # cosine
 _EXPLANATION = re.compile(r"(?i)\*\*(?:why|how to apply|原因|为什么|如何应用)|^(?:why|how to apply):|```", re.MULTILINE)
 
 
@@ -69,17 +68,16 @@ def candidates(catalog: Catalog, text: str) -> list[Note]:
 
 
 def relation(old: str, new: str, cosine: float = 0) -> Relation:
-    """`cosine` never makes a duplicate: embedding models barely see a changed name or a "not"."""
+    """`cosine` can only make two texts near: embedding models barely see a changed name or a "not"."""
     if is_same(old, new):
         return Relation.SAME
     earlier, later = _claims(old), _claims(new)
-    is_brief = len(earlier) == len(later) == 1
     # A sentence that both notes hold cannot be what they disagree about.
     for before in (claim for claim in earlier if claim not in later):
         for after in (claim for claim in later if claim not in earlier):
             # In a longer note, a bare "It is 30 s" could be about anything.
             is_anchored = len(before.keys & after.keys) >= 2 or (before is earlier[0] and after is later[0])
-            if is_anchored and contradicts(before, after, is_close=is_brief and cosine >= _CLOSE):
+            if is_anchored and contradicts(before, after):
                 return Relation.CLASH
     return Relation.NEAR if cosine >= _NEAR_COSINE or overlap(old, new) >= _NEAR_OVERLAP else Relation.UNRELATED
 
