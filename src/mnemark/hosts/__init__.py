@@ -13,11 +13,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mnemark.core.errors import NotFound
-from mnemark.hosts.protocols import Hooks, Transcripts
-from mnemark.hosts.settings.model import Wiring
+
+if TYPE_CHECKING:  # a cold hook has no use for them
+    from mnemark.hosts.protocols import Hooks, Transcripts
+    from mnemark.hosts.settings.model import Wiring
 
 PACKAGES = {"claude-code": "claude_code", "codex": "codex", "dsh": "dsh", "gemini": "gemini", "opencode": "opencode"}
 ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot"}

@@ -1,4 +1,7 @@
-"""Before an edit: the guard, and what is known about the file. Before one of our tools: who is calling."""
+"""Before an edit: the guard, and what is known about the file. Before one of our tools: who is calling.
+
+Most edits meet no rule and no index, so a cold hook imports the task and the guard only for those that do.
+"""
 
 import os
 import time
@@ -8,13 +11,9 @@ from mnemark.core.message import Message
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.render.block import Block
-from mnemark.render.quotes import rule_line
-from mnemark.session.capture import capture, task_of
-from mnemark.session.index_guard import check_edit
 from mnemark.session.note_offers import deliver, offerable
 from mnemark.session.workspace import Workspace
-from mnemark.task.cache import path_rules
-from mnemark.task.model import Rule, RuleStatus
+from mnemark.task.cache_file import may_have_path_rules
 
 _MOST_PATHS = 50
 _MOST_CITING = 5
@@ -30,14 +29,10 @@ def on_before_tool(workspace: Workspace, hook: HookEvent) -> Reply:
     if guarded.refusal or guarded.context:
         return guarded
     paths = [workspace.relative(path, hook.cwd) for path in hook.paths[:_MOST_PATHS]]
-    rules = [rule for rule, named in _path_rules(workspace, hook) if any(_covers(n, p) for n in named for p in paths)]
+    block = Block()
+    if may_have_path_rules(workspace.journal, hook.session):
+        _add_rules(block, workspace, hook, paths)
     citing = _citing(workspace, paths) if workspace.config.recall.on_edit else {}
-    if not rules and not citing:
-        return Reply()
-    block, deliveries = Block(), workspace.journal.deliveries
-    for rule in rules:
-        if hook.subagent or deliveries.claim(hook.session, Mark.RULE, rule.text):
-            block.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))
     offers = offerable(workspace, citing, _MOST_CITING)
     return Reply(deliver(workspace, hook, Delivery(DeliveryKind.EDIT, paths=paths), offers, block))
 
@@ -67,6 +62,8 @@ def _guard(workspace: Workspace, hook: HookEvent) -> Reply:
     may_be_index = config.upkeep.guard_paths or any(path.lower().endswith(".md") for path in hook.paths)
     if not config.upkeep.guard or not may_be_index:
         return Reply()
+    from mnemark.session.index_guard import check_edit
+
     return check_edit(workspace, hook)
 
 
@@ -77,9 +74,17 @@ def _covers(named: str, path: str) -> bool:
     return fnmatchcase(f"/{path}", "*/" + named.lstrip("/").replace("**/", "*"))
 
 
-def _path_rules(workspace: Workspace, hook: HookEvent) -> list[tuple[Rule, list[str]]]:
+def _add_rules(block: Block, workspace: Workspace, hook: HookEvent, paths: list[str]) -> None:
+    from mnemark.render.quotes import rule_line
+    from mnemark.session.capture import capture, task_of
+    from mnemark.task.cache import path_rules
+    from mnemark.task.model import RuleStatus
+
     rules = path_rules(workspace.journal, hook.session)
     if rules is None and (session := capture(workspace, hook)):
         task_of(workspace, hook, session)
         rules = path_rules(workspace.journal, hook.session)
-    return rules or []
+    for rule, named in rules or ():
+        is_covered = any(_covers(name, path) for name in named for path in paths)
+        if is_covered and (hook.subagent or workspace.journal.deliveries.claim(hook.session, Mark.RULE, rule.text)):
+            block.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))

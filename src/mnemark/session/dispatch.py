@@ -1,31 +1,18 @@
 """The one boundary between a host and everything that can go wrong."""
 
 import sqlite3
+from collections.abc import Callable
 
 from mnemark import hosts
 from mnemark.core.caller import Caller
 from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
-from mnemark.session import before_tool, capture, compaction, inferred_windows, nudges, prompt, start
 from mnemark.session.recovery import recover
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
 
-_HANDLERS = {
-    Moment.START: start.on_start,
-    Moment.SUBAGENT_START: start.on_subagent_start,
-    Moment.PROMPT: prompt.on_prompt,
-    Moment.BEFORE_TOOL: before_tool.on_before_tool,
-    Moment.AFTER_TOOL: nudges.on_after_tool,
-    Moment.BEFORE_COMPACTION: compaction.on_before_compaction,
-    Moment.AFTER_COMPACTION: compaction.on_after_compaction,
-    Moment.STOP: capture.on_stop,
-    Moment.REOPENED: inferred_windows.on_reopened,
-    Moment.TURN: inferred_windows.on_turn,
-    Moment.TOOL_RESULT: inferred_windows.on_tool_result,
-}
 _BEGINNINGS = ("startup", "clear", "fork")
 _CAN_SHOW_NOTICE = (Moment.START, Moment.PROMPT, Moment.TURN, Moment.STOP)
 
@@ -62,10 +49,38 @@ def _react(home: Home, hook: HookEvent) -> Reply:
         began_in=lambda: _began_in(hook),
         lock_timeout=HOOK_LOCK_TIMEOUT,
     ) as workspace:
-        reply = _HANDLERS[hook.moment](workspace, hook)
+        reply = _handler(hook.moment)(workspace, hook)
         if not workspace.config.brief.notices:
             reply.notice = ""
     return reply
+
+
+def _handler(moment: Moment) -> Callable[[Workspace, HookEvent], Reply]:
+    """A cold hook imports only its own."""
+    match moment:
+        case Moment.START:
+            from mnemark.session.start import on_start as handler
+        case Moment.SUBAGENT_START:
+            from mnemark.session.start import on_subagent_start as handler
+        case Moment.PROMPT:
+            from mnemark.session.prompt import on_prompt as handler
+        case Moment.BEFORE_TOOL:
+            from mnemark.session.before_tool import on_before_tool as handler
+        case Moment.AFTER_TOOL:
+            from mnemark.session.nudges import on_after_tool as handler
+        case Moment.BEFORE_COMPACTION:
+            from mnemark.session.compaction import on_before_compaction as handler
+        case Moment.AFTER_COMPACTION:
+            from mnemark.session.compaction import on_after_compaction as handler
+        case Moment.STOP:
+            from mnemark.session.capture import on_stop as handler
+        case Moment.REOPENED:
+            from mnemark.session.inferred_windows import on_reopened as handler
+        case Moment.TURN:
+            from mnemark.session.inferred_windows import on_turn as handler
+        case Moment.TOOL_RESULT:
+            from mnemark.session.inferred_windows import on_tool_result as handler
+    return handler
 
 
 def _began_in(hook: HookEvent) -> str:

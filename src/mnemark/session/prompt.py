@@ -1,11 +1,8 @@
-"""What goes with a prompt: usually nothing."""
+"""What goes with a prompt: usually nothing. Few prompts need the task, so a cold hook imports it only for those."""
 
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Mark
-from mnemark.session.capture import capture, task_of
-from mnemark.session.handoff import compaction_to_serve, hand_over
 from mnemark.session.recall import recall
-from mnemark.session.resume import on_continue
 from mnemark.session.workspace import Workspace
 
 _CONTINUE = frozenset(
@@ -24,6 +21,8 @@ def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
     if not hook.from_user:
         return Reply()
     if _says_only_continue(hook.text) and hook.session and not hook.subagent:
+        from mnemark.session.resume import on_continue
+
         return on_continue(workspace, hook) or Reply()
     workspace.catalog.refresh(deadline=hook.deadline)
     return recall(workspace, hook)
@@ -36,6 +35,9 @@ def _says_only_continue(prompt: str) -> bool:
 
 def _missed_handoff(workspace: Workspace, hook: HookEvent) -> Reply | None:
     """A compaction was announced, but no start of a window followed."""
+    from mnemark.session.capture import capture, task_of
+    from mnemark.session.handoff import compaction_to_serve, hand_over
+
     if session := capture(workspace, hook):
         task = task_of(workspace, hook, session)
         if number := compaction_to_serve(workspace, hook, session, task):

@@ -1,7 +1,6 @@
 """Parsing, checking and editing config.toml, keeping its comments."""
 
 import os
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -20,14 +19,21 @@ def read_values(home: Home) -> dict[str, Any]:
     """The file's checked values, by dotted key."""
     try:
         text, code_page = _decoded(files.read_bytes(home.config, _LIMIT))
-        values = {key: checked(key, value) for key, value in _flattened(tomllib.loads(text))}
+        values = {key: checked(key, value) for key, value in _flattened(_parsed(text))}
         if code_page:
             _require_folders_read_rightly(values)
         return values
     except FileNotFoundError:
         return {}
-    except (tomllib.TOMLDecodeError, Refused, OSError, RecursionError) as error:
+    except (ValueError, Refused, OSError, RecursionError) as error:
         raise _unusable(home, str(error).rstrip(".")) from error
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """Raises ValueError if it is not TOML."""
+    import tomllib  # a cold hook is spared it where there is no config.toml
+
+    return tomllib.loads(text)
 
 
 def _decoded(data: bytes) -> tuple[str, str]:
@@ -119,8 +125,8 @@ def from_words(key: str, words: list[str]) -> Any:
     if not text.startswith("["):
         return [w if w.startswith("~") or is_windows_path(w) else os.path.abspath(w) for w in words if w]
     try:
-        return tomllib.loads(f"list = {text}")["list"]
-    except tomllib.TOMLDecodeError as error:
+        return _parsed(f"list = {text}")["list"]
+    except ValueError as error:
         raise Refused("invalid-setting", f"{text} is not a TOML list: {error}.") from None
 
 

@@ -1,19 +1,13 @@
 """Where folded tasks are kept between hooks."""
 
 import json
-import sqlite3
 from dataclasses import dataclass, field
 
 from mnemark.core.records import dumps, load
 from mnemark.journal.storage import Journal
+from mnemark.task.cache_file import open_tasks
 from mnemark.task.model import Rule, Task
 
-_VERSION = 9  # raise it whenever the fold or the ranker's weights change
-_SCHEMA = """
-    CREATE TABLE tasks (
-        session TEXT PRIMARY KEY, identity TEXT, checked INTEGER, position INTEGER, seq INTEGER, is_behind INTEGER,
-        path_rules TEXT, state TEXT)
-"""
 _PATH_EDGES = "\"'`“”‘’()[]<>,;:!?，。；：、（）@"
 
 
@@ -30,7 +24,7 @@ class Folded:
 
 def load_task(journal: Journal, session: str) -> Folded:
     query = "SELECT state, checked, position, seq, is_behind FROM tasks WHERE session=? AND identity=?"
-    row = _open(journal).execute(query, (session, journal.identity())).fetchone()
+    row = open_tasks(journal).execute(query, (session, journal.identity())).fetchone()
     return Folded(load(Task, json.loads(row[0])), *row[1:]) if row else Folded()
 
 
@@ -39,17 +33,13 @@ def save_task(journal: Journal, session: str, folded: Folded) -> None:
     named = [(rule, paths) for rule in (*task.active_rules, *task.possible_rules) if (paths := paths_named(rule.text))]
     place = (folded.checked, folded.position, folded.seq, folded.is_behind)
     row = (session, journal.identity(), *place, dumps(named), dumps(task))
-    _open(journal).execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+    open_tasks(journal).execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def path_rules(journal: Journal, session: str) -> list[tuple[Rule, list[str]]] | None:
     """(rule, the paths that it names) as last folded, without loading the task. None if it was never folded."""
-    row = _open(journal).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
+    row = open_tasks(journal).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
     return [(load(Rule, rule), paths) for rule, paths in json.loads(row[0])] if row else None
-
-
-def _open(journal: Journal) -> sqlite3.Connection:
-    return journal.store.cache("tasks", _SCHEMA, _VERSION)
 
 
 def paths_named(text: str) -> list[str]:

@@ -2,18 +2,20 @@
 
 import re
 
+from mnemark.core.patterns import lazy_pattern
+
 _LONGEST_OUTPUT = 12_000
 _LONGEST_LINE = 400
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 # Monorepo tools and containers put the task's name before each line.
-_TASK_PREFIX = re.compile(
+_TASK_PREFIX = lazy_pattern(
     r"(?:[@\w./-]{1,60}:[a-z][\w:-]{0,40}:|[@\w./-]{1,60} test[\w:-]{0,30}:|[\w-]{1,40}-\d +\|)(?: |$)"
 )
 _SOME = r"[1-9]\d{0,6}"
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+    return lazy_pattern("|".join(f"(?:{pattern})" for pattern in patterns))
 
 
 # Each pattern is matched at the start of a line, so that a test's name or a log line does not pass for a summary.
@@ -48,7 +50,7 @@ FAILED_TESTS = _any_of(
     r"!* ?Interrupted: \d+ errors? during collection|ImportError while loading conftest",  # pytest
     r"No test(?: file)?s found, exiting with code 1",
 )
-ERROR_COUNT = re.compile(rf"{_SOME} errors?$")  # bun's, under `0 fail`
+ERROR_COUNT = lazy_pattern(rf"{_SOME} errors?$")  # bun's, under `0 fail`
 FAILED_TASK = _any_of(
     r"ELIFECYCLE|ERR_PNPM_\w*FAIL|npm (?:ERR!|error) (?:Test failed|Lifecycle script|code|Missing script)",
     r"error Command failed with exit code|error: script \S+ exited with code",
@@ -121,9 +123,9 @@ _FAILING_TEST = _any_of(
     r"\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout)\)",  # ctest
     r"[\d:]+ \+\d+(?: ~\d+)? -\d+: (.+) \[E\]$",  # dart, flutter
 )
-_DURATION = re.compile(r" [\[(][\d.]+ ?m?s[\])]$")
-_NAMED_ERROR = re.compile(r"(?i)(?:error|exception|fatal|panic)[^ :]{0,12}(?: TS\d+)?: \S|^CONFLICT |^! \[")
-_TROUBLE = re.compile(
+_DURATION = lazy_pattern(r" [\[(][\d.]+ ?m?s[\])]$")
+_NAMED_ERROR = lazy_pattern(r"(?i)(?:error|exception|fatal|panic)[^ :]{0,12}(?: TS\d+)?: \S|^CONFLICT |^! \[")
+_TROUBLE = lazy_pattern(
     r"(?i)\b(?:errors?|fail(?:ed|ure)|denied|refused|not found|no such|cannot|could not|unable|invalid|unknown"
     r"|missing|killed|segmentation fault|timed out)\b"
 )

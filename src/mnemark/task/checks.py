@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from mnemark.core.patterns import lazy_pattern
 from mnemark.task import check_output as printed
 from mnemark.text.shell import Command
 
@@ -11,7 +12,7 @@ _MOST_NAMES = 6
 _NAME_CHARACTERS = 160
 _TRIMMED_LINES = 2  # blank ones, which a host drops from the ends of an output
 _STOPPED = frozenset((124, 130, 137, 141, 143))  # by `timeout`, a signal or a closed pipe
-_TIMED_OUT = re.compile(r"(?i)command (?:timed out|was aborted|was automatically cancelled)|\[request interrupted")
+_TIMED_OUT = lazy_pattern(r"(?i)command (?:timed out|was aborted|was automatically cancelled)|\[request interrupted")
 
 _TEST_RUNNERS = frozenset(
     """pytest py.test unittest nose2 tox nox jest vitest mocha ava tap jasmine karma rspec cucumber phpunit pest
@@ -37,21 +38,21 @@ _ONLY_ASK = frozenset(
     """--version --help -h --collect-only --co --list --listTests -list --list-tests --no-run --dry-run --dry
     --showConfig --print-config --init --fixtures --show-only install init list""".split()
 )
-_TEST_TASK = re.compile(r"(?:[\w:-]*[:_-])?(?:tests?|e2e|specs?|nextest)(?:[:_A-Z-][\w:-]*)?|[\w:]+Tests?")
-_NO_TEST_TASK = re.compile(r"(?:^|[:_-])(?:build|lint|setup|clean|seed|gen|generate|up|down|report)\b")
-_CHECK_TASK = re.compile(
+_TEST_TASK = lazy_pattern(r"(?:[\w:-]*[:_-])?(?:tests?|e2e|specs?|nextest)(?:[:_A-Z-][\w:-]*)?|[\w:]+Tests?")
+_NO_TEST_TASK = lazy_pattern(r"(?:^|[:_-])(?:build|lint|setup|clean|seed|gen|generate|up|down|report)\b")
+_CHECK_TASK = lazy_pattern(
     r"(?:[\w:-]*[:_-])?(?:lint|check|typecheck|tsc|build|compile|vet|clippy|analyze|verify|validate|ci)(?:[:_-][\w:-]*)?"
 )
-_TEST_SCRIPT = re.compile(r"(?:(?:run[_-]?)?tests?|test[_-][\w-]+|[\w-]+[._-](?:test|spec))\.(?:sh|py|rb|[cm]?[jt]s)")
+_TEST_SCRIPT = lazy_pattern(r"(?:(?:run[_-]?)?tests?|test[_-][\w-]+|[\w-]+[._-](?:test|spec))\.(?:sh|py|rb|[cm]?[jt]s)")
 _PROGRAMS = _TEST_RUNNERS | _CHECKERS | _FORMATTERS | _TOOLS | _BUILD_TOOLS
-_WORD = re.compile(r"[\w.-]+")
+_WORD = lazy_pattern(r"[\w.-]+")
 _SELDOM_FAIL = frozenset("cd pushd export set unset source . echo printf sleep true tail head tee cat pwd".split())
 _GIT_CHANGES = frozenset("stash checkout switch restore reset merge rebase pull cherry-pick revert apply".split())
-_MAY_CHANGE_FILES = re.compile(
+_MAY_CHANGE_FILES = lazy_pattern(
     rf"\b(?:(?:sed|perl) -(?!n )|patch\b|apply_patch|(?:{'|'.join(sorted(_GIT_CHANGES))})\b)"
 )
 _KEEP_THE_END = frozenset(("tail", "tee", "cat", "xcpretty", "xcbeautify"))
-_FINDS_FAILURES = re.compile(r"(?i)fail|test result(?!: ok)|tests run|executed")
+_FINDS_FAILURES = lazy_pattern(r"(?i)fail|test result(?!: ok)|tests run|executed")
 _SEARCHES = frozenset(("grep", "egrep", "rg"))
 
 

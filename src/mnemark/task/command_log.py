@@ -1,8 +1,8 @@
 """The part of a task that is about commands: checks, failures, remedies and what was done with git."""
 
-import re
 from dataclasses import dataclass, field
 
+from mnemark.core.patterns import lazy_pattern
 from mnemark.journal.events import Event
 from mnemark.task import check_output, checks
 from mnemark.task.checks import Kind, Outcome, Verdict
@@ -29,11 +29,11 @@ _LOOKING_ACTIONS = frozenset(
     describe reflog config remote view list ls ps logs info get inspect search api checks watch audit outdated why
     port top images history stats --version --help help""".split()
 )
-_INTERPRETERS = re.compile(r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|sqlite3|psql|mysql")
+_INTERPRETERS = lazy_pattern(r"python[\d.]*|node|bun|deno|tsx|ruby|perl|php|sqlite3|psql|mysql")
 _UNDOING = frozenset("uninstall remove rm down downgrade rollback revert destroy delete drop stop unset unlink".split())
-_SHELL_ERROR = re.compile(r"\b(?:cd|pwd|getcwd):|no matches found")
+_SHELL_ERROR = lazy_pattern(r"\b(?:cd|pwd|getcwd):|no matches found")
 # What hosts answer in place of running a command.
-_REFUSAL = re.compile(
+_REFUSAL = lazy_pattern(
     r"(?i)<tool_use_error>|the user doesn't want|hook \S+ denied|pretooluse:|permission (?:to use|for this)"
     r"|(?:this )?command (?:requires approval|contains|rejected|substitution)|(?:exec command )?rejected by"
     r"|claude requested permissions|(?:error: )?the user (?:rejected|has specified)"

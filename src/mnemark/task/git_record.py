@@ -3,15 +3,16 @@
 import re
 from dataclasses import dataclass, field
 
+from mnemark.core.patterns import lazy_pattern
 from mnemark.text.shell import Command
 
 _MOST_COMMITS = 30
 _MOST_KEPT = 4
 _TEXT_CHARACTERS = 200
-_WORTH_PARSING = re.compile(r"\b(?:commit|cherry-pick|revert|reset|rebase|push|pr (?:create|merge|close))\b")
-_COMMITTED = re.compile(r"^\[([^\]\n]{1,200}) ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
-_PUSHED = re.compile(r"(?:[0-9a-f]+\.\.[0-9a-f]+|\+ [0-9a-f]+\.\.\.[0-9a-f]+|\* \[new \w+\]) \S+ -> (\S+)")
-_PULL_REQUEST = re.compile(r"https?://\S+/([^/\s]+)/pull/([0-9]{1,9})")
+_WORTH_PARSING = lazy_pattern(r"\b(?:commit|cherry-pick|revert|reset|rebase|push|pr (?:create|merge|close))\b")
+_COMMITTED = lazy_pattern(r"^\[([^\]\n]{1,200}) ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_PUSHED = lazy_pattern(r"(?:[0-9a-f]+\.\.[0-9a-f]+|\+ [0-9a-f]+\.\.\.[0-9a-f]+|\* \[new \w+\]) \S+ -> (\S+)")
+_PULL_REQUEST = lazy_pattern(r"https?://\S+/([^/\s]+)/pull/([0-9]{1,9})")
 
 
 @dataclass

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from mnemark.core.patterns import lazy_pattern
 from mnemark.text.shell import Command
 
 # What switches a safeguard off, runs fewer checks, rewrites what is checked, or only changes what is printed.
-_NO_REMEDY = re.compile(
+_NO_REMEDY = lazy_pattern(
     r"(?i)force|verify|skip|ignore|exclude|deselect|disable|allow|bypass|insecure|unsafe|danger|unauthori[sz]ed|trust"
     r"|ssl|tls|strict|sudo|doas|admin|root|privileged|sandbox|break-system|legacy-peer|husky|lefthook|hook|overwrite"
     r"|accept|approve|yes|confirm|^-*no[-_]|_no_|pass-?with|max-?(?:warn|fail)|threshold|cov|retr(?:y|ies)|rerun"

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from mnemark.core.patterns import lazy_pattern
+
 LONGEST = 300  # characters, white space at either end aside
 
-_LINE = re.compile(r"\s*+[^\r\n]++\s*+")
+_LINE = lazy_pattern(r"\s*+[^\r\n]++\s*+")
 # Code and short quotations are matched so that the stops inside them are passed over.
-_STOP = re.compile(
+_STOP = lazy_pattern(
     r"""
     `[^`]{1,200}+` | (?<!\w)"[^"]{1,200}+" | “[^“”]{1,200}+” | „[^„“]{1,200}+“ | 「[^「」]{1,200}+」
     | (?P<stop>
@@ -17,7 +19,7 @@ _STOP = re.compile(
     )""",
     re.VERBOSE,
 )
-_NOT_AN_END = re.compile(
+_NOT_AN_END = lazy_pattern(
     r"""(?:
         (?<![\w./-]) (?: e\.?g | i\.?e | vs | cf | approx | incl | esp | mrs? | dr
                          | z\.?\ ?b | d\.\ ?h | u\.\ ?a | (?-i:[zdu]) | bzw | bspw | ca | ggf | evtl | inkl | vgl | nr )
@@ -28,10 +30,10 @@ _NOT_AN_END = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CLAUSE_GAPS = (
-    re.compile(r"[;；]\s*|(?:\.\.\.|…|\s[-–—]{1,2})\s+"),
-    re.compile(r"[,:]\s+|[，、：]\s*"),
-    re.compile(r"\s(?=(?:and|but|also|so|then|because|und|aber)\s)"),
-    re.compile(r"\s+"),
+    lazy_pattern(r"[;；]\s*|(?:\.\.\.|…|\s[-–—]{1,2})\s+"),
+    lazy_pattern(r"[,:]\s+|[，、：]\s*"),
+    lazy_pattern(r"\s(?=(?:and|but|also|so|then|because|und|aber)\s)"),
+    lazy_pattern(r"\s+"),
 )
 
 

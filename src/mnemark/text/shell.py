@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from mnemark.core.patterns import lazy_pattern
+
 if TYPE_CHECKING:  # loaded only when needed
     from tree_sitter import Language, Node
 
@@ -25,7 +27,7 @@ _GROUPS = frozenset(("subshell", "compound_statement"))
 _SCRIPTS = _GROUPS | {"command_substitution", "process_substitution", "do_group"}
 _NOT_RUN = frozenset(("comment", "heredoc_start", "heredoc_body", "heredoc_end"))
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash"))
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*=")
 
 # Programs that run the rest of their words and exit as that does, each with its options that take a value.
 _WRAPPERS = {
@@ -44,7 +46,7 @@ _WRAPPERS = {
     **dict.fromkeys(("docker exec", "docker compose exec", "docker compose run"), "-e -u -w -v --env --user"),
 }
 _UP_TO_DASHES = frozenset(("doppler", "dotenv", "dotenvx", "op", "infisical", "aws-vault", "mise", "asdf"))
-_PYTHON = re.compile(r"python[\d.]*|py")
+_PYTHON = lazy_pattern(r"python[\d.]*|py")
 _RISKY = (
     *("git push", "git reset --hard", "git clean", "git rebase", "gh pr merge", "gh release create"),
     *("rm -rf", "rm -fr", "dropdb", "docker push", "helm upgrade", "helm uninstall"),
