@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from contextvars import ContextVar
+from enum import Enum
 
 from mnemark.core.database import HOOK_LOCK_TIMEOUT
 
@@ -20,7 +21,8 @@ listener: ContextVar[Callable[[Step], None] | None] = ContextVar("undo_listener"
 def record(db: sqlite3.Connection, statement: str, *values: object) -> None:
     """Call inside the transaction that `statement` undoes. The listener may raise, to stop it."""
     if tell := listener.get():
-        tell((db.execute("PRAGMA database_list").fetchone()[2], statement, values))
+        plain = tuple(value.value if isinstance(value, Enum) else value for value in values)
+        tell((db.execute("PRAGMA database_list").fetchone()[2], statement, plain))
 
 
 def undo(steps: Sequence[Step]) -> None:
