@@ -16,6 +16,7 @@ class Facts:
     # Codex
     has_prompt: bool = False
     has_items: bool = False
+    scripted: bool = False
     # dsh
     folder: str = ""  # where the session works now, if it has moved
     trigger: str = ""  # of the compaction under way

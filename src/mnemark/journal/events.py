@@ -14,7 +14,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 class Kind(StrEnum):
     # From transcripts.                text                   data
-    USER = "user"  #                   the user's own words   via, refused
+    USER = "user"  #                   the user's own words   via, refused, scripted
     ANSWER = "answer"  #               the user's answer      question, typed, detail
     INTERRUPTED = "interrupted"  #     the host's error       refused, error
     PROMPTED = "prompted"  #           how a program's prompt begins; never the user's words
@@ -86,6 +86,7 @@ class EventData(_Sparse):
 
     # What was said
     via: str = ""  # mid_turn, approval, refusal or compact
+    scripted: bool = False  # the host was run by a program, as `claude -p` and `codex exec` are
     refused: str = ""  # which call the user refused
     error: bool = False  # the host, not the user, stopped the turn
     question: str = ""

@@ -26,6 +26,7 @@ def fold(task: Task, events: Iterable[Event]) -> Task:
 
 def _on_user(task: Task, event: Event) -> None:
     messages.on_user(task, event)
+    task.is_from_script = event.data.scripted
     task.commands.note_message()
 
 

@@ -10,6 +10,7 @@ from mnemark.task.checks import Outcome
 from mnemark.task.command_log import CommandLog
 
 MAY_BE_A_RULE = 0.5  # of a statement's rank
+_CALLS_OF_A_LOOK = 3
 _LIST_ITEM = r"[-*•] |\d\d?[.)、]"
 
 
@@ -200,6 +201,7 @@ class Task:
     turns_since_progress: int = 0
     closed: str = ""  # why, if someone closed it
     adopted_from: str = ""
+    is_from_script: bool = False  # a program gave the host its last prompt
     is_partial: bool = False  # a fold that ran out of time skipped the middle
 
     @property
@@ -230,6 +232,14 @@ class Task:
     def tracked_steps(self) -> list[Step]:
         """The open steps that are on a list that someone keeps up."""
         return [step for step in self.open_steps if step.source is not StepSource.APPROVED and not step.unaccounted]
+
+    @property
+    def is_scripted(self) -> bool:
+        """A one-shot run by a program, such as a git hook's, that at most took a quick look and answered."""
+        if not self.is_from_script or self.message_count != 1 or self.adopted_from:
+            return False
+        left_a_mark = self.files or self.commands.git.commits or self.steps or self.checkpoint or self.compactions
+        return not left_a_mark and sum(message.calls for message in self.messages) <= _CALLS_OF_A_LOOK
 
     @property
     def is_unfinished(self) -> bool:

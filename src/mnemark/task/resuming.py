@@ -24,7 +24,7 @@ def unfinished(
             break
         if session.id != other_than and not (session.root and journal.store.config.excludes(session.root)):
             task = current_task(journal, session, deadline)
-            if task.is_unfinished:
+            if task.is_unfinished and not task.is_scripted:
                 found.append((session, task))
     return found
 

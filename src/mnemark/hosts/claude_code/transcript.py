@@ -153,7 +153,9 @@ class ClaudeReader(Reader):
             return _carried_plan(str(record.get("planContent") or ""), text)
         if said := without_program_text(text):
             self.state["last"] = "prompt"
-            return [] if self._queue.begin_turn(said) else [Event(Kind.USER, said)]
+            is_scripted = str(record.get("entrypoint")).startswith("sdk-") and not _is_marked_as_typed(record)
+            data = EventData(scripted=True) if is_scripted else EventData()
+            return [] if self._queue.begin_turn(said) else [Event(Kind.USER, said, data)]
         if _is_marked_as_typed(record) or any(block.get("type") in ("image", "document") for block in blocks):
             self.state["last"] = "prompt"
             return []

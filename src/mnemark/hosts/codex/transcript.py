@@ -97,6 +97,7 @@ class CodexReader(Reader):
         facts.cwd, facts.branch = str(meta.get("cwd") or ""), str(git.get("branch") or "")
         facts.remote = normal_remote(str(url), str(meta.get("cwd"))) if (url := git.get("repository_url")) else ""
         facts.subagent = meta.get("thread_source") == "subagent" or is_delegated
+        facts.scripted = source == "exec"
         base = meta.get("history_base")
         if isinstance(base, dict) and base.get("thread_id"):
             until = int(base.get("end_byte_offset") or TO_THE_END) - 1
@@ -168,6 +169,8 @@ class CodexReader(Reader):
         if text.startswith(_PLANS):
             return [Event(Kind.APPROVED_PLAN, text.partition("\n")[2].strip(), key=key)]
         if said := user_events(text, "mid_turn" if is_mid_turn else "", key):
+            if self.facts.scripted:
+                said[0].data.scripted = True
             return said
         return [prompted_event(text, key)] if text and not is_mid_turn and not text.startswith(_ATTACHED) else []
 
