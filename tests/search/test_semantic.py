@@ -49,6 +49,7 @@ def test_without_a_model_search_goes_by_words_and_says_so(memory, notes, monkeyp
     monkeypatch.setenv("MNEMARK_SEARCH_MODEL", str(home))
     if trouble == "no extra":
         monkeypatch.setitem(sys.modules, "mnemark.search.embedding", None)
+        monkeypatch.delattr(sys.modules["mnemark.search"], "embedding", raising=False)
     for name in ("tokenizer.json", "model.onnx") if trouble == "damaged" else ():
         (home / name).write_text("not one")
     found = memory.search("pgbouncer")
