@@ -2,7 +2,7 @@
 
 import pytest
 
-from mnemark.journal.events import Event
+from mnemark.journal.events import Event, Kind
 from support.events import agent, edit, task_of, told, user
 
 REQUEST = "add rate limiting to the login route"
@@ -143,6 +143,6 @@ def test_words_said_again_stand_once_where_they_were_said_last():
 
 
 def test_a_message_that_was_stopped_and_typed_again_is_quoted_only_as_retyped():
-    stopped = Event("interrupted", "", {"refused": ""})
+    stopped = Event(Kind.INTERRUPTED)
     first, second = (f"the review has a comment about the retry loop, please {end}" for end in ("reply", "check it"))
     assert [each.text for each in task_of(user(first), stopped, user(second)).statements] == [second]
