@@ -157,7 +157,7 @@ class Memory:
     def file_text(self, name: str) -> tuple[str, str]:
         """A note's whole file and its checksum, for editing and then `rewrite`."""
         note = self.get(name)
-        return self._notes.writer.raw_text(note, note.checksum), note.checksum
+        return self._notes.writer.exact_text(note, note.checksum), note.checksum
 
     def rewrite(self, name: str, file_text: str, *, expected: str = "") -> Note:
         """Replace a note's whole file, frontmatter included."""

@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -30,8 +31,9 @@ def encoding_of(data: bytes) -> str:
     import chardet  # 60 ms, which a hook pays only when a note has changed
 
     # With DOS and old Mac code pages in the running, one accent in a short note is often taken for one of theirs.
-    # HZ and UTF-7 are spelled in ASCII, so code in a note could pass for either.
-    era, excluded = chardet.EncodingEra.MODERN_WEB, ("hz", "utf-7")
+    # The excluded ones are spelled in ASCII, so code or a terminal's escapes in a note could pass for them.
+    era = chardet.EncodingEra.MODERN_WEB
+    excluded = ("hz", "utf-7", "iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr")
     guess = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, exclude_encodings=excluded)
     return "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
 
@@ -41,7 +43,11 @@ def code_page_of(data: bytes) -> str:
     if data.isascii():  # the doctor asks this of every note, and a guess takes a third of a millisecond
         return ""
     encoding = encoding_of(data)
-    return "" if encoding.lower().startswith("utf") else encoding
+    with suppress(UnicodeDecodeError):  # damaged Unicode is a guess too
+        if encoding.lower().startswith("utf"):
+            data.decode(encoding)
+            return ""
+    return encoding
 
 
 def decode(data: bytes) -> str:
@@ -49,6 +55,32 @@ def decode(data: bytes) -> str:
     text = data.decode(encoding_of(data), "replace")
     # Among LF lines a lone CR is content, such as a pasted progress bar.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def decode_exactly(data: bytes, name: StrPath) -> str:
+    """`decode`, for text that will be stored. Raises Refused if it would be a guess."""
+    if code_page_of(data):
+        raise _not_unicode(name)
+    return decode(data)
+
+
+def encode_edit(text: str, original: bytes, name: StrPath) -> bytes:
+    """The bytes to write for an edit of `decode(original)`: UTF-8, unless the original's code page was guessed.
+
+    Then they are in that code page, and only ASCII may have been added. So even after a wrong guess, all that the
+    edit did not touch has the bytes that it had. Raises Refused otherwise.
+    """
+    if not (code_page := code_page_of(original)):
+        return text.encode(errors="replace")
+    before = original.decode(code_page, "replace")
+    if before.encode(code_page, "replace") != original or not "".join(Counter(text) - Counter(before)).isascii():
+        raise _not_unicode(name)
+    return text.encode(code_page)
+
+
+def _not_unicode(name: StrPath) -> Refused:
+    cause = f"{os.fspath(name)} is not in UTF-8, and a guess at its encoding could garble it"
+    return Refused("not-unicode", f"{cause}. Save it as UTF-8, then try again.")
 
 
 def read_text(path: StrPath, limit: int) -> str:

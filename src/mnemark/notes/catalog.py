@@ -16,7 +16,7 @@ from mnemark.notes.layers import layers_of
 from mnemark.notes.model import INDEX_FILE, LAYERS, Layer, LayerName, Note, Status, folded
 from mnemark.store.project_store import ProjectStore
 
-_VERSION = 5
+_VERSION = 6
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,

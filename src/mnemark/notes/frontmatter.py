@@ -16,6 +16,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.limits import FRONTMATTER_BYTES, NESTING
 
 _KEY = re.compile(r"""["']?([^\s:：#"'\-\[{][^:："']{0,80}+)["']?(?::(?!//)|：)[ \t]*+""")
+_FENCE = re.compile(r"(?m)^(?:---|\.\.\.)[ \t]*$")
 _BARE = re.compile(r"[^\W_][^\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff:#\[\]{},]*")
 _NOT_TEXT = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|[\d._+e-]+|0[xob]\w+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?")
@@ -40,7 +41,7 @@ class Document:
         first, _, rest = text.lstrip().partition("\n")
         if first.rstrip() != "---":
             return
-        fence = re.search(r"(?m)^(?:---|\.\.\.)[ \t]*$", rest)
+        fence = _FENCE.search(rest)
         if fence is None:
             raise Refused("unclosed-fence", "its frontmatter has no closing `---` line")
         if fence.start() > FRONTMATTER_BYTES:
@@ -81,6 +82,15 @@ class Document:
     def __str__(self) -> str:
         header = "".join(line + "\n" for entry in self.entries for line in entry)
         return f"---\n{header}---\n{self.body}" if header else self.body
+
+
+def id_in(text: str) -> str:
+    """The id in a header that is otherwise beyond reading. If its closing line is lost, a blank one ends it."""
+    first, _, rest = text[:FRONTMATTER_BYTES].lstrip().partition("\n")
+    end = _FENCE.search(rest) or re.search(r"\n\n|\Z", rest)
+    lines = rest[: end.start()].split("\n") if end and first.rstrip() == "---" else []
+    found = [line for line in sorted(lines, key=_indent) if _key([line.lstrip()]) == "id"]
+    return _split_comment("id", _KEY.sub("", found[0].strip(), count=1))[0].strip("\"'") if found else ""
 
 
 def _indent(line: str) -> int:

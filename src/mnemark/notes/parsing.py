@@ -9,7 +9,7 @@ from typing import Any
 from mnemark.core import clock, files
 from mnemark.core.errors import Refused
 from mnemark.notes.file_changes import checksum
-from mnemark.notes.frontmatter import Document
+from mnemark.notes.frontmatter import Document, id_in
 from mnemark.notes.model import ARCHIVE, Layer, Note, Status
 from mnemark.notes.note_types import DEFAULT_TYPE
 from mnemark.text.redact import storable
@@ -48,6 +48,7 @@ def parse_note(layer: Layer, path: str, data: bytes, modified: float) -> Note:
 
 def broken_note(layer: Layer, path: str, error: Exception, text: str = "", summed: str = "") -> Note:
     note = _note(layer, path, text, summed, {})
+    note.id = id_in(text) or note.id  # its versions and conflicts go by it
     note.status = Status.ARCHIVED if is_archived(layer, path) else Status.BROKEN
     note.problem = f"{getattr(error, 'code', 'unreadable')}: {error}"
     return note

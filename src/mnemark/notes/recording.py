@@ -1,7 +1,9 @@
 """Taking a snapshot: what note files held before a change."""
 
+from collections.abc import Sequence
+
 from mnemark.core.database import Transaction
-from mnemark.notes.records import Records, Version
+from mnemark.notes.records import WRITTEN, Records, Version
 from mnemark.store.project_store import ProjectStore
 from mnemark.text.redact import redact, storable
 
@@ -44,8 +46,18 @@ class Recording:
         """For many notes that are not about to change, one commit is enough."""
         return self.begin().transaction()
 
-    def finish(self) -> None:
+    def replaced(self) -> list[Version]:
+        """The versions of the files that existed and have been changed."""
+        return [version for version in self._versions.values() if version.text is not None and version.outcome]
+
+    def finish(self, written: Sequence[Version]) -> None:
+        """`written` is what those files hold now. An editor that had one open may yet save over it."""
         if self._records is not None:
             with self._records as records, records.transaction():
                 for version in self._versions.values():
                     records.put_version(self.id, version)
+                for version in self.replaced():
+                    records.drop_written(version)
+                snapshot_id = records.add_snapshot(WRITTEN, "") if written else ""
+                for version in written:
+                    records.put_version(snapshot_id, version)

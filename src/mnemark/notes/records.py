@@ -30,7 +30,10 @@ MIGRATIONS = (
         verdict TEXT NOT NULL, at TEXT NOT NULL, role TEXT NOT NULL, snapshot TEXT NOT NULL, note_ids TEXT NOT NULL);
     CREATE INDEX rulings_by_item ON rulings (item)
     """,
+    "ALTER TABLE versions ADD COLUMN code_page TEXT NOT NULL DEFAULT ''",
 )
+# The snapshot of what mnemark last wrote, which becomes an earlier version once an editor saves over it.
+WRITTEN = "pre-edit"
 # A project's rows, with those of the projects that were merged into it.
 _OF_PROJECT = (
     "project IN (WITH RECURSIVE own(id) AS (SELECT :project UNION "
@@ -39,8 +42,8 @@ _OF_PROJECT = (
 # An id derived from a file's name is the same in every project.
 _OF_NOTE = "note_id IN (:id, 'AGENTS.md#' || :id) AND (folder IN (:folder, '') OR note_id NOT LIKE 'h%')"
 _VERSIONS = (
-    "SELECT v.snapshot, v.note_id, v.name, v.layer, v.folder, v.file, v.text, v.outcome, s.at, s.operation, s.role "
-    "FROM versions v JOIN snapshots s ON s.id=v.snapshot"
+    "SELECT v.snapshot, v.note_id, v.name, v.layer, v.folder, v.file, v.text, v.outcome, s.at, s.operation, s.role, "
+    "v.code_page FROM versions v JOIN snapshots s ON s.id=v.snapshot"
 )
 
 
@@ -49,6 +52,7 @@ class Version:
     """One file as it was: `text` is None if it did not exist, and `file` is its path inside the layer's `folder`.
 
     `outcome` is the checksum that the change left it with. `at`, `operation` and `role` are its snapshot's.
+    `code_page` is the guess that `text` was read in, and so what gives the file's bytes back; empty for Unicode.
     """
 
     snapshot: str
@@ -62,6 +66,7 @@ class Version:
     at: str = ""
     operation: str = ""
     role: str = ""
+    code_page: str = ""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -69,7 +74,7 @@ class Version:
 
 @dataclass
 class Snapshot:
-    """`operation` is manual, or `pre-` and one of update, supersede, forget, resolve, promote, move, restore."""
+    """`operation` is manual, or `pre-` and one of update, supersede, forget, resolve, promote, move, restore, edit."""
 
     id: str
     project: str
@@ -142,15 +147,25 @@ class Records:
             _stored_folder(self._store, version.folder),
             version.file,
         )
-        row = (snapshot_id, *place, version.text, version.outcome)
-        self._db.execute("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = (snapshot_id, *place, version.text, version.outcome, version.code_page)
+        self._db.execute("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def drop_written(self, version: Version) -> None:
+        """Forget what mnemark last wrote to a file if `version`, which is stored, has the same text."""
+        query = f"{_VERSIONS} WHERE v.note_id=? AND v.folder=? AND v.text=? AND s.operation=?"
+        values = (version.note_id, _stored_folder(self._store, version.folder), version.text, WRITTEN)
+        for row in self._db.execute(query, values).fetchall():
+            self._db.execute("DELETE FROM versions WHERE snapshot=? AND note_id=?", row[:2])
+            unused = "NOT EXISTS (SELECT 1 FROM versions WHERE snapshot=?1)"
+            self._db.execute(f"DELETE FROM snapshots WHERE id=?1 AND {unused}", row[:1])
 
     def snapshot(self, snapshot_id: str) -> Snapshot | None:
         """Of any project."""
         return next(iter(self._snapshots("id=:id", id=snapshot_id)), None)
 
     def recent_snapshots(self, limit: int) -> list[Snapshot]:
-        return self._snapshots(f"{_OF_PROJECT} ORDER BY rowid DESC LIMIT :limit", limit=limit)
+        clauses = f"{_OF_PROJECT} AND operation != :written ORDER BY rowid DESC LIMIT :limit"
+        return self._snapshots(clauses, written=WRITTEN, limit=limit)
 
     def automatic_snapshots(self, until: str) -> list[str]:
         query = f"SELECT id FROM snapshots WHERE {_OF_PROJECT} AND at <= :until AND operation != 'manual'"
@@ -166,9 +181,9 @@ class Records:
         """The newest first."""
         query = (
             f"{_VERSIONS} WHERE v.note_id=:id AND v.text IS NOT NULL AND (v.layer='global' OR {_OF_PROJECT}) "
-            "ORDER BY s.rowid DESC"
+            "AND NOT (s.operation=:written AND v.outcome=:checksum) ORDER BY s.rowid DESC"
         )
-        return [Version(*row) for row in self._query(query, id=note.id)]
+        return [Version(*row) for row in self._query(query, id=note.id, written=WRITTEN, checksum=note.checksum)]
 
     def past_texts(self, note: Note) -> list[str]:
         """Every stored text of a note's file, whichever project changed it."""

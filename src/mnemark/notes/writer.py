@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.recording import Recording
 from mnemark.notes.records import Version
-from mnemark.text.private import without_private
+from mnemark.text.private import doubt_about, with_spans_of, without_private
 from mnemark.text.redact import find_secrets, redact, storable
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -59,7 +60,7 @@ class NoteWriter:
                 yield
             finally:
                 touched, self._touched = self._touched, None
-                self.recording.finish()
+                self.recording.finish(list(self._as_written()))
                 for layer in touched.values():
                     write_index(self.catalog, layer)
                     self.catalog.record_written(layer)
@@ -114,24 +115,34 @@ class NoteWriter:
         with self.writing():
             if body is not None or changes.keys() - _BOOKKEEPING:
                 self._require_user_if_global(note.layer)
-            document = self.document(note, expected)
+            data = self._bytes(note, expected)
+            original = files.decode(data) if body is None else files.decode_exactly(data, note.path)
+            document = _parsed(original, note)
             is_ours = body is not None or document.fields().get("digest") == _digest(document)
             allowed = {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED), **changes}
             if body is not None:
                 document.body = self._checked_body(body, allowed)
             document.update({**self._identity(note), **self._checked_fields(changes, allowed)})
+            document = _parsed(with_spans_of(original, str(document)), note)
             if is_ours:
                 document.update({"digest": _digest(document)})
             if body is not None or changes.keys() != {"confirmed"}:
                 self.snapshot(note)
-            return self._write(self.catalog.layer_of(note), note.path, document)
+            return self._write(self.catalog.layer_of(note), note.path, document, data)
 
     def replace_text(self, note: Note, text: str, *, expected: str = "") -> Note:
-        """Replace the whole file, as an editor does. The id cannot be changed this way."""
+        """Replace the whole file, as an editor does, private spans included. The id cannot be changed this way."""
         with self.writing():
             self._require_user_if_global(note.layer)
-            self.raw_text(note, expected)
-            document = _parsed(self._checked_body(text, {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED)}), note)
+            is_doubt_old = doubt_about(self.exact_text(note, expected))
+            self._checked_body(
+                without_private(text) if is_doubt_old else text, {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED)}
+            )
+            document = _parsed(_tidied(text), note)
+            # A file whose header was lost gets back the id that is typed in, unless that is another note's.
+            typed = document.fields().get("id")
+            if not note.text_of("id") and isinstance(typed, str) and typed and not self.catalog.with_id(typed):
+                note = replace(note, id=typed)
             document.update({"id": note.id})
             self.snapshot(note)
             return self._write(self.catalog.layer_of(note), note.path, document)
@@ -194,13 +205,19 @@ class NoteWriter:
                 return moved
             renamed = {"name": moved.name} if moved.name != note.name and not archived else {}
             moved.id = note.id  # one derived from its place has just changed
-            return self.update(moved, {**changes, **renamed, "id": note.id})
+            try:
+                return self.update(moved, {**changes, **renamed, "id": note.id})
+            except Refused as error:
+                if error.code != "not-unicode":
+                    raise
+                return moved  # its place says enough
 
-    def put_back(self, layer: Layer, file: str, text: str, current: Note | None) -> Note:
-        """Write a snapshot's `text` to `file` in `layer`, in place of the note as it is now, wherever that is."""
+    def put_back(self, layer: Layer, version: Version, current: Note | None) -> Note:
+        """Write a version to `layer`, in place of the note as it is now, wherever that is. Its private spans stay."""
         with self.writing():
             self._require_user_if_global(layer.name)
-            path = os.path.join(layer.folder, file)
+            path = os.path.join(layer.folder, version.file)
+            content = self._bytes_of(version, current)
             if current:
                 self._require_writable(self.catalog.layer_of(current))
                 self.snapshot(current)
@@ -208,12 +225,16 @@ class NoteWriter:
                 path = self._free_path(layer, os.path.dirname(path), os.path.basename(path)[:-3])
             self._require_writable(layer)
             self._make_folder(layer, os.path.dirname(path))
-            files.write_atomically(path, text)
+            files.write_atomically(path, content)
             if current and current.path != path:
                 self.destroy(current)
             note = self._reindex(layer, path)[0]
             self.recording.set_outcome(note.id, note.checksum)
             return note
+
+    def mask_secrets(self, note: Note) -> Note:
+        """Take the secrets out of a note's own file."""
+        return self.put_back(self.catalog.layer_of(note), self._as_it_is(note), note)
 
     def destroy(self, note: Note) -> None:
         """Delete a note's file, with no snapshot."""
@@ -227,10 +248,10 @@ class NoteWriter:
         """Add a note as it is now to the current snapshot. A secret typed into it is masked in the copy."""
         if not self.recording.has(note.id):
             try:
-                text = self.masked_text(note)
+                version = self._as_it_is(note)
             except (OSError, Refused):
                 return  # a file that cannot be read is only ever moved
-            self.recording.keep(_version(note, text), operation)
+            self.recording.keep(version, operation)
 
     def masked_text(self, note: Note) -> str:
         return redact(storable(self.raw_text(note)), suspects=not note.is_set(SECRET_ALLOWED))
@@ -239,17 +260,46 @@ class NoteWriter:
         """Whether its text or description differs from what mnemark last wrote. None if mnemark never wrote it."""
         if not note.text_of("digest").startswith(_DIGEST_FORMAT):
             return None
-        return note.text_of("digest") != _digest(self.document(note))
+        return note.text_of("digest") != _digest(_parsed(self.raw_text(note), note))
 
-    def raw_text(self, note: Note, expected: str = "") -> str:
-        """The file as it is now, unmasked. Raises Refused if its checksum is no longer `expected`."""
+    def raw_text(self, note: Note) -> str:
+        """The file as it is now, unmasked."""
+        return files.decode(self._bytes(note))
+
+    def exact_text(self, note: Note, expected: str = "") -> str:
+        """`raw_text`, to be edited or copied. Raises Refused if it is a guess, or its checksum is not `expected`."""
+        return files.decode_exactly(self._bytes(note, expected), note.path)
+
+    def _bytes(self, note: Note, expected: str = "") -> bytes:
         data = files.read_bytes(note.path, NOTE_BYTES)
         if expected and checksum(data) != expected:
             raise Refused("changed-meanwhile", f"{note.file_name} changed since it was read. Read it again.")
-        return files.decode(data)
+        return data
 
-    def document(self, note: Note, expected: str = "") -> Document:
-        return _parsed(self.raw_text(note, expected), note)
+    def _as_it_is(self, note: Note) -> Version:
+        return replace(_version(note, self.masked_text(note)), code_page=files.code_page_of(self._bytes(note)))
+
+    def _as_written(self) -> Iterator[Version]:
+        for before in self.recording.replaced():
+            for note in self.catalog.active(before.note_id):
+                with suppress(OSError, Refused):
+                    if note.checksum == before.outcome:
+                        yield replace(self._as_it_is(note), outcome=note.checksum)
+
+    def _bytes_of(self, version: Version, current: Note | None) -> bytes:
+        """A version has no private spans, so they come from the file that it replaces."""
+        masked, data = version.text or "", b""
+        if current:
+            with suppress(OSError, Refused):
+                data = self._bytes(current)
+        text = with_spans_of(files.decode(data), masked)
+        if version.code_page and "\ufffd" in text:
+            advice = "`mnemark snapshot show` prints what could be read."
+            raise Refused("not-unicode", f"That version of {version.file} had bytes that are not text. {advice}")
+        if text != masked and files.code_page_of(data) != version.code_page:
+            advice = "Take the span out, restore the version, and put the span back."
+            raise Refused("not-unicode", f"{version.file} has a private span, and has changed its encoding. {advice}")
+        return text.encode(version.code_page or "utf-8")
 
     def _lock(self) -> AbstractContextManager[None]:
         home = self.catalog.store.home
@@ -258,11 +308,13 @@ class NoteWriter:
     def _identity(self, note: Note) -> dict[str, str]:
         """What a file written by hand lacks."""
         wanted = {"id": note.id, "name": note.name, "type": note.type}
+        if not note.name.isascii() and files.code_page_of(self._bytes(note)):
+            del wanted["name"]  # it could not be added, and the file's name says it
         return {key: value for key, value in wanted.items() if not note.text_of(key)}
 
-    def _write(self, layer: Layer, path: str, document: Document) -> Note:
+    def _write(self, layer: Layer, path: str, document: Document, original: bytes = b"") -> Note:
         self._require_writable(layer)
-        content = str(document).encode()
+        content = files.encode_edit(str(document), original, path)
         if len(content) > NOTE_BYTES:
             raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
         _parsed(str(document), None).fields()
@@ -316,7 +368,7 @@ class NoteWriter:
     def _checked_body(self, body: str, fields: Mapping[str, Any]) -> str:
         if len(body) > NOTE_BYTES:
             raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
-        return checked_text(body, bool(fields.get(SECRET_ALLOWED))).replace("\r\n", "\n").strip("\n") + "\n"
+        return _tidied(checked_text(body, bool(fields.get(SECRET_ALLOWED))))
 
     def _checked_fields(self, value: Any, fields: Mapping[str, Any] | None = None) -> Any:
         fields = value if fields is None else fields
@@ -328,7 +380,9 @@ class NoteWriter:
 
 
 def checked_text(text: str, allow_suspects: bool) -> str:
-    """`text` without its private spans. Raises Refused if it holds a secret."""
+    """`text` without its private spans. Raises Refused if it holds a secret, or a span that may not be meant."""
+    if doubt := doubt_about(text):
+        raise Refused("private-unclear", f"Nothing was saved. {doubt}")
     text = storable(without_private(text)).replace("\0", "")
     found = find_secrets(text)
     if certain := [secret for secret in found if secret.certain]:
@@ -338,6 +392,10 @@ def checked_text(text: str, allow_suspects: bool) -> str:
         advice = "Leave it out, or if it is no secret save again with allowSecret (--allow-secret)."
         raise Refused("secret-suspected", f"This seems to hold a {found[0].kind}. Nothing was saved. {advice}")
     return text
+
+
+def _tidied(text: str) -> str:
+    return storable(text).replace("\0", "").replace("\r\n", "\n").strip("\n") + "\n"
 
 
 def _digest(document: Document) -> str:

@@ -12,6 +12,7 @@ from mnemark.session.recovery import recover
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
+from mnemark.text.private import doubt_about
 
 _BEGINNINGS = ("startup", "clear", "fork")
 _CAN_SHOW_NOTICE = (Moment.START, Moment.PROMPT, Moment.TURN, Moment.STOP)
@@ -52,6 +53,8 @@ def _react(home: Home, hook: HookEvent) -> Reply:
         reply = _handler(hook.moment)(workspace, hook)
         if not workspace.config.brief.notices:
             reply.notice = ""
+        if hook.moment in (Moment.PROMPT, Moment.TURN) and hook.from_user and (doubt := doubt_about(hook.text)):
+            reply.notice = f"{reply.notice} mnemark will not remember part of that message. {doubt}".strip()
     return reply
 
 

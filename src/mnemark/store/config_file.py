@@ -136,8 +136,9 @@ def update(home: Home, changes: Mapping[str, Any]) -> None:
     from tomlkit.exceptions import TOMLKitError
 
     with files.locked(home.ensure(home.state) / "config.lock"):
+        data = files.read_bytes(home.config, _LIMIT) if home.config.exists() else b""
         try:
-            document = tomlkit.parse(files.read_text(home.config, _LIMIT) if home.config.exists() else "")
+            document = tomlkit.parse(files.decode(data))
         except TOMLKitError as error:
             raise _unusable(home, error) from error
         for key, value in changes.items():
@@ -152,7 +153,7 @@ def update(home: Home, changes: Mapping[str, Any]) -> None:
                 table[_spelling(table, field)] = checked(key, value)
             elif table.pop(_spelling(table, field), None) is None:
                 definition(key)
-        files.write_atomically(home.config, tomlkit.dumps(document))
+        files.write_atomically(home.config, files.encode_edit(tomlkit.dumps(document), data, home.config))
 
 
 def _normal(key: str) -> str:

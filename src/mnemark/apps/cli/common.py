@@ -105,4 +105,4 @@ def text_argument(text: str) -> str:
     data = sys.stdin.buffer.read(NOTE_BYTES + 1)
     if len(data) > NOTE_BYTES:
         raise Refused("too-large", f"Standard input has more than {NOTE_BYTES:,} bytes. Give less at a time.")
-    return files.decode(data)
+    return files.decode_exactly(data, "Standard input")

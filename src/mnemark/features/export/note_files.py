@@ -56,7 +56,7 @@ class NoteFile:
         if moved.name != self.name and fields.get("name") == self.name:
             changes = {**changes, "name": moved.name}
         document.update(changes if fields.get("id") else {"id": self.id, **changes})
-        return NoteFile(changes.get("id", self.id), moved.path, str(document).encode())
+        return NoteFile(changes.get("id", self.id), moved.path, files.encode_edit(str(document), self.data, self.path))
 
     def copy(self, changes: dict[str, Any], path: str = "") -> "NoteFile":
         """This version as a note of its own. Its id follows from its bytes, so a repeat makes no second one."""
@@ -118,7 +118,11 @@ def why_private(note: Note, text: str) -> str:
 
 def scrubbed(data: bytes, purged: PurgeMarkers) -> bytes:
     text = files.decode(data)
-    return data if (clean := purged.scrub(text)) == text else clean.encode()
+    return (
+        data
+        if (clean := purged.scrub(text)) == text
+        else files.encode_edit(clean, data, "A note that holds purged text")
+    )
 
 
 def free_path(path: str, taken: set[str]) -> str:

@@ -195,7 +195,7 @@ class _Restore:
         if self._purged.covers("note", note.id):
             raise Refused("purged", "it was purged here")
         shown = redact(text, suspects=not note.is_set(SECRET_ALLOWED))
-        return NoteFile(note.id, path, data if shown == text else shown.encode(errors="replace"))
+        return NoteFile(note.id, path, data if shown == text else files.encode_edit(shown, data, name))
 
     def _journal(self, workspace: Workspace | None, folder: str) -> None:
         if JOURNAL_FILE not in self._folders[folder]:

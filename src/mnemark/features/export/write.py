@@ -118,7 +118,7 @@ class Export:
         if shown != text:
             self._report["redacted"].append(note_files.full_path(layer, path))
         shown = self._masked(shown)
-        return data if shown == text else shown.encode(errors="replace")
+        return data if shown == text else files.encode_edit(shown, data, note_files.full_path(layer, path))
 
     def _write_history(self, workspace: Workspace, folder: Path) -> None:
         catch_up(workspace)

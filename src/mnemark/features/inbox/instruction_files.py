@@ -50,11 +50,9 @@ class AgentsFile:
         self.path = canonical(os.path.join(store.root, AGENTS_FILE))
         if not is_within(self.path, store.root):
             raise Refused("link", f"{AGENTS_FILE} links to {self.path}, outside the project. Edit it by hand.")
-        data = files.read_bytes(self.path, NOTE_BYTES) if os.path.exists(self.path) else b""
-        self._encoding = files.encoding_of(data)
-        self._text = data.decode(self._encoding, "replace")
-        if self._text.encode(self._encoding, "replace") != data:
-            raise Refused("not-text", f"{self.path} cannot be rewritten without loss. Save it as UTF-8.")
+        self._data = files.read_bytes(self.path, NOTE_BYTES) if os.path.exists(self.path) else b""
+        self._encoding = files.encoding_of(self._data)
+        self._text = self._data.decode(self._encoding, "replace")
         self._newline = "\r\n" if "\r\n" in self._text else "\n"
 
     def addition(self, body: str) -> str:
@@ -82,13 +80,10 @@ class AgentsFile:
         return True
 
     def _write(self, text: str) -> None:
-        try:
-            data = text.encode(self._encoding)
-        except UnicodeEncodeError:
-            problem = f"{self.path} is in {self._encoding}, which cannot hold this note"
-            raise Refused("not-text", f"{problem}. Save it as UTF-8.") from None
-        if text:
-            files.write_atomically(self.path, data)
-        else:
+        if not text:
             files.remove(self.path)
+        elif files.code_page_of(self._data):
+            files.write_atomically(self.path, files.encode_edit(text, self._data, self.path))
+        else:
+            files.write_atomically(self.path, text.encode(self._encoding))
         self._text = text

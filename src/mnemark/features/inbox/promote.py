@@ -46,6 +46,8 @@ def promote_all(
         notes = [_promoted_twin(writer.catalog, note) or note for note in notes]
         for note in notes:
             _require_promotable(note, target)
+            if target == AGENTS_MD:
+                writer.exact_text(note)  # its words are about to be copied
         return [promote(writer, note, target) for note in notes]
 
 

@@ -72,8 +72,7 @@ def _settle_note(notes: Notes, kind: ItemKind, note: Note, verdict: Verdict) -> 
         else:
             writer.retire(note, "forgotten", {"retired_reason": "not approved"})
     elif kind == ItemKind.SECRET and verdict == Verdict.ACCEPT:
-        layer = notes.workspace.catalog.layer_of(note)
-        writer.put_back(layer, note.path[len(layer.folder) + 1 :], writer.masked_text(note), note)
+        writer.mask_secrets(note)
 
 
 def _accept_proposal(notes: Notes, item: Item) -> None:

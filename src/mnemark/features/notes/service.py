@@ -221,6 +221,7 @@ class Notes:
 
     def _propose_update(self, note: Note, text: str | None, details: Details) -> Saved:
         """An agent's change to a global note holds in this project only, until the user promotes it."""
+        self.writer.exact_text(note)  # its words are about to be copied
         details.type = details.type or type_of(note.type, note_types(self.workspace.config)).name
         details.tags = note.tags if details.tags is None else details.tags
         details.description = details.description or (note.description if text is None else None)

@@ -70,7 +70,7 @@ def _require_shareable(writer: NoteWriter, note: Note) -> None:
         raise Refused(
             "target-missing", f"{note.file_name} is {state}, so it cannot be shared. Restore, mend or approve it first."
         )
-    if why := why_private(note, writer.raw_text(note)):
+    if why := why_private(note, writer.exact_text(note)):
         raise Refused("not-shareable", f"{note.file_name} was not shared, because {why}. Change {note.path} first.")
 
 

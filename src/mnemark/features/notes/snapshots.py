@@ -124,7 +124,7 @@ class Snapshots:
             assert current
             self.writer.retire(self.catalog.find(current.path), "undone", {"supersedes": None})
         else:
-            self.writer.put_back(self._layer(version), version.file, version.text, current)
+            self.writer.put_back(self._layer(version), version, current)
         return True
 
     def _layer(self, version: Version) -> Layer:

@@ -139,6 +139,8 @@ class Installer:
         if result != text:
             edited = _with_line_ends_of(raw or "", result or "")
             after = None if result is None else edited.encode(encoding, "replace")
+            if before and after and files.code_page_of(before):
+                after = files.encode_edit(edited, before, edit.path)
             if (raw and raw.encode(encoding) != before) or (after and after.decode(encoding) != edited):
                 raise unparseable(edit.path, f"it is saved as {encoding}; save it as UTF-8")
             plan.changes.append(
