@@ -38,7 +38,7 @@ def correct_events(journal: Journal, session_id: str, events: list[Event], posit
 
 
 def _revise(journal: Journal, old: Event, new: Event) -> bool:
-    clean(new, journal.purged)
+    clean(new, journal.purged.for_event(old.session, new.key))
     before, after = (old.kind, old.text, old.data), (new.kind, new.text, new.data)
     # A journal that was restored from an export has no markers of what was purged from it.
     if before == after or str(before).count(PURGED) > str(after).count(PURGED):

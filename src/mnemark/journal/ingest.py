@@ -51,7 +51,7 @@ def unstored_events(journal: Journal, session: str, events: Iterable[Event]) -> 
     """The events that `store_events` would add, as they would be stored and in order. Their `seq` is 0."""
     found = dict[str, Event]()
     for event in kept_events(journal, session, (event for event in events if event.kind != Kind.USAGE)):
-        clean(event, journal.purged)
+        clean(event, journal.purged.for_event(session, event.key))
         event.session = session
         if not event.is_empty and not journal.history.has_key(session, event.key):
             found.setdefault(event.key, event)

@@ -135,7 +135,7 @@ class Journal:
                 usage.append((session.number, event.position, event.at, min(abs(event.data.tokens), _MOST_TOKENS)))
                 window = min(abs(event.data.window), _MOST_TOKENS) or window
                 continue
-            clean(event, purged)
+            clean(event, purged.for_event(session.id, event.key))
             if not event.is_empty:
                 data = encode_data(event)
                 rows.append((session.number, event.position, event.key, event.kind, event.at, event.text, data))

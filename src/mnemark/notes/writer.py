@@ -22,7 +22,7 @@ from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.recording import Recording
 from mnemark.notes.records import Version
-from mnemark.text.private import doubt_about, with_spans_of, without_private
+from mnemark.text.private import doubt_about, require_no_doubt, with_spans_of, without_private
 from mnemark.text.redact import find_secrets, redact, storable
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -381,8 +381,7 @@ class NoteWriter:
 
 def checked_text(text: str, allow_suspects: bool) -> str:
     """`text` without its private spans. Raises Refused if it holds a secret, or a span that may not be meant."""
-    if doubt := doubt_about(text):
-        raise Refused("private-unclear", f"Nothing was saved. {doubt}")
+    require_no_doubt(text)
     text = storable(without_private(text)).replace("\0", "")
     found = find_secrets(text)
     if certain := [secret for secret in found if secret.certain]:

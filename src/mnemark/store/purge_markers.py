@@ -1,10 +1,13 @@
 """Markers of what the user purged, so that reading a transcript again does not bring it back.
 
 A marker is a salted hash. For a string it also keeps the length and the first character, to know where to look.
+A purged string is kept out of everything. A purged note's words are kept only out of the events that held them.
 """
 
 import os
 import sqlite3
+from collections.abc import Iterable
+from copy import copy
 
 from mnemark.core.database import Transaction
 
@@ -18,6 +21,7 @@ class PurgeMarkers:
         self._db = state
         self._digests: dict[tuple[str, bytes], set[bytes]] = {}
         self._strings: list[tuple[str, int, bytes, bytes]] = []
+        self._note_words: list[tuple[str, int, bytes, bytes]] = []
         self._take_in(state.execute("SELECT kind, initial, length, salt, digest FROM purged").fetchall())
 
     def add(self, kind: str, *texts: str) -> None:
@@ -27,6 +31,19 @@ class PurgeMarkers:
         with Transaction(self._db):
             self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", rows)
         self._take_in(rows)
+
+    def add_note_words(self, texts: Iterable[str], events: Iterable[tuple[str, str]]) -> None:
+        """`events` are the session and key of each one that holds any of `texts`."""
+        self.add("note-words", *texts)
+        self.add("event", *(f"{session} {key}" for session, key in events))
+
+    def for_event(self, session: str, key: str) -> "PurgeMarkers":
+        """The markers to clean one event with."""
+        if not self._note_words or not self.covers("event", f"{session} {key}"):
+            return self
+        wider = copy(self)
+        wider._strings = sorted(self._strings + self._note_words, key=lambda marker: -marker[1])
+        return wider
 
     def exported(self) -> list[tuple[str, str, int, str, str]]:
         """Every marker, with its salt and digest in hexadecimal."""
@@ -57,6 +74,8 @@ class PurgeMarkers:
             self._digests.setdefault((kind, salt), set()).add(digest)
             if kind == "string":
                 self._strings.append((initial, length, salt, digest))
+            elif kind == "note-words":
+                self._note_words.append((initial, length, salt, digest))
 
 
 def _digest(salt: bytes, text: str) -> bytes:

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from mnemark.core.errors import Refused
+
 PRIVATE = "[private]"
 _TAG = r"(?i)<(/?)private\s{0,8}>"
 _COMPONENT = "Private"  # spelled so, it may be a component or a type
@@ -28,14 +30,21 @@ def without_private(text: str) -> str:
 def doubt_about(text: str) -> str:
     """Why `without_private` may hide more than was meant, and what to do about it. Empty if it does not."""
     for span in _spans(text):
-        tag = text[span.start : text.index(">", span.start)].rstrip() + ">"
+        tag = text[span.start : text.index(">", span.start)].rstrip()
+        tag = f"`{tag}>`"  # messages are redacted too
         if span.unclosed:
-            advice = "Close it with </private>, or put the tag in backticks if it is code."
+            advice = "Add its closing tag, or put it in backticks if it is code."
             return f"{tag} is never closed, so all that follows it counts as private. {advice}"
         if _COMPONENT in tag:
-            advice = "Write <private> in lower case if it is, or put it in backticks if it is code."
+            advice = "Write the tags in lower case if it is, or put them in backticks if it is code."
             return f"What stands between {tag} and its closing tag counts as private. {advice}"
     return ""
+
+
+def require_no_doubt(text: str) -> None:
+    """For text that someone asks to have saved, and can mend."""
+    if doubt := doubt_about(text):
+        raise Refused("private-unclear", f"Nothing was saved. {doubt}")
 
 
 def with_spans_of(original: str, edited: str) -> str:
@@ -43,10 +52,11 @@ def with_spans_of(original: str, edited: str) -> str:
 
     They take the places of its last `[private]` marks, or follow the text if it has too few.
     """
+    kept = {edited[span.start : span.end].rstrip() for span in _spans(edited)}
     lost, tail = [], ""
     for span in _spans(original):
         hidden = original[span.start : span.end].rstrip()
-        if hidden not in edited:
+        if hidden not in kept:
             lost.append(hidden + "</private>" * span.unclosed)
             tail = "\n" if span.unclosed and not edited.endswith("\n") else ""
     if not lost:

@@ -215,3 +215,32 @@ def test_a_purged_session_is_not_read_again(project, chat, store):
     chat.stop()
     assert b"quillfeather" not in stored_bytes(store).lower()
     assert run_json("search", "health check")["total"] == 1
+
+
+@pytest.mark.parametrize("layer", [(), ("--global",)])
+def test_a_purged_note_leaves_its_words_to_other_projects_and_later_prompts(project, chat, home, store, layer):
+    words = "never push to main"
+    blog = new_repository(home / "work/blog")
+    run("save", words, "--name", "rule", "--type", "feedback", *layer)
+    elsewhere = Chat(blog)
+    elsewhere.start()
+    for session in (chat, elsewhere):
+        session.exchange(f"{words}, before", "Noted.")
+        session.stop()
+    with Memory.open(blog) as other:
+        other.save(words, "own", force=True)
+        other.update("own", "push where you like")
+
+    assert run_json("purge", "--note", "rule", "--yes")["remaining"] == []
+    chat.exchange(f"{words}, after", "Noted.")
+    chat.stop()
+    with Memory.open(blog) as other:
+        assert [hit.text for hit in other.search("push", source="history").hits] == [f"{words}, before"]
+        assert words in other.upkeep.snapshots.versions(other.get("own"))[0].text
+        assert not any(words in delivery.text for delivery in other.workspace.journal.deliveries.of())
+    for journal in (store / "journal").glob("*.db*"):
+        journal.unlink()
+    with Memory.open(project) as memory:
+        memory.ingest(chat.path)
+        said = {hit.text for hit in memory.search("before after", source="history").hits}
+        assert said == {"[purged], before", f"{words}, after"}

@@ -101,6 +101,13 @@ CHECKS = {
         "Notes that are not in UTF-8",
         "Check the text with `mnemark show NAME`, and save the file as UTF-8.",
     ),
+    "private-unclear": Check(
+        Severity.ADVICE,
+        1,
+        5,
+        "Notes that may hide more than was meant",
+        "Close each private span, or put the tag in backticks if it is code.",
+    ),
     "large-note": Check(
         Severity.ADVICE, 1, 5, "Large notes", "Keep one fact a note, and move its history to archive/."
     ),

@@ -12,6 +12,7 @@ from mnemark.notes.model import LayerName, Note, Status, folded
 from mnemark.notes.note_types import NoteType, is_known
 from mnemark.notes.parsing import moment_of
 from mnemark.session.index_cap import threshold
+from mnemark.text.private import PRIVATE, doubt_about
 from mnemark.text.redact import find_secrets
 
 _NEEDS_REASONS = ("feedback", "project", "反馈", "项目")
@@ -77,6 +78,8 @@ def condition_of(note: Note) -> Iterator[Finding]:
         return  # changed just now
     if code_page := files.code_page_of(data):
         yield Finding("code-page", note.path, f"read as {code_page}, which is a guess", note=note.id)
+    if PRIVATE in note.body + note.description and (doubt := doubt_about(files.decode(data))):
+        yield Finding("private-unclear", note.path, doubt.partition(". ")[0], note=note.id)
     if len(data) > (most := threshold("NOTE_WARN_BYTES")):
         yield Finding("large-note", note.path, f"{len(data):,} bytes; aim for {most:,}", note=note.id)
 

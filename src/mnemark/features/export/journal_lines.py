@@ -123,6 +123,9 @@ class JournalImport:
         root = self._described[record["session"]]["root"]
         if self._workspace and self._workspace.journal.purged.covers("session", record["session"]):
             return "its session was purged"
+        shown = record["facts"].get("notes", ()) if record["record"] == "delivery" else ()
+        if self._workspace and any(self._workspace.journal.purged.covers("note", str(n.get("id"))) for n in shown):
+            return "it quotes a note that was purged"
         return (
             "memory is off for its folder" if self._workspace and root and self._workspace.config.excludes(root) else ""
         )

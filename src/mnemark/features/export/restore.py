@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter, defaultdict
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -212,6 +213,9 @@ class _Restore:
         with Records(workspace) as records, records.transaction():
             for table, columns in layout.INBOX_COLUMNS.items():
                 for row in _rows(inbox.get(table), columns):
+                    named = re.findall(r"\w+", row.get("data", "") + row.get("note_ids", ""))
+                    if any(self._purged.covers("note", word) for word in named):
+                        continue
                     try:
                         data = json.dumps(clean_value(json.loads(row.pop("data", "{}")), self._purged))
                     except (ValueError, RecursionError):

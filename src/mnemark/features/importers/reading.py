@@ -13,6 +13,7 @@ from mnemark.core.errors import Refused
 from mnemark.features.importers.model import Record, Source
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.parsing import moment_of
+from mnemark.text.private import doubt_about
 
 FILE_BYTES = 16_000_000
 UNKNOWN_FILE = "it is not part of this format"
@@ -74,6 +75,12 @@ def code_page_advice(records: Iterable[Record]) -> Iterator[str]:
         if code_page:
             advice = "If its text looks wrong, save it as UTF-8 and import again."
             yield f"{path} is not in UTF-8, and was read as {code_page}. {advice}"
+
+
+def private_span_advice(records: Iterable[Record]) -> Iterator[str]:
+    for record in records:
+        if record.note and not record.skipped and (doubt := doubt_about(record.note.body)):
+            yield f"Part of {record.key} is left out. {doubt} Then import again."
 
 
 def object_in(path: Path) -> dict[str, Any]:

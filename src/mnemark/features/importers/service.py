@@ -9,7 +9,7 @@ from mnemark.core import files
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.paths import canonical, is_within
 from mnemark.features.importers.formats import FORMATS
-from mnemark.features.importers.reading import code_page_advice
+from mnemark.features.importers.reading import code_page_advice, private_span_advice
 from mnemark.features.importers.report import Report
 from mnemark.features.importers.runner import run
 from mnemark.session.workspace import Workspace
@@ -76,7 +76,7 @@ class Imports:
         if not dry_run:
             workspace.caller.require_write()
         reading, report = module.read(source), Report(module.NAME, str(source), dry_run)
-        reading.advice += code_page_advice(reading.records)
+        reading.advice += [*code_page_advice(reading.records), *private_span_advice(reading.records)]
         if dry_run:
             run(workspace, reading, report)
         else:

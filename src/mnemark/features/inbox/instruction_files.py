@@ -3,6 +3,9 @@
 import os
 import re
 import textwrap
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
 
 from mnemark.core import files
 from mnemark.core.errors import Refused
@@ -10,12 +13,14 @@ from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.paths import canonical, is_within
 from mnemark.store.project_store import ProjectStore
 from mnemark.text.redact import redact
+from mnemark.text.sameness import is_same
 
 AGENTS_FILE = "AGENTS.md"
 _FILES = (AGENTS_FILE, "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "GEMINI.md")
 _HEADING = "## Project memory"
 _MOST_LINES = 1000
 _BULLET = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
+_TURNS_ROUND = re.compile(r"(?i)\b(?:never|not|no|avoid|forbidden|deprecated|old|bad|anti)\b|n['’]?ts?\b|[不禁勿]")
 
 
 def instruction_lines(store: ProjectStore) -> list[tuple[str, str]]:
@@ -41,6 +46,20 @@ def instruction_lines(store: ProjectStore) -> list[tuple[str, str]]:
     return found[:_MOST_LINES]
 
 
+def _plain_statements(text: str) -> Iterator[str]:
+    """Whole paragraphs and outer list items, but none that a lead-in or a heading such as "Never" may qualify."""
+    lines, heading, lead_in = re.split(r"\r\n|\r|\n", text), "", ""
+    for token in MarkdownIt("commonmark").disable("inline").parse(text):
+        block = "\n".join(lines[slice(*token.map)]).strip() if token.map and token.level < 2 else ""
+        if token.type == "heading_open":
+            heading, lead_in = block, ""
+        elif (token.type, token.level) in (("paragraph_open", 0), ("list_item_open", 1)):
+            if not lead_in.endswith((":", "：")) and not _TURNS_ROUND.search(heading):
+                first, _, rest = (_BULLET.sub("", block, count=1) if token.level else block).partition("\n")
+                yield "\n".join([first, *(line.removeprefix("  ") for line in rest.split("\n"))])
+            lead_in = lead_in if token.level else block.rstrip("*_")
+
+
 class AgentsFile:
     """AGENTS.md, written back in the encoding and with the line ends that it came in."""
 
@@ -57,7 +76,7 @@ class AgentsFile:
 
     def addition(self, body: str) -> str:
         """What adding a note would append; empty if the file already says it."""
-        if " ".join(body.split()) in " ".join(self._text.split()):
+        if any(is_same(statement, body) for statement in _plain_statements(self._text)):
             return ""
         headings = [line.strip() for line in self._text.splitlines() if line.startswith("#")]
         lead = self._newline * (not self._text.endswith("\n") and bool(self._text))
@@ -71,10 +90,10 @@ class AgentsFile:
     def remove(self, addition: str) -> bool:
         """Take out what `append` added, and leave the heading if later notes stand under it."""
         entry = addition[addition.index("- ") :]
-        if self._text.endswith(addition):
+        if addition != entry and self._text.endswith(addition):
             self._write(self._text.removesuffix(addition))
-        elif entry in self._text:
-            self._write("".join(self._text.rsplit(entry, 1)))
+        elif "\n" + entry in self._text:
+            self._write("\n".join(self._text.rsplit("\n" + entry, 1)))
         else:
             return False
         return True

@@ -34,6 +34,9 @@ class Needles:
         *cut, last = text.split("…")
         return "…".join([*map(self._without_start, cut), last])
 
+    def are_in(self, text: str) -> bool:
+        return self.scrub(text) != text
+
     def scrub_stored(self, text: str) -> str:
         """JSON stays JSON, with the same keys."""
         if (scrubbed := self.scrub(text)) == text or not text.startswith(("{", "[")):
@@ -92,8 +95,9 @@ def holds(path: str, texts: Sequence[str]) -> bool:
 
 
 def scrub_file(path: str, needles: Needles, limit: int) -> bool:
-    """A note keeps its bytes unless it holds the string; then it is written back as UTF-8."""
-    text = files.read_text(path, limit)
+    """Returns whether it held a string. Raises Refused if a guess at its encoding may be hiding one."""
+    data = files.read_bytes(path, limit)
+    text = files.decode(data)
     if path.endswith(".json"):
         scrubbed = needles.scrub_stored(text)
     elif ".jsonl" in os.path.basename(path):
@@ -101,7 +105,9 @@ def scrub_file(path: str, needles: Needles, limit: int) -> bool:
     else:
         scrubbed = needles.scrub(text)
     if scrubbed != text:
-        files.write_atomically(path, scrubbed)
+        files.write_atomically(path, files.encode_edit(scrubbed, data, path))
+    elif not all(map(str.isascii, needles.texts)):
+        files.decode_exactly(data, path)
     return scrubbed != text
 
 

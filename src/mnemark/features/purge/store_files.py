@@ -11,6 +11,7 @@ from mnemark.core import files
 from mnemark.core.database import discard, is_damage
 from mnemark.core.errors import Refused
 from mnemark.core.limits import SETTINGS_BYTES
+from mnemark.core.paths import is_within
 from mnemark.features.purge.erase import (
     Needles,
     files_under,
@@ -18,7 +19,6 @@ from mnemark.features.purge.erase import (
     is_database,
     rewrite_database,
     scrub_file,
-    scrub_tables,
 )
 from mnemark.features.tasks.documents import FILE_NAMES
 from mnemark.notes.records import database_path
@@ -42,8 +42,18 @@ class Purged:
         return asdict(self)
 
 
-def sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purged, traces: Sequence[str] = ()) -> None:
-    """Every journal, backup, record and log. `traces` give away a damaged database that holds the thing."""
+def sweep(
+    workspace: Workspace,
+    needles: Needles,
+    change: _Change,
+    result: Purged,
+    traces: Sequence[str] = (),
+    within: Callable[[str], bool] = lambda path: True,
+) -> None:
+    """Every journal, backup, record and log whose path is `within`.
+
+    `traces` give away a damaged database that holds the thing.
+    """
     home = workspace.home
     # These say where things are. They hold no conversation, and the store needs them as they are.
     spared = tuple(os.path.join(home.state, name) for name in ("state.db", "wiring", "sync.json"))
@@ -55,20 +65,17 @@ def sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purge
         for end in (text[:length], text[-length:])
     ]
 
-    def scrub(db: sqlite3.Connection) -> None:
-        change(db)
-        if needles.texts:
-            scrub_tables(db, needles)
-
     for path in [path for folder in (home.journals, home.state, home.log) for path in files_under(str(folder))]:
         if path.startswith(spared) or path.endswith(("-wal", "-shm", "-journal", ".lock")) or not os.path.exists(path):
+            continue
+        if not within(path):
             continue
         if not is_database(path):
             if needles.texts and holds(path, [*ends, "…"]):
                 scrubbed(path, needles, result)
             continue
         try:
-            if rewrite_database(path, scrub, workspace.lock_timeout):
+            if rewrite_database(path, change, workspace.lock_timeout):
                 result.changed.append(path)
         except sqlite3.DatabaseError as error:
             if not is_damage(error) or path in (str(workspace.journal_path), database_path(workspace)):
@@ -78,7 +85,9 @@ def sweep(workspace: Workspace, needles: Needles, change: _Change, result: Purge
                 result.deleted.append(path)
 
 
-def finish(writer: NoteWriter, texts: Sequence[str], folders: Sequence[str], result: Purged) -> None:
+def finish(
+    writer: NoteWriter, texts: Sequence[str], folders: Sequence[str], result: Purged, *, only_here: bool = False
+) -> None:
     """Drop every project's caches, write the indexes again, and look at what is really left."""
     workspace = writer.catalog.store
     workspace.discard_caches()
@@ -97,7 +106,8 @@ def finish(writer: NoteWriter, texts: Sequence[str], folders: Sequence[str], res
             result.remaining += [path for path in files_under(folder) if holds(path, texts)]
     finally:
         workspace.reopen()
-    result.remaining += documents_holding(workspace, texts)
+    documents = documents_holding(workspace, texts)
+    result.remaining += [path for path in documents if not only_here or is_within(path, workspace.root)]
     result.changed, result.remaining = sorted(set(result.changed)), sorted(set(result.remaining))
 
 

@@ -7,6 +7,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from mnemark.core import files
@@ -15,7 +16,7 @@ from mnemark.core.errors import Excluded, NotFound, Refused
 from mnemark.core.limits import NOTE_BYTES, QUERY_CHARACTERS
 from mnemark.core.paths import slug
 from mnemark.features.notes.service import name_for
-from mnemark.features.purge.erase import SHORTEST_BYTES, Needles, files_under, has_table, rewrite_database
+from mnemark.features.purge.erase import SHORTEST_BYTES, Needles, files_under, has_table, rewrite_database, scrub_tables
 from mnemark.features.purge.store_files import Purged, documents_holding, finish, scrubbed, sweep
 from mnemark.journal import purging
 from mnemark.notes.frontmatter import Document
@@ -30,6 +31,7 @@ from mnemark.notes.records import (
 )
 from mnemark.notes.writer import NoteWriter, new_id
 from mnemark.search.trace import session_named
+from mnemark.session.catch_up import catch_up_latest
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
 from mnemark.store.purge_markers import PURGED
@@ -60,12 +62,13 @@ def purge_text(workspace: Workspace, text: str) -> Purged:
         for path in files_under(str(workspace.home.notes)) if old_names else ():
             if os.path.basename(path) == INDEX_FILE:
                 scrubbed(path, needles, result)
-        sweep(workspace, needles, lambda db: None, result)
+        sweep(workspace, needles, partial(scrub_tables, needles=needles), result)
     finish(writer, needles.spellings, [str(workspace.home.path), *(layer.folder for layer in layers)], result)
     return result
 
 
 def purge_note(workspace: Workspace, reference: str) -> Purged:
+    """With its versions, its deliveries and its text in this project's history so far. The words stay free to use."""
     writer, result = NoteWriter(workspace.catalog), Purged()
     workspace.caller.require_user("purge")
     with writer.writing():
@@ -74,22 +77,33 @@ def purge_note(workspace: Workspace, reference: str) -> Purged:
         if not layer.writable:
             raise Refused("read-only", f"{layer.folder} is attached read-only. Delete {note.path} yourself.")
         needles = Needles(_texts_of(writer, note, layer))
-        workspace.journal.purged.add("string", *needles.texts)
+        catch_up_latest(workspace)
         workspace.journal.purged.add("note", note.id)
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "versions"):
                 purge_note_records(db, workspace, note)
             if has_table(db, "deliveries"):
-                purging.forget_note(db, note.id, note.file_name)
+                purging.forget_note(db, note.id, note.file_name, needles.are_in)
+
+        def forget_history(db: sqlite3.Connection) -> None:
+            forget_rows(db)
+            if has_table(db, "events"):
+                workspace.journal.purged.add_note_words(needles.texts, purging.events_where(db, needles.are_in))
+                scrub_tables(db, needles)
+
+        def is_foreign(path: str) -> bool:
+            return path.startswith(str(workspace.home.journals)) and not path.startswith(str(workspace.journal_path))
 
         # The file goes last: until then, a purge that was cut short can be run again.
-        sweep(workspace, needles, forget_rows, result)
+        sweep(workspace, needles, forget_history, result, within=lambda path: not is_foreign(path))
+        if layer.name in (LayerName.GLOBAL, LayerName.ATTACHED):  # other projects may have been given it
+            sweep(workspace, Needles([]), forget_rows, result, traces=[note.id], within=is_foreign)
         for copy in workspace.catalog.with_id(note.id):
             if copy.folder == note.folder:
                 writer.destroy(copy)
                 result.deleted.append(copy.path)
-    finish(writer, needles.spellings, [str(workspace.home.path), layer.folder], result)
+    finish(writer, needles.spellings, [layer.folder], result, only_here=True)
     return result
 
 
@@ -192,10 +206,9 @@ def _is_named_after(path: str, needles: Needles) -> bool:
 def _renamed(path: str) -> str:
     renamed = os.path.join(os.path.dirname(path), f"note-{new_id()}.md")
     os.rename(path, renamed)
-    try:
-        document = Document(files.read_text(renamed, NOTE_BYTES))
+    with suppress(Refused):
+        data = files.read_bytes(renamed, NOTE_BYTES)
+        document = Document(files.decode(data))
         document.update({"name": os.path.basename(renamed)[:-3]})
-    except Refused:
-        return renamed
-    files.write_atomically(renamed, str(document))
+        files.write_atomically(renamed, files.encode_edit(str(document), data, renamed))
     return renamed

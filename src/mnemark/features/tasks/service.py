@@ -19,6 +19,7 @@ from mnemark.task import plans, resuming
 from mnemark.task.current import current_task, with_adopted
 from mnemark.task.model import Rule, StepStatus, Task
 from mnemark.task.plans import Closure
+from mnemark.text.private import require_no_doubt
 from mnemark.text.wording import short_id
 from mnemark.text.words import words
 
@@ -197,6 +198,8 @@ class Tasks:
         caller.require_write()
         if len(event.text) + len(str(vars(event.data))) > UPDATE_CHARACTERS:
             raise Refused("too-large", f"One update may have {UPDATE_CHARACTERS:,} characters.")
+        require_no_doubt(event.text)
+        require_no_doubt(str(vars(event.data)))
         event.data.by = caller.role
         self._workspace.journal.record(self.session(session), event)
 

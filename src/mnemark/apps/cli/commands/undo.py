@@ -136,7 +136,7 @@ def prune(days: int, apply: bool, as_json: bool) -> None:
 def purge(
     note: str | None, session: str | None, text: str | None, project: str | None, yes: bool, as_json: bool
 ) -> None:
-    """Destroy a note, a session, a string or a project everywhere in the store. This cannot be undone."""
+    """Destroy a note, a session, a string or a project. This cannot be undone."""
     if [note, session, text, project].count(None) != 3:
         raise click.UsageError("Give one of --note, --session, --text and --whole-project.")
     caller = Caller.from_environment()
@@ -170,6 +170,8 @@ def purge(
         else:
             yield f"Purged: {counted(len(result.changed), 'file')} rewritten, {len(result.deleted)} deleted."
         yield from (f"Look at this yourself; it may still hold some of it: {path}" for path in result.remaining)
+        if note is not None:
+            yield "Other projects keep the same words. `mnemark purge --text -` destroys words everywhere."
         yield "The hosts' own transcripts, your git history and a sync remote's history are not changed."
 
     emit(as_json, result.as_dict(), lines)
