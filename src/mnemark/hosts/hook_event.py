@@ -41,6 +41,9 @@ class HookEvent:
     arguments: dict[str, Any] = field(default_factory=dict)
     paths: list[str] = field(default_factory=list)  # files that the tool will change
     command: str = ""
+    output: str = ""  # of the command, where the host sends it
+    has_failed: bool = False  # or may have, where the host does not say
+    commands_run: int = 0  # since the last event, where only the transcript has their output
     window: int = 0
     deadline: float | None = None  # on the monotonic clock; work that can wait stops here
     may_use_model: bool = False  # this process lives long enough to hold the embedding model

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
@@ -52,10 +53,24 @@ def parse(
             hook.paths = patched_paths(text("command", arguments))
         elif hook.tool == "Bash":
             hook.command = text("command", arguments)
+            hook.output, hook.has_failed = _result(payload)
     window = payload.get("context_window")
     if isinstance(window, dict) and isinstance(size := window.get("context_window_size"), int):
         hook.window = size
     return hook
+
+
+def _result(payload: dict[str, Any]) -> tuple[str, bool]:
+    """What a command printed, and whether it may have failed."""
+    response = payload.get("tool_response", payload.get("error"))
+    if isinstance(response, str):  # Claude Code's failure; Codex sends no status
+        return re.sub(r"\AExit code \d+\n", "", response), True
+    if not isinstance(response, dict):
+        return "", False
+    if isinstance(content := response.get("llmContent"), str):  # Gemini CLI
+        return re.sub(r"(?m)^Output: |</?untrusted_context>", "", content), "\nExit Code: " in content
+    parts = (response.get("stdout"), response.get("stderr"))
+    return "\n".join(part for part in parts if isinstance(part, str)).strip(), bool(response.get("exit"))
 
 
 def patched_paths(patch: str) -> list[str]:

@@ -34,6 +34,7 @@ HEADINGS = {
     "recalled": "Notes that may bear on this",
     "cited": "Notes that cite this file",
     "index": "Other notes",
+    "met_before": "An earlier session met this error",
     "reminder": "Reminder",
     "left_out": "Left out",
 }

@@ -1,8 +1,10 @@
-"""After a tool call, without holding it up: remind the agent of its plan, or to checkpoint. Each is said once."""
+"""After a tool call: an error met before, or a reminder of the plan or to checkpoint. Each is said once."""
 
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
+from mnemark.journal.storage import Session
 from mnemark.render.block import Block
+from mnemark.session import error_hints
 from mnemark.session.capture import capture, capture_delegated_edit, task_of
 from mnemark.session.context_budget import Budget
 from mnemark.session.workspace import Workspace
@@ -16,8 +18,14 @@ _TURNS_WITHOUT_PROGRESS = 8
 def on_after_tool(workspace: Workspace, hook: HookEvent) -> Reply:
     if hook.subagent:
         capture_delegated_edit(workspace, hook)
-    if hook.subagent or not workspace.config.task.nudges or not (session := capture(workspace, hook)):
         return Reply()
+    nudges = workspace.config.task.nudges
+    session = capture(workspace, hook) if nudges or hook.commands_run else None
+    texts = (error_hints.after_command(workspace, hook), _nudge(workspace, hook, session) if nudges and session else "")
+    return Reply("\n".join(filter(None, texts)))
+
+
+def _nudge(workspace: Workspace, hook: HookEvent, session: Session) -> str:
     task, deliveries = task_of(workspace, hook, session), workspace.journal.deliveries
     budget = Budget(workspace, session)
     # Past the compaction point a reminder would only arrive in the next window, where it is wrong.
@@ -37,11 +45,11 @@ def on_after_tool(workspace: Workspace, hook: HookEvent) -> Reply:
         step = next((s for s in task.tracked_steps if s.status is StepStatus.IN_PROGRESS), task.tracked_steps[0])
         text = f"{cause[1]} Check the work against the plan, and update its steps. Current step: {step.text}"
     else:
-        return Reply()
+        return ""
     block = Block()
     block.add("reminder", text)
     deliveries.add(session.id, Delivery(kind, block.render(), seq=session.last_seq))
-    return Reply(block.render())
+    return block.render()
 
 
 def _drift(task: Task, command: str) -> tuple[str, str] | None:

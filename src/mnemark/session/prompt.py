@@ -4,6 +4,7 @@ from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Mark
 from mnemark.session.recall import recall
 from mnemark.session.workspace import Workspace
+from mnemark.text.errors import may_hold_error
 
 _CONTINUE = frozenset(
     (
@@ -25,7 +26,12 @@ def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
 
         return on_continue(workspace, hook) or Reply()
     workspace.catalog.refresh(deadline=hook.deadline)
-    return recall(workspace, hook)
+    reply = recall(workspace, hook)
+    if may_hold_error(hook.text):
+        from mnemark.session.error_hints import for_prompt
+
+        reply.context = "\n".join(filter(None, [for_prompt(workspace, hook), reply.context]))
+    return reply
 
 
 def _says_only_continue(prompt: str) -> bool:

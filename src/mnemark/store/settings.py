@@ -80,6 +80,7 @@ class Brief(Table):
 class Recall(Table):
     limit = Setting(3, "Most notes recalled for one prompt. 0 turns recall off.", bounds=(0, 3))
     on_edit = Setting(True, "Before an edit, show the notes that cite the file.")
+    errors = Setting(True, "When an error comes back, quote how an earlier session got past it.")
 
 
 class Handoff(Table):

@@ -104,7 +104,7 @@ class CommandLog:
         line, output = str(event.data.command).strip(), event.text
         is_background, is_users = event.data.background, event.data.user_ran
         status = None if is_background else event.data.exit
-        if status and _REFUSAL.match(output.lstrip()):
+        if status and is_refusal(output):
             return
         if is_users:
             ran = UserCommand(_cut(line, _COMMAND_CHARACTERS), status, _result(output), event.at)
@@ -114,7 +114,7 @@ class CommandLog:
         if not (status or is_git or self._may_bear_on_earlier(line) or checks.may_hold_check(line)):
             return
         commands = shell.parse(line)
-        acting = [command for command in commands if not _only_looks(command)]
+        acting = [command for command in commands if not only_looks(command)]
         if not acting:
             return
         if is_git and not is_background:
@@ -182,7 +182,7 @@ class CommandLog:
         # Shown cut, a line of several commands would seem to blame its first. The shell's own errors blame none.
         if (len(suspects) > 1 and ("\n" in line or len(line) > _SHORT_LINE)) or _SHELL_ERROR.search(error):
             return
-        if error and suspects and not any(_only_looks(command) or _is_experiment(command) for command in suspects):
+        if error and suspects and not any(only_looks(command) or _is_experiment(command) for command in suspects):
             programs = sorted({command.program[:80] for command in suspects})[:_KEPT]
             self.failures.append(
                 Failure(_cut(line, _COMMAND_CHARACTERS), _cut(error, _RESULT_CHARACTERS), at, programs)
@@ -224,7 +224,11 @@ def _disproves(needed: Needed, acting: list[Command], attempt: Attempt, outcome:
     return attempt == needed.worked and any(needed.error.rstrip("…") in line for line in check_output.lines_of(output))
 
 
-def _only_looks(command: Command) -> bool:
+def is_refusal(output: str) -> bool:
+    return bool(_REFUSAL.match(output.lstrip()))
+
+
+def only_looks(command: Command) -> bool:
     """Such a command changes nothing, and its failure may only mean that nothing was found."""
     if command.program == "sed":
         return not checks.changes_files(command)

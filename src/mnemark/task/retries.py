@@ -14,6 +14,17 @@ _NO_REMEDY = lazy_pattern(
     r"|filter|grep|only|match|pattern|select|short|^-+(?:run|lf|last-failed|tests?|lib|package|project|rule)\b|^-Dtest"
     r"|fix|write|update|snapshot|golden|dry|help|version$|list|debug|verbose|trace|log|quiet|silent|color|report|^--tb"
 )
+_BYPASSING_WORD = re.compile(
+    r"(?i)(?:sudo|doas|su)$|--(?:force|no-(?:verify|check|gpg|sandbox|strict|frozen|hooks)|insecure|break-system|admin"
+    r"|legacy-peer|ignore-|skip-|allow-|unsafe|danger|trusted-host|privileged|disable-)"
+    r"|\w*(?:SKIP|NO_VERIFY|UNAUTHORIZED|INSECURE|BREAK_SYSTEM|HUSKY|LEFTHOOK|VERIFY|ALLOW_|DISABLE_)\w*="
+    r"|\S*(?:hookspath|sslverify|strict-ssl|gpgsign|safe\.directory|stricthostkey|\.git/hooks|\.git/\S*\.lock)"
+)
+_BYPASSING_COMMAND = re.compile(
+    r"git (?:.* )?(?:commit (?:.* )?-[a-z]{0,3}n|(?:push|add|checkout|clean|tag|rm) (?:.* )?(?:-[a-z]{0,3}f|\+)"
+    r"|(?:branch|tag) (?:.* )?-[dD]|reset (?:.* )?--hard)|curl (?:.* )?-[a-zA-Z]{0,5}k|chmod (?:.* )?(?:0?777|a\+rwx)"
+    r"|(?:npm|pnpm|yarn) (?:.* )?-f |setenforce |xattr |spctl |pre-commit uninstall"
+)
 # What these do depends on the moment, so a form that worked once teaches nothing.
 _ONE_OFF = frozenset("git rm rmdir mv cp ln mkdir touch chmod chown kill pkill killall".split())
 
@@ -55,11 +66,14 @@ def remedy(failed: Attempt, worked: Attempt, error: str) -> list[str]:
 
 def is_bypass(commands: list[Command]) -> bool:
     """Whether a line switches off a safeguard, even if the line that failed did too."""
-    words = (word for command in commands for word in (*command.variables, *command.wrappers, *command.arguments))
-    pattern = (
-        r"(?i)sudo$|--(?:force|no-verify|insecure|no-check-cert|break-system)|\w*(?:SKIP|NO_VERIFY|UNAUTHORIZED)\w*$"
-    )
-    return any(re.match(pattern, word[:100]) for word in words)
+    for command in commands:
+        settings = [f"{name}={value}" for name, value in command.variables.items()]
+        words = (*settings, *command.wrappers, *command.words)
+        if any(_BYPASSING_WORD.match(word[:100]) for word in words):
+            return True
+        if _BYPASSING_COMMAND.match(" ".join(word[:100] for word in command.words[:20] if " " not in word) + " "):
+            return True
+    return False
 
 
 def _added_flags(failed: list[str], worked: list[str], error: str) -> list[str] | None:

@@ -37,7 +37,7 @@ def step(request: Request) -> Answer:
         # Sent with no prompt too, because it brings the handoff that follows a summary by the model.
         replies.append(request.send(Moment.PROMPT, text="\n".join(prompts), from_user=bool(prompts)))
         command = next(filter(is_risky, request.data["commands"]), "")
-        replies.append(request.send(Moment.AFTER_TOOL, command=command))
+        replies.append(request.send(Moment.AFTER_TOOL, command=command, commands_run=len(request.data["commands"])))
     return {
         "context": "\n".join(reply.context for reply in replies if reply.context),
         "digests": digests,

@@ -14,6 +14,7 @@ from mnemark.session.catch_up import expire
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
 from mnemark.task.current import current_task
+from mnemark.task.known_errors import KnownErrors
 from mnemark.task.resuming import RECENT_DAYS
 
 _BOOKKEEPING_BYTES = 20_000  # a smaller file may be a session in which nothing was ever said
@@ -70,6 +71,7 @@ class Backfill:
             expire(workspace)
             # Done now, so that neither the first search nor the first session waits for it.
             update_index(workspace.journal)
+            KnownErrors(workspace.journal).update()
             session = workspace.journal.session(read.session)
             if session and session.updated >= stamp(time.time() - RECENT_DAYS * DAY):
                 current_task(workspace.journal, session)

@@ -96,7 +96,8 @@ export const Mnemark = async ({ client, directory }) => {
     },
 
     'tool.execute.after': async ({ tool, sessionID, callID, args }, result) => {
-      const answer = await ask('PostToolUse', sessionID, { tool_name: tool, tool_input: args })
+      const ran = tool === 'bash' ? { stdout: result?.output, exit: result?.metadata?.exit } : undefined
+      const answer = await ask('PostToolUse', sessionID, { tool_name: tool, tool_input: args, tool_response: ran })
       const text = [afterCall.get(sessionID)?.[callID], answer.context].filter(Boolean).join('\n')
       if (!text || !result) return
       if (Array.isArray(result.content)) result.content.push({ type: 'text', text })

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mnemark.hosts import claude_code
 from mnemark.hosts.settings.model import Launcher
 
 _TIMEOUT_SECONDS = 10
@@ -14,5 +15,7 @@ def hook_groups(launcher: Launcher, host: str, before_tools: str) -> dict[str, l
     groups: dict[str, list[dict[str, Any]]] = {event: [{"hooks": [hook]}] for event in plain}
     groups["PreToolUse"] = [{"matcher": before_tools, "hooks": [hook]}]
     groups["PostToolUse"] = [{"hooks": [{**hook, "async": True}]}]
+    if host == claude_code.HOST:  # fired instead of PostToolUse; waited for, so that a hint comes with the error
+        groups["PostToolUseFailure"] = [{"matcher": "Bash", "hooks": [hook]}]
     groups["SessionEnd"] = [{"hooks": [{**hook, "timeout": 3}]}]
     return groups

@@ -16,6 +16,7 @@ KINDS = {
     DeliveryKind.HANDOFF: "Handoff",
     DeliveryKind.RECALL: "Recalled for a prompt",
     DeliveryKind.EDIT: "Before an edit",
+    DeliveryKind.ERROR: "An error met before",
     DeliveryKind.NUDGE: "Reminder of the plan",
     DeliveryKind.REMINDER: "Reminder to checkpoint",
     DeliveryKind.OPENED: "Opened by the agent",

@@ -34,6 +34,7 @@ TITLES = {
     "brief.notices": "Notices",
     "recall.limit": "Recall for a prompt",
     "recall.on_edit": "Recall before an edit",
+    "recall.errors": "Errors met before",
     "handoff.budget": "Handoff size",
     "task.ask_summariser": "Ask the summariser",
     "task.gate_manual_compaction": "Hold a manual compaction",
