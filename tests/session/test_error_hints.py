@@ -11,7 +11,12 @@ from mnemark.store.home import Home
 from support.sandbox import Chat, run
 
 ENGINE = "Error: The tile renderer could not be found at vendor/tiles/bin"
-FETCHED = [("make serve", ENGINE, 2), ("ls vendor", "fonts", 0), ("make fetch-tiles", "done", 0), ("make serve", "up", 0)]
+FETCHED = [
+    ("make serve", ENGINE, 2),
+    ("ls vendor", "fonts", 0),
+    ("make fetch-tiles", "done", 0),
+    ("make serve", "up", 0),
+]
 
 
 def send(chat, moment, **fields):
@@ -38,7 +43,11 @@ def test_a_failure_brings_what_ran_before_the_pass_once(project, chat):
     earlier(project, FETCHED)
     failure = {"tool_name": "Bash", "tool_input": {"command": "make serve"}, "error": f"Exit code 2\n{ENGINE}"}
     hint = chat.hook("PostToolUseFailure", **failure).context
-    assert hint.splitlines()[2:-1] == ["- failed: `make serve`", "- then ran: `make fetch-tiles`", "- passed: `make serve`"]
+    assert hint.splitlines()[2:-1] == [
+        "- failed: `make serve`",
+        "- then ran: `make fetch-tiles`",
+        "- passed: `make serve`",
+    ]
     assert ENGINE in hint
     assert not fail(chat, "make serve", ENGINE)
     chat.user("go on with the map")
@@ -75,7 +84,11 @@ def test_recurring_mistakes(project, chat, failed, error, code, later):
 @pytest.mark.parametrize(
     ("failed", "error", "later"),
     [
-        ("pytest", "FAILED tests/test_map.py::test_zoom - Error: zoom is off\n1 failed in 0.2s", ["make gen", "pytest"]),
+        (
+            "pytest",
+            "FAILED tests/test_map.py::test_zoom - Error: zoom is off\n1 failed in 0.2s",
+            ["make gen", "pytest"],
+        ),
         ("ruff check .", "a.py:1:1: F401 unused\nFound 1 error.", ["ruff check --fix .", "ruff check ."]),
         ("make serve", ENGINE, ["make serve"]),
         ("make serve", ENGINE, ["make fetch-tiles"]),

@@ -102,15 +102,16 @@ def _is_retry(failure: Failure, command: Command) -> bool:
         return False
     if not wrong:
         programs = {word.rpartition("/")[2] for word in command.words}  # a script may now be given to a runner
-        return failed.program in programs and set(failed.arguments) <= set(command.arguments) and not only_looks(command)
+        return (
+            failed.program in programs and set(failed.arguments) <= set(command.arguments) and not only_looks(command)
+        )
     if failed.program not in (command.program, *command.wrappers):
         return False
     action, others = _action(failed), {word for word in failed.arguments if wrong not in word}
     operands = [word for word in others if word not in action and not word.startswith("-")]
-    if wrong in failed.arguments and wrong[:1].isalpha() and wrong[:4] not in command.text:
-        # Another script or subcommand may have another purpose.
-        if not (operands and checks.kind_of(failed) and checks.kind_of(failed) is checks.kind_of(command)):
-            return False
+    is_other_script = wrong in failed.arguments and wrong[:1].isalpha() and wrong[:4] not in command.text
+    if is_other_script and not (operands and (kind := checks.kind_of(failed)) and kind is checks.kind_of(command)):
+        return False  # it may have another purpose
     if operands and all(len(word) > 2 and word in command.text for word in operands):
         return only_looks(command) == only_looks(failed)
     kept = [word for word in action if word != wrong]
