@@ -20,6 +20,7 @@ from mnemark.features.importers.service import Imports
 from mnemark.features.notes.details import Details
 from mnemark.features.notes.service import Notes, Saved
 from mnemark.features.reports.stats import stats
+from mnemark.features.rules.service import Rules
 from mnemark.features.tasks.service import Tasks
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
@@ -98,6 +99,11 @@ class Memory:
     @cached_property
     def tasks(self) -> Tasks:
         return Tasks(self.workspace)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The rules that outlast a session."""
+        return Rules(self.workspace)
 
     @cached_property
     def upkeep(self) -> Upkeep:

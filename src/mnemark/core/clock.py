@@ -39,6 +39,14 @@ def local(stored: str) -> str:
     return moment.strftime("%H:%M" if is_today else "%Y-%m-%d %H:%M")
 
 
+def day(stored: str) -> str:
+    """The local date."""
+    try:
+        return datetime.fromisoformat(stored).astimezone().strftime("%Y-%m-%d")
+    except (ValueError, OverflowError, OSError):
+        return stored[:10]
+
+
 def age(stored: str) -> str:
     elapsed = max(0.0, time.time() - seconds_of(stored))
     for unit, length in (("d", DAY), ("h", 3600), ("min", 60)):

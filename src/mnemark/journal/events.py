@@ -33,7 +33,7 @@ class Kind(StrEnum):
     USAGE = "usage"  #                                        tokens, window; kept apart, never an event row
 
     # From mnemark's own tools and commands.
-    RULE = "rule"  #                   the user's quote       by, action, rule, said, said_at
+    RULE = "rule"  #                   the user's quote       by, action, rule, scope, said, said_at
     PLAN = "plan"  #                                          by, goal, criteria, steps, closed
     STEP = "step"  #                   the step               by, status, reason
     REQUEST = "request"  #             the user's quote       by, said_at
@@ -125,6 +125,7 @@ class EventData(_Sparse):
     by: str = ""  # user, agent or summariser
     action: str = ""  # add, lift or pin
     rule: str = ""
+    scope: str = ""  # task, project or everywhere, if the judge said
     said: int | None = None  # the seq of the message that is quoted
     said_at: str = ""
     title: str = ""

@@ -178,9 +178,13 @@ class Catalog:
         query = "SELECT status, folder, type, count(*) FROM notes GROUP BY status, folder, withheld, type"
         return self._db.execute(query).fetchall()
 
-    def mentioning(self, word: str, subset: Subset = Subset.ALL, order: Order = Order.FIRST_WRITTEN) -> list[Note]:
+    def mentioning(
+        self, word: str, subset: Subset = Subset.ALL, order: Order = Order.FIRST_WRITTEN, *, of_type: str = ""
+    ) -> list[Note]:
         """Notes whose frontmatter has `word` as a key or as a whole value."""
-        return self._select(f"{subset.value} AND instr(meta, :word) ORDER BY {order.value}", word=json.dumps(word))
+        condition, values = _among("", type=[of_type] if of_type else None)
+        clauses = f"{subset.value} {condition} AND instr(meta, :word) ORDER BY {order.value}"
+        return self._select(clauses, word=json.dumps(word), **values)
 
     def is_said_elsewhere(self, text: str, note: Note) -> bool:
         holding = "id != :id AND (instr(body, :text) OR instr(description, :text)) LIMIT 1"

@@ -96,6 +96,12 @@ class Note:
         return "repository" if self.layer == LayerName.TEAM else str(self.source.get("said_by", ""))
 
     @property
+    def is_rule(self) -> bool:
+        """Its text is the user's own words, and `rule` says who judged that they last."""
+        is_own = self.layer in (LayerName.PROJECT, LayerName.GLOBAL)
+        return is_own and bool(self.text_of("rule")) and self.type == "feedback" and self.said_by == "user"
+
+    @property
     def is_unapproved(self) -> bool:
         """Imported or written by a subagent, and not yet accepted."""
         return self.is_set("unapproved") or "reviewed" not in self.meta.get("delegation", ("reviewed",))

@@ -30,6 +30,7 @@ HEADINGS = {
     "checkpoint": "Agent's checkpoint",
     "since": "Since then, the agent",
     "tasks": "Open tasks",
+    "earlier": "The user said in past sessions (excerpts; perhaps meant only for that task; the later stands)",
     "preferences": "Preferences",
     "recalled": "Notes that may bear on this",
     "cited": "Notes that cite this file",

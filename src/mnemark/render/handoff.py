@@ -6,9 +6,11 @@ from functools import partial
 
 from mnemark.core import clock
 from mnemark.journal.storage import Session
+from mnemark.notes.catalog import Catalog
 from mnemark.render import work
 from mnemark.render.block import Block
 from mnemark.render.quotes import add_rules, add_statements, message_text, pointer, quoted, unsaid
+from mnemark.render.rules import in_force
 from mnemark.store.project_store import ProjectStore
 from mnemark.task.command_log import Check, CommandLog, Failure, Needed
 from mnemark.task.fold import CHECKPOINT_CHARACTERS
@@ -56,8 +58,8 @@ def add_handoff(
     if warning:
         block.add("warning", warning, vital=True)
     _add_now(block, task, masked)
-    rules = add_rules(block, task.active_rules)
-    lifted = task.lifted_rules[-4:]
+    active, lifted = in_force(Catalog(store), task)
+    rules, lifted = add_rules(block, active), lifted[-4:]
     for rule in lifted:
         by = rule.lifted_by
         why = f": {quoted(by.text, 200)}" if by and by.text else ""

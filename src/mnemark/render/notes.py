@@ -47,6 +47,9 @@ def add_notes(block: Block, catalog: Catalog, budget: int) -> list[ShownNote]:
         section = "preferences" if "full" in forms else "index"
         total = catalog.count(Subset.LISTED, folders=folders, types=wanted) if wanted else 0
         for note in catalog.ranked(folders, wanted, min(total, _MOST_CONSIDERED)):
+            if note.is_rule:  # shown among the rules
+                total -= 1
+                continue
             form = type_of(note.type, types).inject
             text = entry(catalog, note, form)
             if block.add(section, text, vital=form == "full" and catalog.store.config.brief.overflow == "relax"):

@@ -13,6 +13,7 @@ from mnemark.text.clipping import clip, one_line, size
 
 _HEADING_BYTES = 80
 _MOST_PASTES_SHOWN = 2
+_SCOPES = {"project": "this project", "everywhere": "all projects"}
 
 
 def quoted(text: str, most_bytes: int) -> str:
@@ -41,9 +42,12 @@ def message_text(message: Message, most_bytes: int) -> str:
 
 
 def rule_line(rule: Rule) -> str:
-    facts = [clock.local(rule.at), *(["pinned"] * rule.pinned), *([f"said {rule.count} times"] * (rule.count > 1))]
+    where = _SCOPES.get(rule.scope)
+    facts = [clock.day(rule.at), where] if where else [clock.local(rule.at)]
+    facts += ["pinned"] * rule.pinned + [f"said {rule.count} times"] * (rule.count > 1)
+    gloss = f" · the agent's reading: {one_line(rule.explanation, 200)}" if rule.explanation else ""
     later = (f" · later, {clock.local(said.at)}: {quoted(said.text, 400)}" for said in rule.later)
-    return f"- {quoted(rule.text, 1200)} ({', '.join(facts)}){''.join(later)}"
+    return f"- {quoted(rule.text, 1200)} ({', '.join(facts)}){gloss}{''.join(later)}"
 
 
 def add_rules(block: Block, rules: Sequence[Rule]) -> list[Rule]:

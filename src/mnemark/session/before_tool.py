@@ -75,7 +75,9 @@ def _covers(named: str, path: str) -> bool:
 
 
 def _add_rules(block: Block, workspace: Workspace, hook: HookEvent, paths: list[str]) -> None:
+    from mnemark.notes.rules import lifted_rules
     from mnemark.render.quotes import rule_line
+    from mnemark.render.rules import has_ended
     from mnemark.session.capture import capture, task_of
     from mnemark.task.cache import path_rules
     from mnemark.task.model import RuleStatus
@@ -86,5 +88,7 @@ def _add_rules(block: Block, workspace: Workspace, hook: HookEvent, paths: list[
         rules = path_rules(workspace.journal, hook.session)
     for rule, named in rules or ():
         is_covered = any(_covers(name, path) for name in named for path in paths)
-        if is_covered and (hook.subagent or workspace.journal.deliveries.claim(hook.session, Mark.RULE, rule.text)):
+        if not is_covered or has_ended(rule, lifted_rules(workspace.catalog)):
+            continue
+        if hook.subagent or workspace.journal.deliveries.claim(hook.session, Mark.RULE, rule.text):
             block.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))

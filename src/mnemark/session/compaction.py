@@ -7,6 +7,7 @@ from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.storage import Session
+from mnemark.notes.rules import lasting_rules
 from mnemark.session.capture import capture, task_of
 from mnemark.session.workspace import Workspace
 from mnemark.task import summariser
@@ -45,6 +46,15 @@ def _keep_instructions(workspace: Workspace, hook: HookEvent, session: Session) 
 def on_after_compaction(workspace: Workspace, hook: HookEvent) -> Reply:
     if not hook.subagent and (session := capture(workspace, hook)):
         if workspace.config.task.ask_summariser and not hook.read_only:
-            summariser.accept_quotes(workspace.journal, session, hook.text)
+            _follow_summariser(workspace, session, hook.text)
         task_of(workspace, hook, session)
     return Reply()
+
+
+def _follow_summariser(workspace: Workspace, session: Session, summary: str) -> None:
+    lasting = [rule.text for rule in lasting_rules(workspace.catalog)]
+    judgements = summariser.accept_quotes(workspace.journal, session, summary, lasting)
+    if any(event.data.scope or (lasting and event.data.action == "lift") for event in judgements):
+        from mnemark.session.rule_writer import RuleWriter  # no other hook writes a note
+
+        RuleWriter(workspace).follow_summariser(session.id, judgements)

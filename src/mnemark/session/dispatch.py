@@ -9,6 +9,7 @@ from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 from mnemark.session.recovery import recover
+from mnemark.session.rule_notices import notices
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
@@ -53,6 +54,8 @@ def _react(home: Home, hook: HookEvent) -> Reply:
         reply = _handler(hook.moment)(workspace, hook)
         if not workspace.config.brief.notices:
             reply.notice = ""
+        elif hook.moment in _CAN_SHOW_NOTICE:
+            reply.notice = "\n".join(filter(None, [reply.notice, *notices(workspace, hook)]))
         if hook.moment in (Moment.PROMPT, Moment.TURN) and hook.from_user and (doubt := doubt_about(hook.text)):
             reply.notice = f"{reply.notice} mnemark will not remember part of that message. {doubt}".strip()
     return reply

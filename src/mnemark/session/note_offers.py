@@ -59,6 +59,8 @@ def deliver(
         is_prompt = receipt.kind is DeliveryKind.RECALL
         if is_recorded and is_prompt and workspace.journal.deliveries.has(hook.session, Mark.NOTE, offer.note.id):
             continue
+        if is_prompt and offer.note.is_rule:  # every window opens with the rules
+            continue
         text = entry(workspace.catalog, offer.note, "full")
         if block.used + size(text) + _FRAME_BYTES > block.budget:
             text = entry(workspace.catalog, offer.note, "name")

@@ -3,6 +3,7 @@
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Mark
 from mnemark.session.recall import recall
+from mnemark.session.rule_reminder import with_reminder
 from mnemark.session.workspace import Workspace
 from mnemark.text.errors import may_hold_error
 
@@ -31,7 +32,7 @@ def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
         from mnemark.session.error_hints import for_prompt
 
         reply.context = "\n".join(filter(None, [for_prompt(workspace, hook), reply.context]))
-    return reply
+    return with_reminder(workspace, hook, reply)
 
 
 def _says_only_continue(prompt: str) -> bool:

@@ -90,7 +90,7 @@ class Handoff(Table):
 class Task(Table):
     ask_summariser = Setting(True, "Ask the host's summariser to quote the rules in force.")
     gate_manual_compaction = Setting(False, "Hold a manual /compact once if the checkpoint is stale.")
-    nudges = Setting(True, "Remind the agent of its plan, and to checkpoint before a compaction.")
+    nudges = Setting(True, "Remind the agent of its plan, to record a rule, and to checkpoint.")
     compaction_tokens = Setting(0, "Where the host compacts. 0 works it out.", bounds=(0, 100_000_000))
     mask_companies = Setting(False, "Also mask company names in exports and derived lines.")
 

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass, field
 
 from mnemark.core.records import dumps, load
-from mnemark.journal.storage import Journal
+from mnemark.journal.storage import Journal, Session
 from mnemark.task.cache_file import open_tasks
-from mnemark.task.model import Rule, Task
+from mnemark.task.model import Candidate, Rule, Task
 
 _PATH_EDGES = "\"'`“”‘’()[]<>,;:!?，。；：、（）@"
 
@@ -40,6 +40,18 @@ def path_rules(journal: Journal, session: str) -> list[tuple[Rule, list[str]]] |
     """(rule, the paths that it names) as last folded, without loading the task. None if it was never folded."""
     row = open_tasks(journal).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
     return [(load(Rule, rule), paths) for rule, paths in json.loads(row[0])] if row else None
+
+
+def load_candidates(journal: Journal, session: Session) -> list[Candidate] | None:
+    """None if the session has gone on since they were saved."""
+    query = "SELECT found FROM candidates WHERE session=? AND identity=? AND checked=?"
+    row = open_tasks(journal).execute(query, (session.id, journal.identity(), session.last_seq)).fetchone()
+    return [Candidate(**each) for each in json.loads(row[0])] if row else None
+
+
+def save_candidates(journal: Journal, session: Session, found: list[Candidate]) -> None:
+    row = (session.id, journal.identity(), session.last_seq, json.dumps([vars(each) for each in found]))
+    open_tasks(journal).execute("INSERT OR REPLACE INTO candidates VALUES (?, ?, ?, ?)", row)
 
 
 def paths_named(text: str) -> list[str]:

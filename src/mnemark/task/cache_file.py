@@ -4,11 +4,12 @@ import sqlite3
 
 from mnemark.journal.storage import Journal
 
-_VERSION = 9  # raise it whenever the fold or the ranker's weights change
+_VERSION = 10  # raise it whenever the fold, the ranker's weights or the choice of candidates change
 _SCHEMA = """
     CREATE TABLE tasks (
         session TEXT PRIMARY KEY, identity TEXT, checked INTEGER, position INTEGER, seq INTEGER, is_behind INTEGER,
-        path_rules TEXT, state TEXT)
+        path_rules TEXT, state TEXT);
+    CREATE TABLE candidates (session TEXT PRIMARY KEY, identity TEXT, checked INTEGER, found TEXT)
 """
 
 

@@ -147,6 +147,31 @@ class Rule(Said):
     later: list[Said] = field(default_factory=list)  # statements since that may change it
     lifted_by: Said | None = None
     lifted_by_user: bool = False
+    scope: str = ""  # task, project or everywhere, if its judge said
+    explanation: str = ""  # the agent's, of a terse lasting rule
+
+
+@dataclass
+class Candidate(Said):
+    """A statement that may be meant to last. Its `id` follows from its words."""
+
+    id: str = ""
+    session: str = ""
+    sentence: int = 0  # its place in the message
+    score: float = 0
+    topic: str = ""
+    is_offered: bool = True  # if not, it is shown only after an earlier one that it bears on
+    may_change: bool = False  # it could be what ends an earlier one
+    is_rule: bool = False  # in its own task
+    is_in_long_message: bool = False
+    sessions: list[str] = field(default_factory=list)  # in which it was typed afresh
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        return self.at, self.seq, self.sentence
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("id", "text", "at", "seq", "session", "sessions")}
 
 
 @dataclass
@@ -274,7 +299,7 @@ class Task:
     def possible_rules(self) -> list[Rule]:
         """What nobody has judged. It is offered to the user, and to a model only as a quotation."""
         ranked = [
-            Rule(_with_list(self.statements, index), statement.at, statement.seq, RuleStatus.POSSIBLE, RuleSource.RANK)
+            Rule(with_list(self.statements, index), statement.at, statement.seq, RuleStatus.POSSIBLE, RuleSource.RANK)
             for index, statement in enumerate(self.statements)
             if statement.rank >= MAY_BE_A_RULE and not any(is_quoted_in(statement, rule) for rule in self.rules)
         ]
@@ -302,7 +327,7 @@ class Task:
 _SHOWN = ("steps", "goal", "criteria", "turn", "commands", "checkpoint", "compactions", "closed", "adopted_from")
 
 
-def _with_list(statements: list[Statement], index: int) -> str:
+def with_list(statements: list[Statement], index: int) -> str:
     """A sentence that ends in a colon means nothing without the items under it."""
     first = statements[index]
     text = first.text

@@ -8,8 +8,9 @@ from mnemark.text.words import topic, words
 
 _KEPT = {RuleStatus.ACTIVE: 80, RuleStatus.POSSIBLE: 30, RuleStatus.LIFTED: 20}
 _LATER_KEPT = 2
+_LOOSE_ENDS = 12  # characters that a quote may leave off a rule and still name it
 _BANS = frozenset(("never", "dont", "not", "nie", "niemals", "不", "别", "禁"))
-_MAY_CHANGE_A_RULE = 0.25  # of a statement's rank; below it, a shared word is only more work on the same subject
+MAY_CHANGE_A_RULE = 0.25  # of a statement's rank; below it, a shared word is only more work on the same subject
 
 
 def on_statement(task: Task, statement: Statement, about: set[str]) -> bool:
@@ -17,7 +18,7 @@ def on_statement(task: Task, statement: Statement, about: set[str]) -> bool:
     stated = explicit_rule(statement.text)
     same = _find(task, stated or statement.text)
     is_tied = False
-    for rule in task.rules if statement.rank >= _MAY_CHANGE_A_RULE else ():
+    for rule in task.rules if statement.rank >= MAY_CHANGE_A_RULE else ():
         is_earlier = rule is not same and rule.seq != statement.seq
         if stated and _forbids(stated) and _forbids(rule.text):
             continue  # one ban cannot end another
@@ -50,6 +51,7 @@ def on_judgement(task: Task, event: Event) -> None:
         rule.status, rule.lifted_by, rule.lifted_by_user = RuleStatus.ACTIVE, None, False
         rule.source = by if rule.source is not RuleSource.USER else rule.source
         rule.pinned |= action == "pin"
+        rule.scope = event.data.scope or rule.scope
         rule.later = [] if by is RuleSource.USER else rule.later or _said_since(task, rule)
     if not known:
         task.rules = sorted([*task.rules, rule], key=lambda each: each.at)
@@ -76,7 +78,7 @@ def _restate(rule: Rule, statement: Statement) -> None:
 def _said_since(task: Task, rule: Rule) -> list[Said]:
     about = topic(rule.text)
     later = (each for each in task.statements if each.at >= rule.at and each.seq > rule.seq)
-    tied = (each for each in later if each.rank >= _MAY_CHANGE_A_RULE and bears_on(about, topic(each.text)))
+    tied = (each for each in later if each.rank >= MAY_CHANGE_A_RULE and bears_on(about, topic(each.text)))
     return [Said(each.text.strip(), each.at, each.seq) for each in tied][-_LATER_KEPT:]
 
 
@@ -95,7 +97,8 @@ def _find_reworded(task: Task, text: str, by: RuleSource, said: Said, action: st
     overlapping = [rule for rule in task.rules if text in rule.text or rule.text in text]
     if action == "lift":
         holding = [rule for rule in overlapping if rule.status is not RuleStatus.LIFTED]
-        return holding[0] if len(holding) == 1 and by is RuleSource.SUMMARISER else None
+        near = [rule for rule in holding if rule.text in text or len(rule.text) - len(text) <= _LOOSE_ENDS]
+        return near[0] if len(near) == 1 and by is RuleSource.SUMMARISER else None
     rule = next((rule for rule in overlapping if rule.seq == said.seq), None)
     if rule and rule.status is not RuleStatus.LIFTED:
         rule.text = max(rule.text, text, key=len)

@@ -24,6 +24,7 @@ SECTIONS = {
         "ui": Entry("ui:ui", "See and correct memory in a browser."),
         "search": Entry("search:search", "Search notes and past conversations."),
         "task": Entry("task:task", "See, steer or resume a session's task."),
+        "rules": Entry("rules:rules", "List, add or lift the rules that last."),
         "save": Entry("notes:save", "Save one fact."),
         "list": Entry("notes:list_notes", "List the notes."),
         "show": Entry("notes:show", "Show a note."),

@@ -14,6 +14,8 @@ from mnemark.journal.reader import text_of
 from mnemark.render.block import Block
 from mnemark.render.notes import add_notes
 from mnemark.render.protocol import protocol
+from mnemark.render.quotes import add_rules
+from mnemark.render.rules import in_force
 from mnemark.text.shell import is_risky
 
 CLOSED = "That path is not available in this conversation."
@@ -72,6 +74,7 @@ def _notes_digest(request: Request) -> int:
     try:
         with request.workspace() as workspace:
             workspace.catalog.refresh(deadline=request.hook(Moment.START).deadline)
+            add_rules(block, in_force(workspace.catalog)[0])
             add_notes(block, workspace.catalog, request.config.brief.budget)
     except Exception:
         return 0

@@ -14,7 +14,7 @@ from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
 from mnemark.api.memory import Memory
-from mnemark.apps.mcp import health_tools, note_tools, task_tools, upkeep_tools
+from mnemark.apps.mcp import health_tools, note_tools, rule_tools, task_tools, upkeep_tools
 from mnemark.apps.mcp.arguments import ForgivingTool
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core.caller import Caller
@@ -56,7 +56,7 @@ class _Server(MCPServer):
 def tool_specs(config: Config, read_only: bool = False) -> list[ToolSpec]:
     specs = [*note_tools.TOOLS, *task_tools.TOOLS]
     if config.upkeep.tools:
-        specs += [*upkeep_tools.TOOLS, *health_tools.TOOLS]
+        specs += [*upkeep_tools.TOOLS, *health_tools.TOOLS, *rule_tools.TOOLS]
     return [spec for spec in specs if not (read_only and spec.writes) or spec.for_readers]
 
 

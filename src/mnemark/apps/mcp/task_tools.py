@@ -10,7 +10,10 @@ from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core import clock
 from mnemark.core.errors import NotFound, Refused
 from mnemark.journal.events import Event, Kind
-from mnemark.render.block import tool_result
+from mnemark.notes.rules import Scope, with_words
+from mnemark.render.block import Block, tool_result
+from mnemark.render.quotes import add_rules
+from mnemark.render.rules import in_force
 from mnemark.search.results import snippet
 from mnemark.session.context_budget import Budget
 from mnemark.task.plans import Closure
@@ -33,6 +36,8 @@ class ClosedStep(BaseModel):
 def task_update(
     memory: Memory,
     rule: str = "",
+    scope: Literal["task", "project", "everywhere"] | None = None,
+    explanation: str = "",
     lift: str = "",
     quote: str = "",
     request: str = "",
@@ -46,9 +51,10 @@ def task_update(
     resume: str = "",
     finished: bool = False,
 ) -> str:
-    """Record what must survive compaction; with no arguments, show it. rule, request: the user's exact words.
-    lift: a rule that ended, with quote: their words ending it. plan: all steps; each unfinished step left out
-    needs close: [{step, action: done|dropped|merged, reason}]. step + status: update or add one.
+    """Record what must outlast this context; with no arguments, show it and the rules in force. rule, request: the
+    user's exact words. scope: where the rule holds. explanation: one line, if its words are unclear alone.
+    lift: the words of a rule that ended, with quote: their words ending it. plan: all steps; each unfinished step
+    left out needs close: [{step, action: done|dropped|merged, reason}]. step + status: update or add one.
     resume: take over a listed task by id. finished: close the task."""
     tasks, done = memory.tasks, []
     if resume:
@@ -61,9 +67,16 @@ def task_update(
         tasks.set_request(request)
         done.append("request set")
     if lift:
-        done.append(f"lifted: {tasks.lift_rule(lift, quote)}")
+        lifted = tasks.lift_rule(lift, quote)
+        done.append(f"lifted: {lifted}")
+        if kept := with_words(memory.rules.all(), lifted):
+            done.append(f"for this task only, until the user runs `mnemark rules lift {kept.id}`")
     if rule:
-        done.append(f"in force: {tasks.add_rule(rule)}")
+        added = tasks.add_rule(rule, scope=Scope(scope) if scope else None, explanation=explanation)
+        done.append(f"in force: {added}")
+        if kept := with_words(memory.rules.all(), added):
+            done.append(f"it lasts (the user drops it with `mnemark rules lift {kept.id}`)")
+            done += ["the user will be asked about other projects"] * kept.is_proposed_everywhere
     if step:
         done.append(f"{status}: {tasks.set_step(step, status, reason)}")
     if finished:
@@ -71,6 +84,10 @@ def task_update(
         done.append("task closed")
     if done:
         return tool_result("updated", "; ".join(done))
+    if not memory.workspace.caller.session:  # a host with no hooks has no task, and gets the rules only here
+        block, rules = Block(), memory.rules.all()
+        add_rules(block, in_force(memory.workspace.catalog)[0])
+        return f"[ok] {counted(len(rules), 'lasting rule')}; no task is known here.\n{block.render()}".rstrip()
     return f"[ok] The task as it stands.\n{tasks.handoff()}".rstrip()
 
 

@@ -6,7 +6,7 @@ from mnemark.core.limits import INDEX_LINES
 from mnemark.core.message import Message
 from mnemark.features.inbox.instruction_files import instruction_lines
 from mnemark.features.inbox.items import Item, ItemKind, Side, new_item
-from mnemark.features.tasks.service import Tasks
+from mnemark.features.rules.service import Rules
 from mnemark.notes import citation_check
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.citation_check import CitationState
@@ -107,8 +107,8 @@ def changed_code(catalog: Catalog) -> Iterator[Item]:
 
 def repeated_rules(workspace: Workspace) -> Iterator[Item]:
     written = [line for _, line in instruction_lines(workspace)]
-    for rule in Tasks(workspace).repeated_rules():
-        text, sessions = rule["text"], rule["sessions"]
+    for rule in Rules(workspace).repeated():
+        text, sessions = rule.text, rule.sessions
         known = [*written, *(note.body for note in similarity.candidates(workspace.catalog, text))]
         if not any(similarity.already_says(other, text) for other in known):
             summary = Message('You gave this rule in {n} sessions: "{rule}"', n=len(sessions), rule=one_line(text, 200))

@@ -12,6 +12,7 @@ from mnemark.journal.quotes import find_quote
 from mnemark.notes.citation_capture import cited_fields
 from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.parsing import summary_of
+from mnemark.session.rule_writer import RuleWriter
 
 
 def carry_out(notes: Notes, item: Item, verdict: Verdict) -> None:
@@ -24,8 +25,7 @@ def carry_out(notes: Notes, item: Item, verdict: Verdict) -> None:
         _settle_note(notes, item.kind, left, verdict)
     elif verdict == Verdict.ACCEPT and item.kind == ItemKind.REPEATED_RULE:
         said = find_quote(notes.workspace.journal, item.left.text, item.details["sessions"][0])
-        source = {"said_by": "user", **({"session": said.session, "record": said.record_id} if said else {})}
-        _create(notes, item.left.text, {"type": "feedback", "source": source})
+        RuleWriter(notes.workspace, notes.writer).keep(item.left.text, said)
     elif verdict == Verdict.ACCEPT:
         _accept_proposal(notes, item)
 

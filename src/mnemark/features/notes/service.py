@@ -118,7 +118,7 @@ class Notes:
         codes: list[str] = []
         clashes: list[Note] = []
         with self.writer.writing(operation="pre-update"):
-            note = self._live(reference)
+            note = self._changeable(reference)
             if note.layer == LayerName.GLOBAL and self.workspace.caller.is_agent:
                 return self._propose_update(note, text, details)
             if changes.keys() & set(_LIFETIME):
@@ -167,7 +167,7 @@ class Notes:
     def forget_all(self, references: Sequence[str], reason: str = "") -> list[Note]:
         """Archive notes under one snapshot. If one cannot be found, none is archived."""
         with self.writer.writing(operation="pre-forget", description=reason):
-            notes = {note.path: note for note in map(self._live, references)}.values()
+            notes = {note.path: note for note in map(self._changeable, references)}.values()
             return [self.writer.retire(note, "forgotten", {"retired_reason": reason or None}) for note in notes]
 
     def lineage(self, reference: str) -> list[Note]:
@@ -259,9 +259,16 @@ class Notes:
             )
         return note
 
+    def _changeable(self, reference: str) -> Note:
+        note = self._live(reference)
+        if note.is_rule and self.workspace.caller.is_agent:
+            advice = "End it with task_update, quoting their words that ended it."
+            raise Refused("user-only", f"{note.file_name} is a rule in the user's own words. {advice}")
+        return note
+
     def _to_supersede(self, references: Sequence[str], successor: Note | None = None) -> list[Note]:
         """Only live notes can be superseded, and superseding retires them, so a chain cannot loop."""
-        old = list({note.id: note for note in map(self._live, references)}.values())
+        old = list({note.id: note for note in map(self._changeable, references)}.values())
         if successor and any(note.id == successor.id for note in old):
             raise Refused("schema-invalid", "A note cannot supersede itself.")
         # One that they had replaced, but that was never archived, would come back once they were.

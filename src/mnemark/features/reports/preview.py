@@ -6,6 +6,8 @@ from mnemark.features.reports.deliveries import described
 from mnemark.journal.deliveries import Delivery, DeliveryKind
 from mnemark.render.block import Block
 from mnemark.render.notes import add_notes, entry, shown
+from mnemark.render.quotes import add_rules
+from mnemark.render.rules import in_force
 from mnemark.session.recall import matching_words
 from mnemark.session.recall_by_meaning import matching_meaning
 from mnemark.session.workspace import Workspace
@@ -16,6 +18,7 @@ def preview(workspace: Workspace, prompt: str | None = None) -> dict[str, Any]:
     workspace.catalog.refresh()
     block = Block()
     if prompt is None:
+        add_rules(block, in_force(workspace.catalog)[0])
         notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
     else:
         offers = matching_words(workspace, prompt)

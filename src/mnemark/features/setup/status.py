@@ -17,6 +17,7 @@ from mnemark.hosts.settings.model import Launcher, Wiring
 from mnemark.journal.deliveries import DeliveryKind
 from mnemark.journal.events import Kind
 from mnemark.notes.catalog import Subset
+from mnemark.session.rule_notices import proposal_line, proposals
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.config import Config
@@ -27,11 +28,13 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
     """Never raises: what is wrong is the point. `wired_home` is the store's path as the hosts know it."""
     problems: list[str] = []
     config, project, model = Config({}), None, None
+    questions: list[str] = []
     try:
         config = Config.load(home)
         model = model_status(home, config)
         with Workspace.open(folder, home, project=project_name, lock_timeout=HOOK_LOCK_TIMEOUT) as workspace:
             project = _project(workspace)
+            questions = [proposal_line(rule) for _, rule in proposals(workspace)]
             problems += [f"{note.path} cannot be read ({note.problem})" for note in workspace.catalog.problems()]
     except Excluded:
         project = {"excluded": True}
@@ -53,6 +56,7 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
         "hosts": [state for state in states if state["present"] or state["wired"] or state["fired"]],
         "project": project,
         "model": model,
+        "questions": questions,
     }
 
 

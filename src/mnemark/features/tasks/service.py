@@ -11,9 +11,11 @@ from mnemark.features.tasks import documents
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.quotes import last_typed
 from mnemark.journal.storage import Session
+from mnemark.notes.rules import Scope, lasting_rules, with_words
 from mnemark.render.handoff import handoff_text, repository_of
 from mnemark.search.trace import session_named
 from mnemark.session.catch_up import await_quote, catch_up, catch_up_latest
+from mnemark.session.rule_writer import RuleWriter, is_later
 from mnemark.session.workspace import Workspace
 from mnemark.task import plans, resuming
 from mnemark.task.current import current_task, with_adopted
@@ -24,6 +26,12 @@ from mnemark.text.wording import short_id
 from mnemark.text.words import words
 
 _RULE_CHARACTERS = 1000
+
+
+def rule_text(quote: str) -> str:
+    if not words(quote) or len(quote) > _RULE_CHARACTERS:
+        raise Refused("schema-invalid", f"Give the user's own words, in at most {_RULE_CHARACTERS} characters.")
+    return quote.strip()
 
 
 class Tasks:
@@ -58,6 +66,7 @@ class Tasks:
     def handoff(self, session: str = "") -> str:
         """What the agent would be given if its context were compacted now."""
         found = self.session(session)
+        self._workspace.catalog.refresh()
         return handoff_text(self._workspace, found, current_task(self._workspace.journal, found))
 
     def unfinished(self) -> list[tuple[Session, Task]]:
@@ -106,46 +115,53 @@ class Tasks:
         facts = [(found, task, repository_of(self._workspace, found, task)) for found, task in chosen]
         return documents.document(form, facts, self._workspace.config)
 
-    def add_rule(self, quote: str, session: str = "") -> str:
-        """Put a rule in force and return it. An agent's quote must be something that the user typed."""
+    def add_rule(self, quote: str, session: str = "", scope: Scope | None = None, explanation: str = "") -> str:
+        """Put a rule in force and return it. An agent's quote must be something that the user typed.
+
+        With a `scope` wider than the task, it lasts.
+        """
         text, message = self._users_words(quote, session)
         ended = (rule for rule in self.get(session).lifted_rules if text in rule.text and rule.lifted_by_user)
         if message and any(rule.seq == message.seq for rule in ended):
             raise Refused("rule-lifted", "The user has ended that rule since. Only they can bring it back.")
-        data = EventData(action="add")
+        data = EventData(action="add", scope=scope) if scope else EventData(action="add")
         if message:
             data.said, data.said_at = message.seq, message.at
+        if scope and scope != Scope.TASK:
+            text = RuleWriter(self._workspace).keep(text, message, scope, explanation).text
         self._record(session, Event(Kind.RULE, text, data))
         return text
 
     def lift_rule(self, rule: str, quote: str = "", session: str = "") -> str:
-        """End a rule and return it. An agent must quote the user's words that ended it."""
-        found = self._rule(rule, session)
+        """End a rule, and the lasting one with the same words. An agent must quote the user's words that ended it."""
+        workspace, is_agent = self._workspace, self._workspace.caller.is_agent
+        workspace.catalog.refresh()
+        lasting = lasting_rules(workspace.catalog)
+        kept = next((each for each in lasting if each.id == rule.strip()), None) or with_words(lasting, rule)
+        found = Rule(kept.text, kept.at, 0) if kept else self._rule(rule, session)
+        if not kept and (kept := with_words(lasting, found.text)) and is_agent:
+            raise Refused("ambiguous", f"To end a lasting rule, give all of its words: {kept.text}")
         text = quote
-        if self._workspace.caller.is_agent:
+        if is_agent:
             text, message = self._users_words(quote, session)
             order = [event.seq for event in self.events(session)]
-            if message and found.seq in order and order.index(message.seq) <= order.index(found.seq):
+            is_earlier = message and found.seq in order and order.index(message.seq) <= order.index(found.seq)
+            if is_earlier or (message and kept and not is_later(message, kept)):
                 raise Refused("quote-not-found", "Quote what the user said after the rule, that ended it.")
+        if kept and not (is_agent and kept.scope is Scope.EVERYWHERE):
+            RuleWriter(workspace).lift(kept, text)
         self._record(session, Event(Kind.RULE, text, EventData(action="lift", rule=found.text)))
         return found.text
 
     def pin_rule(self, rule: str, session: str = "") -> str:
-        """Keep a rule in force, and first, until it is lifted explicitly."""
+        """Make a rule last, and keep it first, until it is lifted explicitly."""
         self._workspace.caller.require_user("pin a rule")
-        found = self._rule(rule, session)
+        found, writer = self._rule(rule, session), RuleWriter(self._workspace)
+        said = self._workspace.journal.history.event(found.seq)
+        with writer.writer.writing():
+            writer.pin(writer.keep(found.text, said if said and found.text in said.text else None), True)
         self._record(session, Event(Kind.RULE, found.text, EventData(action="pin", said=found.seq, said_at=found.at)))
         return found.text
-
-    def repeated_rules(self, least: int = 2) -> list[dict[str, Any]]:
-        """Rules in force in at least `least` sessions, as {text, sessions}: candidates for a note."""
-        groups: dict[tuple[str, ...], tuple[str, dict[int, str]]] = {}
-        for session, task in self.all():
-            for rule in task.active_rules:
-                _, stated = groups.setdefault(tuple(words(rule.text)), (rule.text, {}))
-                stated.setdefault(rule.seq, session.id)  # a resumed task inherits a rule; nobody repeated it
-        found = [{"text": text, "sessions": sorted(set(stated.values()))} for text, stated in groups.values()]
-        return [rule for rule in found if len(rule["sessions"]) >= least]
 
     def set_request(self, quote: str, session: str = "") -> None:
         text, message = self._users_words(quote, session)
@@ -217,10 +233,9 @@ class Tasks:
         return found[0][0]
 
     def _users_words(self, quote: str, session: str) -> tuple[str, Event | None]:
-        if not quote.strip() or len(quote) > _RULE_CHARACTERS:
-            raise Refused("schema-invalid", f"Give the user's own words, in at most {_RULE_CHARACTERS} characters.")
+        quote = rule_text(quote)
         if not self._workspace.caller.is_agent:
-            return quote.strip(), None
+            return quote, None
         await_quote(self._workspace, quote, self.session(session).id)
         typed = [event for event in self.events(session) if event.kind == Kind.USER or event.data.typed]
         text, message = last_typed(quote, typed)

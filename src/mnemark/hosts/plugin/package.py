@@ -15,7 +15,7 @@ from mnemark.render.protocol import skill
 from mnemark.store.config import Config
 
 FOLDER = "plugins/mnemark"
-COMMANDS = ("remember", "recall", "handoff", "review")
+COMMANDS = ("remember", "recall", "handoff", "review", "learn")
 _DESCRIPTION = "Long-term memory and task continuity. Needs the mnemark command on the PATH."
 _MISSING = "The mnemark plugin is idle: mnemark-hook is not on the PATH. Install mnemark, then start a new session."
 _IS_INSTALLED = "command -v mnemark-hook >/dev/null"

@@ -22,6 +22,7 @@ _PRIVACY = (
     "and offered to every wired agent. --no-history skips the past; `mnemark config set journal.keep_days 90`\n"
     "bounds how long it is kept; `projects.exclude` leaves folders out."
 )
+_LEARN = "To find the rules in them, ask your agent to use memory_learn (with the plugin: /mnemark:learn)."
 _hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=completion.hosts)
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes and make none.")
 _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
@@ -83,6 +84,7 @@ def setup(
         "history": backfill and backfill.as_dict(),
     }
     read = _read_lines(backfill) if backfill and not no_history else []
+    read += [_LEARN] if read and backfill and backfill.sessions else []
     last = "Dry run: nothing was changed." if dry_run else "`mnemark status` shows whether the hooks are firing."
     emit(as_json, data, [*read, *advice, last])
 

@@ -39,6 +39,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield f"Optional model: {model['provider']} {model['model']}, {used} in {counted(model['calls_today'], 'call')}"
         if model["problem"]:
             yield f"  ! {model['problem']}"
+    yield from report["questions"]
     yield from (f"! {problem}" for problem in report["problems"])
     for fault in report["faults"]:
         often = f"{counted(fault['count'], 'time')} since {clock.local(fault['since'])}"

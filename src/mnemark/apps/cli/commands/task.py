@@ -1,7 +1,6 @@
 """Showing, steering and resuming tasks."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 
@@ -161,7 +160,7 @@ def lift_rule(text: str, quote: str, session: str, as_json: bool) -> None:
 @_session_option
 @json_option
 def pin_rule(text: str, session: str, as_json: bool) -> None:
-    """Keep a rule first and in force until you lift it yourself."""
+    """Make a rule last, in every session, until you lift it yourself."""
     pinned = _memory(session).tasks.pin_rule(text, session)
     emit(as_json, {"text": pinned, "status": "active", "pinned": True}, f"Pinned: {pinned}")
 
@@ -169,11 +168,10 @@ def pin_rule(text: str, session: str, as_json: bool) -> None:
 @rule.command("repeated", epilog=examples("mnemark task rule repeated"))
 @json_option
 def repeated_rules(as_json: bool) -> None:
-    """List rules that you gave in more than one session, and may want to keep as notes."""
-    rules = open_memory().tasks.repeated_rules()
+    """List rules that you gave in more than one session, and may want to make last."""
+    rules = [candidate.as_dict() for candidate in open_memory().rules.repeated()]
     lines = [
-        f"In {len(r['sessions'])} sessions. To keep it: mnemark save --type feedback -- {shlex.quote(r['text'])}"
-        for r in rules
+        f"In {len(r['sessions'])} sessions: {r['text']}\n  To keep it: mnemark rules accept {r['id']}" for r in rules
     ]
     emit(as_json, rules, lines or ["No rule was repeated across sessions."])
 

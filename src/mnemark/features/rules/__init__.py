@@ -1,0 +1,1 @@
+"""Rules that outlast a session, and the statements that may become one."""

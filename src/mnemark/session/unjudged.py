@@ -1,0 +1,51 @@
+"""Which of the user's earlier statements are still open to judgement."""
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from mnemark.core.clock import stamp
+from mnemark.hosts.hook_event import HookEvent
+from mnemark.notes.rules import LastingRule, lasting_rules, lifted_rules
+from mnemark.render.block import Block
+from mnemark.render.rules import add_candidates
+from mnemark.session.workspace import Workspace
+from mnemark.task import candidates
+from mnemark.task.model import Candidate, Said, is_quoted_in
+from mnemark.text.words import words
+
+
+def add_unjudged(block: Block, workspace: Workspace, hook: HookEvent) -> None:
+    with suppress(sqlite3.OperationalError):  # the rest of the brief matters more
+        add_candidates(block, unjudged(workspace, candidates.recent(workspace.journal, hook.session, hook.deadline)))
+
+
+def unjudged(workspace: Workspace, found: list[Candidate]) -> list[Candidate]:
+    """Without those that were dismissed, are a lasting rule, or were one and have not been said again since."""
+    if not found:
+        return []
+    path = _dismissals(workspace)
+    dismissed = set(path.read_text("ascii", "replace").split()) if path.exists() else set()
+    rules = [*lasting_rules(workspace.catalog), *lifted_rules(workspace.catalog)]
+    until = {tuple(rule.words): rule.lifted_at or stamp() for rule in rules}
+    by_time: dict[str, list[LastingRule]] = {}
+    for rule in rules:
+        by_time.setdefault(rule.at, []).append(rule)
+
+    def is_judged(each: Candidate) -> bool:
+        if any(is_quoted_in(each, Said(rule.text, rule.at, 0)) for rule in by_time.get(each.at, ())):
+            return True
+        return bool(until) and each.at <= until.get(tuple(words(each.text)), "")
+
+    return [each for each in found if each.id not in dismissed and not is_judged(each)]
+
+
+def dismiss(workspace: Workspace, candidate: Candidate) -> None:
+    path = _dismissals(workspace)
+    workspace.home.ensure(path.parent)
+    with path.open("a", encoding="ascii") as file:
+        file.write(f"{candidate.id}\n")
+
+
+def _dismissals(workspace: Workspace) -> Path:
+    return workspace.home.state / "dismissed" / workspace.project.id
