@@ -165,6 +165,12 @@ def test_quotations_keep_to_their_budget_and_are_read_from_the_cache(project, me
     assert candidates.recent(memory.workspace.journal)
 
 
+def test_words_that_may_end_a_lasting_rule_are_quoted_before_likelier_ones(project):
+    said(project, PNPM, days_ago=3).call("task_update", rule=PNPM, scope="project")
+    said(project, "you can use npm again", *(f"please don't reformat module{n}" for n in range(55)))
+    assert "npm again" in section(brief(project), "earlier")
+
+
 def test_candidates_are_paged_accepted_and_dismissed(project):
     chat = said(project, PNPM, "please don't reformat files you did not change")
     ids = {each["text"]: each["id"] for each in run_json("rules", "candidates")["candidates"]}

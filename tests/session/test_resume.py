@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.events import section
 from support.sandbox import Chat, commit, run, run_json
 from support.tasks import unfinished_chat
 
@@ -65,7 +66,7 @@ def test_parallel_sessions_never_mix(project):
 def test_a_new_session_lists_three_recent_unfinished_tasks(project):
     chats = [unfinished_chat(project, f"fix report {days}", days) for days in (1, 2, 3, 4, 5, 20)]
     run("task", "close", chats[0].session)
-    listed = [line for line in Chat(project).start().context.splitlines() if line.startswith("- ")]
+    listed = [line for line in section(Chat(project).start().context, "tasks").splitlines() if line.startswith("- ")]
     assert [line.partition(": ")[2] for line in listed] == [
         f"fix report {n} ({n} d ago, branch main, claude-code, last message in progress)" for n in (2, 3, 4)
     ]

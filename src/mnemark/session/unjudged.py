@@ -17,7 +17,9 @@ from mnemark.text.words import words
 
 def add_unjudged(block: Block, workspace: Workspace, hook: HookEvent) -> None:
     with suppress(sqlite3.OperationalError):  # the rest of the brief matters more
-        add_candidates(block, unjudged(workspace, candidates.recent(workspace.journal, hook.session, hook.deadline)))
+        found = unjudged(workspace, candidates.recent(workspace.journal, hook.session, hook.deadline))
+        rules = [Said(rule.text, rule.at, 0) for rule in lasting_rules(workspace.catalog)] if found else []
+        add_candidates(block, candidates.raised_by(rules, found))
 
 
 def unjudged(workspace: Workspace, found: list[Candidate]) -> list[Candidate]:

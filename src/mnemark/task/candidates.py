@@ -12,7 +12,7 @@ from mnemark.core import clock
 from mnemark.journal.storage import Journal, Session
 from mnemark.task import cache
 from mnemark.task.current import current_task
-from mnemark.task.model import MAY_BE_A_RULE, Candidate, RuleStatus, Statement, Task, is_quoted_in, with_list
+from mnemark.task.model import MAY_BE_A_RULE, Candidate, RuleStatus, Said, Statement, Task, is_quoted_in, with_list
 from mnemark.task.rules import MAY_CHANGE_A_RULE
 from mnemark.text.clipping import size
 from mnemark.text.words import topic, words
@@ -25,6 +25,7 @@ _LONGEST_BYTES = 320
 _LONG_MESSAGE_BYTES = 600  # a specification or a prompt template, more often than a correction
 _PER_BYTE, _LONG_MESSAGE, _QUESTION, _PER_DAY = 0.001, 0.2, 0.2, 0.005  # taken from the score
 _RULE_IN_ITS_TASK, _PER_REPEAT, _MOST_REPEATS = 1, 0.2, 3
+_BEARS_ON_A_RULE = 0.5
 _LATER_KEPT = 2
 
 
@@ -45,6 +46,18 @@ def gathered(journal: Journal, sessions: Iterable[Session], deadline: float | No
             break
         found += known
     return sorted(_merged(found), key=lambda each: (each.score, each.at, each.seq), reverse=True)
+
+
+def raised_by(rules: list[Said], found: list[Candidate]) -> list[Candidate]:
+    """In order again, with a higher place for the words that may have ended one of `rules`."""
+    later = Later(found)
+    earlier = (Candidate(rule.text, rule.at, rule.seq, topic=" ".join(_about(rule.text))) for rule in rules)
+    bearing = {each.id for rule in earlier for each in later.than(rule) if each.at > rule.at}
+    return sorted(found, key=lambda each: each.score + _BEARS_ON_A_RULE * (each.id in bearing), reverse=True)
+
+
+def _about(text: str) -> set[str]:
+    return {word[:5] for word in topic(text)}  # as `bears_on` compares them
 
 
 class Later:
@@ -101,7 +114,7 @@ def of_task(task: Task, session: str) -> list[Candidate]:
 
 
 def _scored(said: Statement, session: str, is_rule: bool, is_in_long_message: bool) -> Candidate | None:
-    about = {word[:5] for word in topic(said.text)}  # as `bears_on` compares them
+    about = _about(said.text)
     is_terse = len(about) < (1 if said.rank >= MAY_BE_A_RULE else 2)
     is_offered = is_rule or not (is_terse or said.rank < _LEAST_RANK or size(said.text) > _LONGEST_BYTES)
     may_change = said.rank >= MAY_CHANGE_A_RULE
