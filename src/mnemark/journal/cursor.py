@@ -13,6 +13,8 @@ class Facts:
     branch: str = ""
     remote: str = ""
     subagent: bool = False  # the transcript is not the user's own
+    # Claude Code
+    first_record: str = ""  # which a fork repeats
     # Codex
     has_prompt: bool = False
     has_items: bool = False

@@ -10,6 +10,7 @@ from mnemark.core.clock import DAY, stamp
 from mnemark.journal.cleaning import clean, is_own_command
 from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal
+from mnemark.store.off_switch import OffSwitch
 
 
 @dataclass
@@ -59,9 +60,16 @@ def unstored_events(journal: Journal, session: str, events: Iterable[Event]) -> 
 
 
 def kept_events(journal: Journal, session: str, events: Iterable[Event]) -> list[Event]:
-    """Those that are not excluded, expired or purged, with the project's spelling of paths."""
-    if journal.purged.covers("session", session):
+    """Those that are not excluded, switched off, expired or purged, with the project's spelling of paths."""
+    switch = OffSwitch(journal.store.home)
+    if journal.purged.covers("session", session) or switch.is_out(session):
         return []
+    if pauses := switch.pauses():  # a host whose hooks did not run is known only by its times
+        events = list(events)
+        if paused := [event.at for event in events if any(pause.covers(event.at) for pause in pauses)]:
+            switch.keep_out(session)
+            first = min(paused)
+            events = [event for event in events if event.at < first]
     config = journal.store.config
     oldest = stamp(time.time() - config.journal.keep_days * DAY) if config.journal.keep_days else ""
     has_exclusions = bool(config.projects.exclude)

@@ -15,6 +15,7 @@ from mnemark.journal.ingest import Ingested, has_passed, store_events, unstored_
 from mnemark.journal.reader import Reader
 from mnemark.journal.storage import Journal
 from mnemark.journal.transcript_file import MALFORMED, TranscriptFile, open_transcript, parsed
+from mnemark.store.off_switch import OffSwitch
 
 ReaderType = Callable[[Facts], Reader]
 
@@ -109,7 +110,9 @@ class _Reading:
         return self.result
 
     def run(self, deadline: float | None) -> Ingested:
-        cursor, unread = self.cursor, self.cursor.unread
+        cursor, unread, switch = self.cursor, self.cursor.unread, OffSwitch(self.journal.store.home)
+        if switch.is_out(cursor.facts.first_record) and not self.journal.session(self.result.session):
+            switch.keep_out(self.result.session)  # a fork of a session that was kept out
         if cursor.facts.subagent:
             self._read_again(deadline)  # which finds nothing, and notes the version
             return self.skip()

@@ -1,5 +1,6 @@
 """The one boundary between a host and everything that can go wrong."""
 
+import os
 import sqlite3
 from collections.abc import Callable
 
@@ -7,15 +8,18 @@ from mnemark import hosts
 from mnemark.core.caller import Caller
 from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError
+from mnemark.hosts import claude_code
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 from mnemark.session.recovery import recover
 from mnemark.session.rule_notices import notices
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch, SwitchedOff
 from mnemark.text.private import doubt_about
 
 _BEGINNINGS = ("startup", "clear", "fork")
+_PAUSED = "mnemark is paused, so this session stays out of memory. `mnemark unpause` turns it on for new ones."
 _CAN_SHOW_NOTICE = (Moment.START, Moment.PROMPT, Moment.TURN, Moment.STOP)
 
 
@@ -34,6 +38,8 @@ def handle(home: Home, hook: HookEvent) -> Reply:
             hook.faults.append(error)
         if hook.faults:
             reply.notice = " ".join(filter(None, [reply.notice, *(_report(home, hook, f) for f in hook.faults)]))
+    except SwitchedOff:
+        return _stand_down(home, hook)
     except Excluded:
         return Reply()
     except Exception as error:
@@ -87,6 +93,20 @@ def _handler(moment: Moment) -> Callable[[Workspace, HookEvent], Reply]:
         case Moment.TOOL_RESULT:
             from mnemark.session.inferred_windows import on_tool_result as handler
     return handler
+
+
+def _stand_down(home: Home, hook: HookEvent) -> Reply:
+    """Note how else this session may turn up: as a call to our tools, or as a fork."""
+    switch = OffSwitch(home)
+    try:
+        if hook.moment is Moment.BEFORE_TOOL and "mnemark_" in hook.tool:
+            switch.keep_out(hook.call_id)
+        elif hook.host == claude_code.HOST and not hook.subagent and os.path.isfile(hook.transcript):
+            switch.keep_out(hosts.transcripts(hook.host).facts_of(hook.transcript).first_record)
+        is_forgettable = hook.moment is Moment.START and hook.cause != "compact" and switch.paused_since()
+    except Exception as error:
+        return Reply(notice=_report(home, hook, error))
+    return Reply(notice=_PAUSED if is_forgettable else "")
 
 
 def _began_in(hook: HookEvent) -> str:

@@ -14,6 +14,7 @@ from mnemark.store.attachments import Attachments
 from mnemark.store.checkout import Checkout, CheckoutKind
 from mnemark.store.config import Config
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch, SwitchedOff
 from mnemark.store.project import Project, Projects
 from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.store.registry_repair import replace_lost_registry
@@ -63,9 +64,12 @@ class ProjectStore:
         """The store of the named `project`, else of the one `session` began in, else of `folder`.
 
         `remote` is the one that `folder` had, should it be gone. `began_in` is asked only about a session that
-        is not yet known. Raises Excluded if memory is off there.
+        is not yet known. Raises Excluded if memory is off there, or for the calling agent.
         """
-        store = cls(home or Home.locate(), caller or Caller(), lock_timeout)
+        home, caller = home or Home.locate(), caller or Caller()
+        if caller.is_agent and OffSwitch(home).applies_to(caller.session):
+            raise SwitchedOff
+        store = cls(home, caller, lock_timeout)
         try:
             if project:
                 store._enter_project(store.projects.find(project))

@@ -172,3 +172,15 @@ def test_only_edits_and_our_own_tools_wait_for_a_hook(home, project):
     assert all(hook["async"] for group in hooks["PostToolUse"] for hook in group["hooks"])
     (group,) = hooks["PreToolUse"]
     assert all("mnemark" in tool or "Edit" in tool or tool == "Write" for tool in group["matcher"].split("|"))
+
+
+def test_the_planning_subagents_are_opt_in_and_a_changed_one_is_kept(home):
+    refiner, guardian = (home / f".claude/agents/mnemark-plan-{name}.md" for name in ("refiner", "guardian"))
+    assert "--with plan-agents" in run("setup", "claude-code").output
+    assert not refiner.exists()
+    run("setup", "claude-code", "--with", "plan-agents")
+    guardian.write_text(changed := guardian.read_text() + "Answer in French.\n")
+    run("setup", "claude-code")
+    assert (refiner.exists(), guardian.read_text()) == (True, changed)
+    assert f"delete {refiner}" in run("setup", "claude-code", "--without", "plan-agents").output
+    assert (refiner.exists(), guardian.read_text()) == (False, changed)

@@ -36,6 +36,8 @@ SECTIONS = {
     "Try, configure and remove": {
         "demo": Entry("demo:demo", "See it work on a made-up session."),
         "config": Entry("config:config", "Show or change settings."),
+        "pause": Entry("pause:pause", "Keep sessions out of memory for a while."),
+        "unpause": Entry("pause:unpause", "Turn memory on again."),
         "uninstall": Entry("setup:uninstall", "Take mnemark out of the agents' settings."),
     },
     "Look back": {

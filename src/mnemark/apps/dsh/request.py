@@ -14,6 +14,7 @@ from mnemark.session.dispatch import handle
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch
 
 Answer = dict[str, Any]
 _SECONDS_FOR_READING = 5.0
@@ -63,7 +64,13 @@ class Request:
         return self.config.modes.audience == "social" and not audience.is_private(self.text("log"))
 
     @cached_property
+    def is_off(self) -> bool:
+        return OffSwitch(self.home).applies_to(self.session)
+
+    @cached_property
     def has_memory(self) -> bool:
+        if self.is_off:
+            return False
         return not self.is_shared and self.config.serves(self.root) and not self.config.excludes(self.cwd)
 
     def workspace(self) -> Workspace:

@@ -17,6 +17,7 @@ from mnemark.core.paths import canonical, is_within, relative_to
 from mnemark.hosts.dsh import HOST
 from mnemark.render.block import tool_result
 from mnemark.store.config import Config
+from mnemark.store.off_switch import SwitchedOff
 
 
 def new_context(memory: Memory) -> str:
@@ -42,6 +43,8 @@ def offered(request: Request) -> Answer:
 def call(request: Request) -> Answer:
     name, arguments = request.text("tool"), request.data.get("arguments")
     try:
+        if request.is_off:
+            raise SwitchedOff
         if request.is_shared:
             raise Refused("not-private", "Memory is not available in this conversation.")
         if not request.has_memory:

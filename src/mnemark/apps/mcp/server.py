@@ -31,6 +31,7 @@ from mnemark.store import faults
 from mnemark.store.checkout import Checkout
 from mnemark.store.config import Config
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch, SwitchedOff
 
 _CHAT_HOSTS = ("openclaw", "hermes")  # anyone may be talking to these, and MCP does not say who
 _RETIRED_TOOL = "on_prompt"
@@ -175,7 +176,10 @@ def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]
 
 
 def _identify(memory: Memory, meta: Mapping[str, Any]) -> None:
-    caller = memory.workspace.caller
+    """Raises SwitchedOff if the call comes from a session that is kept out of memory."""
+    caller, switch = memory.workspace.caller, OffSwitch(memory.workspace.home)
+    if switch.is_out(str(meta.get(CALL_ARGUMENT) or meta.get(_CLAUDE_CALL) or "")):
+        raise SwitchedOff
     if thread := meta.get("threadId"):
         caller.host, caller.session = "codex", str(meta.get("sessionId") or thread)
         caller.subagent = _is_subagent(meta)
@@ -186,3 +190,5 @@ def _identify(memory: Memory, meta: Mapping[str, Any]) -> None:
         # The server's own variable goes stale at /clear, so it serves only when no hook saw the call.
         fallback = (os.environ.get("CLAUDE_CODE_SESSION_ID", ""), False)
         caller.session, caller.subagent = memory.workspace.journal.deliveries.maker_of(str(call_id)) or fallback
+    if switch.is_out(caller.session):
+        raise SwitchedOff

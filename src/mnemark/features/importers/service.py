@@ -2,16 +2,19 @@
 
 import os
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mnemark.core import files
-from mnemark.core.errors import NotFound, Refused
+from mnemark.core.errors import Excluded, NotFound, Refused
 from mnemark.core.paths import canonical, is_within
 from mnemark.features.importers.formats import FORMATS
 from mnemark.features.importers.reading import code_page_advice, private_span_advice
 from mnemark.features.importers.report import Report
 from mnemark.features.importers.runner import run
+from mnemark.notes.layers import layers_of
+from mnemark.notes.model import LayerName
 from mnemark.session.workspace import Workspace
 from mnemark.store.checkout import Checkout
 
@@ -57,13 +60,21 @@ class Imports:
         self._workspace = workspace
 
     def discover(self) -> list[FoundStore]:
-        """What `discover` finds for this project, and in the checkouts of every other that memory is on for."""
+        """What `discover` finds for this project, and in the checkouts of every other that memory is on for.
+
+        A folder that is attached is read where it is, and importing it would double its notes.
+        """
         workspace = self._workspace
         folders = [folder for project in workspace.projects.all() for folder in workspace.projects.folders(project)]
         served = [
             f for f in dict.fromkeys((workspace.root, *folders)) if os.path.isdir(f) and workspace.config.serves(f)
         ]
-        return list(dict.fromkeys(store for folder in served or ["."] for store in discover(folder)))
+        found = dict.fromkeys(store for folder in served or ["."] for store in discover(folder))
+        attached = [*workspace.attachments.of_every_project()]
+        for project in workspace.projects.all():
+            with suppress(Excluded), workspace.of_project(project) as other:
+                attached += [layer.folder for layer in layers_of(other) if layer.name == LayerName.ATTACHED]
+        return [store for store in found if not any(is_within(canonical(store.path), each) for each in attached)]
 
     def run(self, source_format: str, path: str | os.PathLike[str], *, dry_run: bool = False) -> Report:
         """Import what is new in a store, which is only read. Raises Refused if it is not of that format."""

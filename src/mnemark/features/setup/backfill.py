@@ -13,6 +13,7 @@ from mnemark.search.history import update_index
 from mnemark.session.catch_up import expire
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch, SwitchedOff
 from mnemark.task.current import current_task
 from mnemark.task.known_errors import KnownErrors
 from mnemark.task.resuming import RECENT_DAYS
@@ -61,6 +62,8 @@ class Backfill:
             elif facts.session and not facts.subagent:
                 self.unreadable.append(f"{path}: it names no project; run `mnemark ingest --host {host}` on it there")
             return
+        if OffSwitch(self.home).is_out(facts.session):
+            raise SwitchedOff
         with Workspace.open(facts.cwd, self.home, session=facts.session, remote=facts.remote) as workspace:
             read = reader.ingest(workspace.journal, path, skip_existing=self.skip_existing)
             self.skipped_lines += read.skipped

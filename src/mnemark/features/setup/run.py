@@ -39,6 +39,7 @@ class Setup:
             for wiring in self.wirings
             for offer in wiring.offers
             if not self._answers.get(offer.name)
+            if offer.is_advised or (offer.name not in self._answers and wiring.name in changed)
         ]
         lines += [f"{name} was left out: {reason}" for name, reason in self.skipped.items()]
         # Claude Code's own memory is read where it is.

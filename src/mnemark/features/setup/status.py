@@ -22,14 +22,16 @@ from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.config import Config
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch, is_set_in_environment
 
 
 def status(home: Home, folder: str, wired_home: str = "", project_name: str = "") -> dict[str, Any]:
     """Never raises: what is wrong is the point. `wired_home` is the store's path as the hosts know it."""
     problems: list[str] = []
-    config, project, model = Config({}), None, None
+    config, project, model, paused_since = Config({}), None, None, ""
     questions: list[str] = []
     try:
+        paused_since = OffSwitch(home).paused_since()
         config = Config.load(home)
         model = model_status(home, config)
         with Workspace.open(folder, home, project=project_name, lock_timeout=HOOK_LOCK_TIMEOUT) as workspace:
@@ -51,6 +53,8 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
         "version": VERSION,
         "home": str(home.path),
         "ok": not (problems or logged or any(state["problems"] for state in states)),
+        "paused_since": paused_since or None,
+        "off_in_environment": is_set_in_environment(),
         "problems": problems,
         "faults": [asdict(fault) for fault in logged],
         "hosts": [state for state in states if state["present"] or state["wired"] or state["fired"]],

@@ -61,6 +61,7 @@ class ClaudeReader(Reader):
             return [] if kind in _BOOKKEEPING or "sessionId" in record else None
         if not self.facts.cwd and record.get("cwd"):
             self.facts.cwd, self.facts.session = str(record["cwd"]), str(record.get("sessionId") or "")
+            self.facts.first_record = str(record.get("uuid") or "")
         if record.get("isSidechain"):
             return []
         if (branch := record.get("gitBranch")) and branch != "HEAD":

@@ -11,6 +11,7 @@ from mnemark.hosts.claude_code import HOST, config_folder
 from mnemark.hosts.plugin import PLUGIN_ID
 from mnemark.hosts.settings.edits import (
     JsonEdit,
+    OptionalFile,
     Settings,
     owned_markdown,
     server_entry,
@@ -19,17 +20,25 @@ from mnemark.hosts.settings.edits import (
     unless_provided,
 )
 from mnemark.hosts.settings.hook_groups import hook_groups
-from mnemark.hosts.settings.model import Edit, Launcher, Wiring
+from mnemark.hosts.settings.model import Edit, Launcher, Offer, Wiring
 from mnemark.hosts.tool_names import CORE_TOOLS
 from mnemark.render.protocol import skill
 
-SUBAGENTS = ("plan-refiner", "plan-guardian")
+_SUBAGENTS = ("plan-refiner", "plan-guardian")
 BEFORE_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|mcp__.*mnemark__.*"
 _ALLOWED = [f"mcp__mnemark__{tool}" for tool in CORE_TOOLS]
+_PLAN_AGENTS = Offer(
+    "plan-agents",
+    reason="Two optional subagents sharpen a plan and check the work against it, at some cost in tokens.",
+    question="Add them?",
+    is_advised=False,
+)
 
 
-def subagent_text(name: str) -> str:
-    return files(__package__).joinpath("agents", f"{name}.md").read_text("utf-8")
+def _subagent(folder: Path, name: str, is_wanted: bool) -> OptionalFile:
+    text = files(__package__).joinpath("agents", f"{name}.md").read_text("utf-8")
+    summary = f"add the {name} subagent" if is_wanted else f"remove {name}, which `--with {_PLAN_AGENTS.name}` keeps"
+    return OptionalFile(owned_markdown(folder / f"agents/mnemark-{name}.md", summary, text), is_wanted)
 
 
 @dataclass(frozen=True)
@@ -66,19 +75,15 @@ def _edits(launcher: Launcher) -> list[Edit]:
     groups = hook_groups(launcher, HOST, BEFORE_TOOLS)
     command, *arguments = launcher.server(HOST)
     summary = f"add hooks for {len(groups)} events, and allow mnemark's {len(_ALLOWED)} core tools to run unasked"
-    documents = [
-        owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
-        *(
-            owned_markdown(folder / f"agents/mnemark-{name}.md", f"add the {name} subagent", subagent_text(name))
-            for name in SUBAGENTS
-        ),
-    ]
+    memory_skill = owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config))
+    wants_agents = bool(launcher.options.get(_PLAN_AGENTS.name))
     plugins = settings_in(folder / "settings.json").get("enabledPlugins")
     has_plugin = isinstance(plugins, dict) and bool(plugins.get(PLUGIN_ID))
     return [
         _HooksAndPermissions(folder / "settings.json", summary, groups),
         server_entry(servers, "mcpServers", {"type": "stdio", "command": command, "args": arguments}),
-        *(unless_provided(has_plugin, document) for document in documents),
+        unless_provided(has_plugin, memory_skill),
+        *(_subagent(folder, name, wants_agents) for name in _SUBAGENTS),
     ]
 
 
@@ -89,4 +94,5 @@ WIRING = Wiring(
     edits=_edits,
     advice="Start a new session to pick up the change.",
     events=("SessionStart", "UserPromptSubmit", "Stop"),
+    offers=(_PLAN_AGENTS,),
 )

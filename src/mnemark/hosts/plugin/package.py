@@ -7,7 +7,7 @@ from typing import Any
 
 from mnemark.core.version import VERSION
 from mnemark.hosts import PLUGIN_SUFFIX, claude_code, codex
-from mnemark.hosts.claude_code.wiring import BEFORE_TOOLS, SUBAGENTS, subagent_text
+from mnemark.hosts.claude_code.wiring import BEFORE_TOOLS
 from mnemark.hosts.codex.wiring import BEFORE_TOOLS as CODEX_BEFORE_TOOLS
 from mnemark.hosts.settings.hook_groups import hook_groups
 from mnemark.hosts.settings.model import Launcher
@@ -46,7 +46,6 @@ def marketplace_files() -> dict[str, str]:
         "codex/mcp.json": _server(codex.HOST, omit_tools_from=["deferred"]),
         "codex/hooks.json": _hooks(codex.HOST, CODEX_BEFORE_TOOLS),
         "skills/mnemark/SKILL.md": skill(Config({})),
-        **{f"agents/{name}.md": _with_plugin_tools(subagent_text(name)) for name in SUBAGENTS},
         **{f"commands/{name}.md": _with_plugin_tools(_command_text(name)) for name in COMMANDS},
     }
     return {".claude-plugin/marketplace.json": _json(marketplace)} | {f"{FOLDER}/{p}": t for p, t in plugin.items()}

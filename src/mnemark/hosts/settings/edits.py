@@ -132,6 +132,33 @@ class Withheld:
         return None if OWNED_MARK in text else text
 
 
+@dataclass(frozen=True)
+class OptionalFile:
+    """A file of ours that is there only if wanted. Once the user has changed it, setup leaves it alone."""
+
+    file: OwnedFile
+    is_wanted: bool
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def summary(self) -> str:
+        return self.file.summary
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None:
+        if text not in (None, self.file.content, memo.get("written")):
+            return text
+        if not self.is_wanted:
+            return None
+        memo["written"] = self.file.content
+        return self.file.content
+
+    def undo(self, text: str, memo: dict[str, Any]) -> str | None:
+        return self.file.undo(text, memo)
+
+
 def unless_provided(is_provided: bool, file: OwnedFile) -> OwnedFile | Withheld:
     return Withheld(file.path, "remove this copy, since the mnemark plugin has its own") if is_provided else file
 

@@ -85,6 +85,7 @@ class Offer:
     name: str
     reason: str
     question: str
+    is_advised: bool = True  # the default answer; until it is accepted, every setup brings it up
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
         "mnemark setup",
         "mnemark setup codex --dry-run",
         "mnemark setup claude-code --no-history",
+        "mnemark setup claude-code --with plan-agents",
         "mnemark setup dsh --with stop-upload",
     )
 )
@@ -149,7 +150,7 @@ def _answers(installer: Installer, wirings: list[Wiring], given: dict[str, bool]
         if name in recorded.get(wiring.name, {}):
             answers.setdefault(name, recorded[wiring.name][name])
         elif may_ask and name not in answers:
-            answers[name] = click.confirm(f"{offer.reason} {offer.question}", default=True)
+            answers[name] = click.confirm(f"{offer.reason} {offer.question}", default=offer.is_advised)
     return answers
 
 

@@ -27,6 +27,10 @@ def status(clear_faults: bool, as_json: bool) -> None:
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"mnemark {report['version']} · {report['home']}"
+    if since := report["paused_since"]:
+        yield f"Paused since {clock.local(since)}: sessions used now stay out of memory. `mnemark unpause` ends it."
+    if report["off_in_environment"]:
+        yield "MNEMARK_OFF is set: an agent started from this shell stays out of memory."
     for host in report["hosts"]:
         yield f"{host['title']}: {_host_state(host)}"
         yield from (f"  ! {problem}" for problem in host["problems"])
