@@ -74,7 +74,7 @@ def test_a_pause_in_mid_session_keeps_the_start_and_drops_the_rest(chat, project
     idle.stop()
     Chat(project).start()
     assert run_json("status")["paused_since"] is None
-    assert "currency column" in run("trace", "--session", chat.session).output
+    assert "currency column" in run("trace", "--show", chat.session).output
     assert b"whole cents" in stored_bytes(store)
     assert b"Brightwater" not in stored_bytes(store)
 

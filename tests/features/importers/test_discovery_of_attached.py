@@ -10,6 +10,7 @@ def test_an_attached_folder_is_not_offered(home, project):
     write(folder / "tabs.md", "---\nname: tabs\ntype: user\n---\nIndent with tabs.\n")
     assert run_json("import") == []
     run("config", "set", "notes.attach_claude_memory", "false")
-    assert [store["path"] for store in run_json("import")] == [str(folder)]
+    assert [store["path"] for store in run_json("import")] == [str(home / ".claude/projects")]
     run("attach", folder)
-    assert run_json("import") == []
+    other = write(home / ".claude/projects/-elsewhere/memory/ports.md", "The API is on 8040.\n").parent
+    assert [store["path"] for store in run_json("import")] == [str(other)]

@@ -13,7 +13,11 @@ NAME = "claude-code-auto-memory"
 
 def discover(root: Path) -> list[Path]:
     projects = Path(claude_code.config_folder(), "projects")
-    return [projects] if any(projects.glob("*/memory/*.md")) else []
+    return [projects] if memory_folders(projects) else []
+
+
+def memory_folders(projects: Path) -> list[Path]:
+    return sorted({note.parent for note in projects.glob("*/memory/*.md")})
 
 
 def read(path: Path) -> Reading:

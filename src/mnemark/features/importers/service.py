@@ -9,6 +9,7 @@ from pathlib import Path
 from mnemark.core import files
 from mnemark.core.errors import Excluded, NotFound, Refused
 from mnemark.core.paths import canonical, is_within
+from mnemark.features.importers import claude_code_auto_memory
 from mnemark.features.importers.formats import FORMATS
 from mnemark.features.importers.reading import code_page_advice, private_span_advice
 from mnemark.features.importers.report import Report
@@ -46,6 +47,14 @@ def discover(folder: str | os.PathLike[str]) -> list[FoundStore]:
     return list(dict.fromkeys(found))
 
 
+def _unattached(store: FoundStore, attached: list[str]) -> list[FoundStore]:
+    """The store, or else those of its projects' folders that are not attached."""
+    is_of_many = store.format == claude_code_auto_memory.NAME
+    folders = claude_code_auto_memory.memory_folders(Path(store.path)) if is_of_many else [Path(store.path)]
+    left = [folder for folder in folders if not any(is_within(canonical(folder), each) for each in attached)]
+    return [store] if left == folders else [FoundStore(store.format, str(folder)) for folder in left]
+
+
 def format_named(word: str) -> str:
     """A key of FORMATS, however its case and hyphens were typed."""
     by_letters = {name.replace("-", ""): name for name in FORMATS}
@@ -74,7 +83,7 @@ class Imports:
         for project in workspace.projects.all():
             with suppress(Excluded), workspace.of_project(project) as other:
                 attached += [layer.folder for layer in layers_of(other) if layer.name == LayerName.ATTACHED]
-        return [store for store in found if not any(is_within(canonical(store.path), each) for each in attached)]
+        return [part for store in found for part in _unattached(store, attached)]
 
     def run(self, source_format: str, path: str | os.PathLike[str], *, dry_run: bool = False) -> Report:
         """Import what is new in a store, which is only read. Raises Refused if it is not of that format."""
