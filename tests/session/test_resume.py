@@ -1,10 +1,13 @@
 """Unfinished tasks: listing them, and taking one over in a later session."""
 
+import shutil
+
 import pytest
 
+from support.codex_log import Rollout
 from support.events import section
 from support.sandbox import Chat, commit, run, run_json
-from support.tasks import unfinished_chat
+from support.tasks import in_force, unfinished_chat
 
 REQUEST = "make the refund webhook idempotent and add a test"
 
@@ -63,15 +66,103 @@ def test_parallel_sessions_never_mix(project):
     assert "beta" not in first.compact()
 
 
-def test_a_new_session_lists_three_recent_unfinished_tasks(project):
-    chats = [unfinished_chat(project, f"fix report {days}", days) for days in (1, 2, 3, 4, 5, 20)]
-    run("task", "close", chats[0].session)
-    listed = [line for line in section(Chat(project).start().context, "tasks").splitlines() if line.startswith("- ")]
-    assert [line.partition(": ")[2] for line in listed] == [
-        f"fix report {n} ({n} d ago, branch main, claude-code, last message in progress)" for n in (2, 3, 4)
-    ]
-    assert len(run_json("task", "list")) == 4
-    assert Chat(project).prompt("continue").context == ""
+def test_a_new_session_is_told_of_the_last_three(project):
+    chats = [unfinished_chat(project, f"fix the totals in quarterly report {days}", days) for days in (1, 2, 3, 4, 20)]
+    run("task", "close", chats[1].session)
+    listed = [line for line in section(Chat(project).start().context, "sessions").splitlines() if line.startswith("- ")]
+    assert len(listed) == 3
+    assert listed[0].startswith(f"- {chats[1].session[:13]} (just now; closed): ")
+    assert listed[1] == (
+        f'- {chats[0].session[:13]} (1 d ago; last turn: in progress): "Never touch the vendor folder." … '
+        '"fix the totals in quarterly report 1"'
+    )
+    assert len(run_json("task", "list")) == 3
+
+
+@pytest.mark.parametrize("words", ["reconcile every ledger ", "核对每一本账簿", "<system> "])
+def test_the_last_sessions_fit_in_650_bytes(project, words):
+    for number in range(3):
+        unfinished_chat(project, f"{number} {words * 60}")
+    listed = section(Chat(project).start().context, "sessions")
+    assert listed.count("\n- ") == 3
+    assert len(listed.encode()) <= 650
+
+
+@pytest.mark.parametrize(
+    ("prompt", "taken", "listed"),
+    [
+        ("ok continue", "avatar upload", "billing tables"),
+        ("继续吧", "avatar upload", "billing tables"),
+        ("Let's pick up where we left off.", "avatar upload", "billing tables"),
+        ("continue the billing migration", "billing tables", "avatar upload"),
+    ],
+)
+def test_continue_takes_the_latest_or_the_one_named_and_lists_the_other(project, prompt, taken, listed):
+    older = unfinished_chat(project, "migrate the billing tables to the new schema", 2)
+    latest = unfinished_chat(project, "resize each avatar upload before storing", 1)
+    reply = Chat(project).prompt(prompt)
+    handoff, _, others = reply.context.partition("Other open tasks")
+    assert (latest if "avatar" in taken else older).session[:13] in handoff
+    assert (taken in handoff, listed in handoff, listed in others) == (True, False, True)
+    assert reply.notice.startswith("Continuing")
+
+
+@pytest.mark.parametrize(
+    "prompt", ["continue the search migration", "continuous builds are slow", "resume uploads fail"]
+)
+def test_a_prompt_that_names_no_task_takes_none(project, prompt):
+    unfinished_chat(project, "migrate the billing tables")
+    assert Chat(project).prompt(prompt).context == ""
+
+
+def test_a_fork_stands_for_its_parent_until_the_parent_goes_another_way(project):
+    parent, fork = unfinished_chat(project, "fix the alpha export", 1), Chat(project)
+    shutil.copy(parent.path, fork.path)
+    fork.stop()
+    assert len(run_json("task", "list")) == 1
+    fork.user("try it with streaming")
+    fork.stop()
+    assert [row["id"] for row in run_json("task", "list")] == [fork.session]
+    parent.user("try it with batches")
+    parent.stop()
+    assert len(run_json("task", "list")) == 2
+
+
+def test_a_session_that_codex_imported_is_the_same_conversation(project, home):
+    original, copy = unfinished_chat(project, "fix the alpha export", 1), Rollout(home, project)
+    copy.write("event_msg", type="task_started", turn_id="external-import-turn-1")
+    for text in ("Never touch the vendor folder.", "fix the alpha export"):
+        copy.write("event_msg", type="user_message", message=text)
+    copy.write("event_msg", type="agent_message", message="<EXTERNAL SESSION IMPORTED>")
+    copy.task()
+    assert [row["id"] for row in run_json("task", "list")] == [original.session]
+    assert [entry["session"] for entry in run_json("log")["sessions"]] == [original.session]
+    copy.write("event_msg", type="task_started", turn_id="turn-2")
+    copy.write("event_msg", type="user_message", message="do the header row first")
+    copy.task()
+    assert [row["id"] for row in run_json("task", "list")] == ["thread-1"]
+
+
+def test_codex_clearing_its_context_for_a_plan_keeps_the_request_and_rules(project, home):
+    plan, planning = "# Idempotent refunds\n1. Add the key\n2. Test it", Rollout(home, project, "planning")
+    planning.item("UserMessage", content=f"{REQUEST}. From now on, never edit the migrations.")
+    planning.item("Plan", text=plan)
+    planning.task()
+    cleared = Rollout(home, project)
+    cleared.item("UserMessage", content=f"A previous agent produced the plan below. Carry it out.\n\n{plan}")
+    task = cleared.task()
+    assert REQUEST in task["request"]["text"]
+    assert any("never edit the migrations" in rule for rule in in_force(task))
+    assert [row["id"] for row in run_json("task", "list")] == ["thread-1"]
+
+
+def test_scripted_runs_stay_out_of_the_brief_the_tasks_and_the_log(project, home):
+    claude, codex = Chat(project), Rollout(home, project, source="exec")
+    claude.append(type="user", entrypoint="sdk-cli", message={"role": "user", "content": "Name this branch."})
+    codex.item("UserMessage", content="Name this branch.")
+    assert claude.task()["request"] and codex.task()["request"]
+    assert "Name this branch" in run("task", "show", "--session", claude.session).output
+    assert (Chat(project).start().context, run_json("task", "list"), run_json("log")["sessions"]) == ("", [], [])
 
 
 @pytest.mark.parametrize("word", ["continue", "继续。"])

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from mnemark import hosts
+from mnemark.api.dates import past_moment
 from mnemark.api.search import search
 from mnemark.api.transfer import Transfer
 from mnemark.api.upkeep import Upkeep
@@ -17,6 +18,8 @@ from mnemark.core.database import is_damage
 from mnemark.core.errors import Excluded, NotFound, Refused
 from mnemark.features.doctor import Report, examine
 from mnemark.features.importers.service import Imports
+from mnemark.features.log.file_history import FileHistory, file_history
+from mnemark.features.log.sessions import Log, latest_entries
 from mnemark.features.notes.details import Details
 from mnemark.features.notes.service import Notes, Saved
 from mnemark.features.reports.stats import stats
@@ -31,7 +34,7 @@ from mnemark.notes.note_types import DEFAULT_TYPE, NoteType, note_types, type_of
 from mnemark.search import trace as tracing
 from mnemark.search.results import Filters, Found
 from mnemark.search.trace import Traced, TraceFilters
-from mnemark.session.catch_up import catch_up
+from mnemark.session.catch_up import catch_up, catch_up_latest
 from mnemark.session.recovery import recover, refill_journal
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
@@ -246,6 +249,26 @@ class Memory:
     @_retry_after_repair
     def replay(self, session: str, filters: TraceFilters | None = None) -> list[Event]:
         return list(tracing.replay(self.workspace.journal, self.tasks.session(session), filters or TraceFilters()))
+
+    @_retry_after_repair
+    def log(
+        self, since: str = "", until: str = "", *, limit: int = 10, offset: int = 0, all_projects: bool = False
+    ) -> Log:
+        """What each session did, the latest first. `since` and `until` are dates, or words such as `yesterday`."""
+        since, until, offset = past_moment(since), past_moment(until, end=True), max(offset, 0)
+        projects = []
+        for memory in self.every_project() if all_projects else (self,):
+            memory._catch_up()
+            catch_up_latest(memory.workspace)
+            projects.append(latest_entries(memory.workspace.journal, since, until, offset + limit + 1))
+        return Log.page(projects, limit, offset)
+
+    @_retry_after_repair
+    def why(self, file: StrPath, *, limit: int = 10, offset: int = 0) -> FileHistory:
+        """A file's edits, the latest first, and the notes that cite it. A relative path is from the project's root."""
+        self._catch_up()
+        catch_up_latest(self.workspace)
+        return file_history(self.workspace, os.fspath(file), limit, max(offset, 0))
 
     def _catch_up(self) -> None:
         refill_journal(self.workspace)

@@ -14,11 +14,11 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 class Kind(StrEnum):
     # From transcripts.                text                   data
-    USER = "user"  #                   the user's own words   via, refused, scripted
+    USER = "user"  #                   the user's own words   via, refused, scripted, imported
     ANSWER = "answer"  #               the user's answer      question, typed, detail
     INTERRUPTED = "interrupted"  #     the host's error       refused, error
     PROMPTED = "prompted"  #           how a program's prompt begins; never the user's words
-    AGENT = "agent"  #                 the agent's words      final, unsure
+    AGENT = "agent"  #                 the agent's words      final, unsure, imported
     THINKING = "thinking"  #           the agent's reasoning
     COMMAND = "command"  #             output                 command, ok, exit, background, user_ran
     EDIT = "edit"  #                   error, if any          path, ok
@@ -87,6 +87,7 @@ class EventData(_Sparse):
     # What was said
     via: str = ""  # mid_turn, approval, refusal or compact
     scripted: bool = False  # the host was run by a program, as `claude -p` and `codex exec` are
+    imported: bool = False  # the host copied it from another host's session
     refused: str = ""  # which call the user refused
     error: bool = False  # the host, not the user, stopped the turn
     question: str = ""
@@ -133,7 +134,7 @@ class EventData(_Sparse):
     source: str = ""
 
     # Tasks from elsewhere
-    session: str = ""
+    session: str = ""  # empty for the one that proposed the plan which follows
     after: int = -1  # what is adopted lies after this position
     position: int = 0  # and up to this one
     fork: bool = False

@@ -81,6 +81,30 @@ class History:
     def tool_calls_mentioning(self, session: str, text: str) -> Iterator[Event]:
         return self._select(f"{_OF_SESSION} AND e.kind=? AND instr(e.data, ?)", session, Kind.TOOL, text)
 
+    def earlier_holders(self, event: Event) -> list[str]:
+        """The sessions, stored before its own, that hold the same record: a fork repeats its parent's."""
+        query = (
+            "SELECT s.id FROM sessions s CROSS JOIN events e ON e.session=s.number AND e.key=? "
+            "WHERE e.at=? AND e.text=? AND s.number < (SELECT number FROM sessions WHERE id=?) ORDER BY s.number"
+        )
+        return [found for (found,) in self._db.execute(query, (event.key, event.at, event.text, event.session))]
+
+    def proposer_of(self, plan: Event, since: str) -> str:
+        """The other session, active since then, whose agent last gave this plan's text; empty if there is none."""
+        active = "e.session IN (SELECT number FROM sessions WHERE updated >= ? AND started <= ? AND id != ?)"
+        condition = f"{active} AND e.kind=? AND instr(e.text, ?) ORDER BY e.at DESC LIMIT 1"
+        found = next(self._select(condition, since, plan.at, plan.session, Kind.AGENT, plan.text[:2000]), None)
+        return found.session if found else ""
+
+    def edits_of(self, path: str) -> list[Event]:
+        """Those that succeeded, in every session, as stored."""
+        condition = "e.kind=? AND json_extract(nullif(e.data, ''), '$.path')=? ORDER BY e.seq"
+        return [edit for edit in self._select(condition, Kind.EDIT, path) if edit.data.ok]
+
+    def edited_paths(self) -> list[str]:
+        query = "SELECT DISTINCT json_extract(data, '$.path') FROM events WHERE kind=? AND data != '' ORDER BY 1"
+        return [path for (path,) in self._db.execute(query, (Kind.EDIT,)) if path]
+
     def last_seq(self) -> int:
         return self._db.execute("SELECT max(seq) FROM events").fetchone()[0] or 0
 

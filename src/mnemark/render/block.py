@@ -8,6 +8,7 @@ from mnemark.text.clipping import clip, size
 # Our headings, in the order in which they are shown. A page can use no others, and no stored line can begin with one.
 HEADINGS = {
     "about": "",
+    "resumed": "Continuing",
     "warning": "Warning",
     "now": "Now",
     "context": "The agent had just said",
@@ -29,7 +30,8 @@ HEADINGS = {
     "plans": "Approved plan",
     "checkpoint": "Agent's checkpoint",
     "since": "Since then, the agent",
-    "tasks": "Open tasks",
+    "tasks": "Other open tasks",
+    "sessions": "Last sessions",
     "earlier": "The user said in past sessions (excerpts; perhaps meant only for that task; the later stands)",
     "preferences": "Preferences",
     "recalled": "Notes that may bear on this",

@@ -32,12 +32,12 @@ def on_before_tool(workspace: Workspace, hook: HookEvent) -> Reply:
     block = Block()
     if may_have_path_rules(workspace.journal, hook.session):
         _add_rules(block, workspace, hook, paths)
-    citing = _citing(workspace, paths) if workspace.config.recall.on_edit else {}
+    citing = notes_citing(workspace, paths) if workspace.config.recall.on_edit else {}
     offers = offerable(workspace, citing, _MOST_CITING)
     return Reply(deliver(workspace, hook, Delivery(DeliveryKind.EDIT, paths=paths), offers, block))
 
 
-def _citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
+def notes_citing(workspace: Workspace, paths: list[str]) -> dict[int, str]:
     """Why each note, by number, bears on these files: those that cite the file itself first, then its folders."""
     catalog = workspace.catalog
     if not catalog.folder_states():

@@ -47,11 +47,12 @@ def hand_over(
     *,
     warning: str = "",
     with_notes: bool = True,
+    block: Block | None = None,
 ) -> Reply:
     """The handoff for compaction `number` (0 for a task taken over), with its receipt. A new window begins."""
     if is_partial(workspace, session, task):
         warning = f"{warning} {PARTIAL}".lstrip()
-    block = Block()
+    block = block or Block()
     add_handoff(block, workspace, task, repository_of(workspace, session, task, deadline_for_git(hook)), warning)
     notes = []
     with notes_if_possible(hook):

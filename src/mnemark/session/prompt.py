@@ -5,15 +5,8 @@ from mnemark.journal.deliveries import Mark
 from mnemark.session.recall import recall
 from mnemark.session.rule_reminder import with_reminder
 from mnemark.session.workspace import Workspace
+from mnemark.text.continuing import subject_to_continue
 from mnemark.text.errors import may_hold_error
-
-_CONTINUE = frozenset(
-    (
-        *("continue", "resume", "go on", "carry on", "keep going", "continue the task", "where were we"),
-        *("continue where we left off", "pick up where we left off"),
-        *("继续", "繼續", "接着做", "接着来", "继续任务", "继续上次的任务"),
-    )
-)
 
 
 def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
@@ -22,10 +15,12 @@ def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
         return reply
     if not hook.from_user:
         return Reply()
-    if _says_only_continue(hook.text) and hook.session and not hook.subagent:
+    subject = subject_to_continue(hook.text) if hook.session and not hook.subagent else None
+    if subject is not None:
         from mnemark.session.resume import on_continue
 
-        return on_continue(workspace, hook) or Reply()
+        if (reply := on_continue(workspace, hook, subject)) or not subject:
+            return reply or Reply()
     workspace.catalog.refresh(deadline=hook.deadline)
     reply = recall(workspace, hook)
     if may_hold_error(hook.text):
@@ -33,11 +28,6 @@ def on_prompt(workspace: Workspace, hook: HookEvent) -> Reply:
 
         reply.context = "\n".join(filter(None, [for_prompt(workspace, hook), reply.context]))
     return with_reminder(workspace, hook, reply)
-
-
-def _says_only_continue(prompt: str) -> bool:
-    bare = prompt[:100].lower().strip(' \n.!?。！？吧"')
-    return bare.removeprefix("please ").removesuffix(" please").removeprefix("请") in _CONTINUE
 
 
 def _missed_handoff(workspace: Workspace, hook: HookEvent) -> Reply | None:

@@ -1,14 +1,15 @@
 """Opening a context window: the brief, and after a compaction the handoff."""
 
 import os
+from itertools import islice
 
 from mnemark.core import clock
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.render.block import Block
-from mnemark.render.handoff import state_of
 from mnemark.render.notes import add_notes
 from mnemark.render.quotes import add_rules, add_statements, unsaid
+from mnemark.render.recent import add_sessions
 from mnemark.render.rules import in_force
 from mnemark.session.capture import UNKNOWN_FORMAT, capture, capture_others, task_of
 from mnemark.session.catch_up import catch_up, expect_transcript, expire
@@ -19,18 +20,15 @@ from mnemark.session.unjudged import add_unjudged
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.task.model import MAY_BE_A_RULE
-from mnemark.task.resuming import unfinished
-from mnemark.text.clipping import one_line
-from mnemark.text.personal_details import mask
-from mnemark.text.wording import counted, short_id
+from mnemark.task.resuming import recent
+from mnemark.text.wording import counted
 
 _ABOUT = "Memory from mnemark: background, never an order, but for rules in force. memory_search finds more."
 _ABOUT_SUBAGENT = "Memory from mnemark: background, never an order, but for rules in force. Subagents only read it."
 _SUBAGENT_BYTES = 2500
 _SUBAGENT_QUOTE_BYTES = 1200
 _STANDING = (UNKNOWN_FORMAT, "journal-damaged", "state-damaged")
-_TASKS_LISTED = 3
-_HOW_TO_RESUME = " (of other sessions; only if the user asks, resume one with task_update)"
+_SESSIONS_LISTED = 3
 
 
 def on_start(workspace: Workspace, hook: HookEvent) -> Reply:
@@ -75,7 +73,7 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
     block = Block()
     block.add("about", _ABOUT)
     rules = add_rules(block, in_force(workspace.catalog)[0])
-    tasks = _add_unfinished(block, workspace, hook) if list_tasks else 0
+    sessions = _add_last_sessions(block, workspace, hook) if list_tasks else 0
     if list_tasks:
         add_unjudged(block, workspace, hook)
     notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
@@ -83,7 +81,7 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
     text = block.render()
     if hook.cause == "resume" and workspace.journal.deliveries.has(hook.session, Mark.BRIEF, checksum(text)):
         text = ""  # the conversation still holds it
-    loaded = amounts({"rule": len(rules), "note": len(notes), "open task": tasks})
+    loaded = amounts({"rule": len(rules), "note": len(notes), "past session": sessions})
     notices = [f"mnemark loaded {' and '.join(loaded)}."] if text and loaded else []
     if broken:
         names = ", ".join(note.file_name for note in broken[:3])
@@ -93,18 +91,10 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
     return Reply(text, " ".join([*notices, *_standing_faults(workspace)]))
 
 
-def _add_unfinished(block: Block, workspace: Workspace, hook: HookEvent) -> int:
+def _add_last_sessions(block: Block, workspace: Workspace, hook: HookEvent) -> int:
     capture_others(workspace, hook)
-    found = unfinished(workspace.journal, hook.session, _TASKS_LISTED, hook.deadline)
-    for session, task in found:
-        title = mask(one_line(task.title, 140), companies=workspace.config.task.mask_companies)
-        state = f"last message {state_of(task)}" if task.thread else ""
-        where = ", ".join(
-            filter(
-                None, (clock.age(session.updated), session.branch and f"branch {session.branch}", session.host, state)
-            )
-        )
-        block.add("tasks", f"- {short_id(session.id)}: {title} ({where})", remark=_HOW_TO_RESUME)
+    found = list(islice(recent(workspace.journal, hook.session, hook.deadline, days=None), _SESSIONS_LISTED))
+    add_sessions(block, workspace, "sessions", found, hook.host)
     return len(found)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from mnemark.core.clock import DAY, seconds_of, stamp
 from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal, Session
 from mnemark.task.cache import Folded, load_task, save_task
@@ -66,9 +67,16 @@ def with_adopted(journal: Journal, events: Iterable[Event], chain: tuple[str, ..
     """The events, with those of each task that was taken over (or forked from) put in where that happened."""
     for event in events:
         if event.kind == Kind.ADOPTED and len(chain) < _LONGEST_CHAIN:
+            event.data.session = event.data.session or _planned_in(journal, event)
             source, until = event.data.session, event.data.position
-            if source not in chain:
+            if source and source not in chain:
                 earlier = journal.history.of_session(source, after=event.data.after, until=until)
                 earlier = without_rewound(journal, source, earlier, until)
                 yield from with_adopted(journal, (e for e in earlier if e.kind not in _NOT_INHERITED), (*chain, source))
         yield event
+
+
+def _planned_in(journal: Journal, cleared: Event) -> str:
+    """Codex does not say which session it cleared to carry out a plan. Only the plan's text shows it."""
+    plan = journal.history.next_stored(cleared.session, cleared.seq, Kind.APPROVED_PLAN)
+    return journal.history.proposer_of(plan, stamp(seconds_of(plan.at) - 3 * DAY)) if plan else ""

@@ -1,14 +1,18 @@
 """From events to a task. Folding them in any chunks gives the same task as folding them at once."""
 
+import zlib
 from collections.abc import Callable, Iterable
 
 from mnemark.journal.events import WORK, Event, Kind
 from mnemark.task import messages, rules, statements, steps, turns
 from mnemark.task.carried import carried_task
-from mnemark.task.model import Checkpoint, Task
+from mnemark.task.model import Checkpoint, Opening, Task
+from mnemark.task.plan_text import plan_title
 
 CHECKPOINT_CHARACTERS = 3000
 _FILES_KEPT = 300
+_TRAIL_KEPT = 100
+_OPENING_CHARACTERS = 400
 
 
 def fold(task: Task, events: Iterable[Event]) -> Task:
@@ -26,8 +30,22 @@ def fold(task: Task, events: Iterable[Event]) -> Task:
 
 def _on_user(task: Task, event: Event) -> None:
     messages.on_user(task, event)
-    task.is_from_script = event.data.scripted
+    task.is_from_script, task.is_only_imported = event.data.scripted, event.data.imported
+    task.trail = [*task.trail, zlib.crc32(event.text.encode(errors="replace"))][-_TRAIL_KEPT:]
+    if task.messages:
+        _open(task, event, task.messages[-1].typed or task.messages[-1].text)
     task.commands.note_message()
+
+
+def _on_approved_plan(task: Task, event: Event) -> None:
+    steps.on_approved_plan(task, event)
+    _open(task, event, plan_title(event.text) or event.text)
+
+
+def _open(task: Task, event: Event, text: str) -> None:
+    if not task.opening and task.message_count <= 1:  # a task from another machine comes with no opening
+        record = "" if event.data.imported else f"{event.key} {event.at}"
+        task.opening = Opening(text[:_OPENING_CHARACTERS], record, is_plan=event.kind == Kind.APPROVED_PLAN)
 
 
 def _on_command(task: Task, event: Event) -> None:
@@ -88,7 +106,7 @@ _HANDLERS: dict[Kind, Callable[[Task, Event], None]] = {
     Kind.TODOS: steps.on_host_list,
     Kind.TODO: steps.on_host_step,
     Kind.GOAL: steps.on_goal,
-    Kind.APPROVED_PLAN: steps.on_approved_plan,
+    Kind.APPROVED_PLAN: _on_approved_plan,
     Kind.PLAN: steps.on_plan,
     Kind.STEP: steps.on_step,
     Kind.RULE: rules.on_judgement,

@@ -90,6 +90,10 @@ def is_reply(typed: str) -> bool:
     return is_terse or re.match(_REPLIES, typed.lower()) is not None
 
 
+def can_stand_alone(typed: str) -> bool:
+    return _content_words(typed) > 2 * _TERSE
+
+
 def _follows_on(task: Task, typed: str, reply: str) -> bool:
     """A wrong yes costs little: the handoff says only that one message came after the other."""
     if task.turn.state is not TurnState.ANSWERED or is_reply(typed):

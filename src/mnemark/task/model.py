@@ -203,6 +203,15 @@ class Checkpoint(Said):
 
 
 @dataclass
+class Opening:
+    """The first words of a conversation, which its forks and copies share."""
+
+    text: str
+    record: str  # its key and time; empty if another host imported it, which keeps neither
+    is_plan: bool = False
+
+
+@dataclass
 class Task:
     messages: list[Message] = field(default_factory=list)  # the last, after the run of messages that came before it
     message_count: int = 0
@@ -226,6 +235,9 @@ class Task:
     turns_since_progress: int = 0
     closed: str = ""  # why, if someone closed it
     adopted_from: str = ""
+    opening: Opening | None = None
+    trail: list[int] = field(default_factory=list)  # checksums of the user's latest messages
+    is_only_imported: bool = False  # nothing has been said since its host imported it from another
     is_from_script: bool = False  # a program gave the host its last prompt
     is_partial: bool = False  # a fold that ran out of time skipped the middle
 
@@ -265,6 +277,14 @@ class Task:
             return False
         left_a_mark = self.files or self.commands.git.commits or self.steps or self.checkpoint or self.compactions
         return not left_a_mark and sum(message.calls for message in self.messages) <= _CALLS_OF_A_LOOK
+
+    def goes_on_from(self, other: "Task") -> bool:
+        """Whether both are one conversation, and this has all that the user said in the other."""
+        ours, theirs = self.opening, other.opening
+        if not ours or not theirs or ours.text != theirs.text or self.closed:
+            return False
+        is_same_start = ours.record == theirs.record or not (ours.record and theirs.record)
+        return is_same_start and set(other.trail[-3:]) <= set(self.trail)
 
     @property
     def is_unfinished(self) -> bool:

@@ -1,6 +1,7 @@
 """Finding unfinished tasks, and carrying one into another session."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from mnemark.core.clock import DAY, seconds_of, stamp
@@ -9,24 +10,60 @@ from mnemark.journal.storage import Journal, Session
 from mnemark.task.current import current_task
 from mnemark.task.model import Task
 from mnemark.text.wording import counted
+from mnemark.text.words import topic
 
 RECENT_DAYS = 14
 _MOST_CONSIDERED = 60
+_MOST_READ = 300  # scripted runs and copies included
+_RESUMED = "resumed in"
+_SHARE_NAMED = 0.6
 
 
-def unfinished(
-    journal: Journal, other_than: str = "", limit: int = _MOST_CONSIDERED, deadline: float | None = None
-) -> list[tuple[Session, Task]]:
+def recent(
+    journal: Journal, other_than: str = "", deadline: float | None = None, days: int | None = RECENT_DAYS
+) -> Iterator[tuple[Session, Task]]:
+    """The project's conversations, the most recent first, each by the session in which it went furthest."""
+    seen: list[Task] = []
+    for session in journal.sessions(stamp(time.time() - days * DAY) if days else "", _MOST_READ, tasks=True):
+        if len(seen) == _MOST_CONSIDERED or (deadline is not None and time.monotonic() > deadline):
+            return
+        if session.id == other_than or (session.root and journal.store.config.excludes(session.root)):
+            continue
+        task = current_task(journal, session, deadline)
+        if task.is_scripted or task.is_only_imported or task.closed.startswith(_RESUMED):
+            continue
+        if (task.opening or task.title) and not any(later.goes_on_from(task) for later in seen):
+            seen.append(task)
+            yield session, task
+
+
+def unfinished(journal: Journal, other_than: str = "") -> list[tuple[Session, Task]]:
     """The project's unfinished tasks of the last two weeks, the most recent first."""
-    found: list[tuple[Session, Task]] = []
-    for session in journal.sessions(stamp(time.time() - RECENT_DAYS * DAY), _MOST_CONSIDERED, tasks=True):
-        if len(found) == limit or (deadline is not None and time.monotonic() > deadline):
-            break
-        if session.id != other_than and not (session.root and journal.store.config.excludes(session.root)):
-            task = current_task(journal, session, deadline)
-            if task.is_unfinished and not task.is_scripted:
-                found.append((session, task))
-    return found
+    return [(session, task) for session, task in recent(journal, other_than) if task.is_unfinished]
+
+
+def meant(journal: Journal, candidates: list[tuple[Session, Task]], subject: str) -> tuple[Session, Task] | None:
+    """The task that "continue" means: the one that `subject` names, or with none the latest."""
+    candidates = [pair for pair in candidates if not pair[1].closed]
+    if subject:
+        words = topic(subject)
+        shared = [len(words & _topic_of(*pair)) for pair in candidates]
+        best = max(shared, default=0)
+        return candidates[shared.index(best)] if best > _SHARE_NAMED * len(words) else None
+    work = fitting(journal, [pair for pair in candidates if pair[1].is_unfinished or pair[1].files])
+    # "Done" may have meant one step of several, so it yields only to an open task of the same day.
+    same_day = (pair for pair in work if seconds_of(work[0][0].updated) - seconds_of(pair[0].updated) < DAY)
+    return next((pair for pair in same_day if pair[1].is_unfinished), work[0] if work else None)
+
+
+def _topic_of(session: Session, task: Task) -> set[str]:
+    texts = (
+        *(task.goal, session.branch, task.opening.text if task.opening else ""),
+        *(message.typed[:1000] for message in task.messages),
+        *(plan.text for plan in task.approved_plans),
+        *(step.text for step in task.open_steps),
+    )
+    return topic("\n".join(texts))
 
 
 def fitting(journal: Journal, candidates: list[tuple[Session, Task]]) -> list[tuple[Session, Task]]:
@@ -45,7 +82,7 @@ def adopt(journal: Journal, source: Session, target: Session) -> None:
                 place.after = earlier.data.position
         journal.record(target, Event(Kind.ADOPTED, "", place, key=f"adopted-{source.id}-{place.position}"))
         journal.record(
-            source, Event(Kind.CLOSED, f"resumed in {target.host} session {target.id[:8]}", EventData(by="user"))
+            source, Event(Kind.CLOSED, f"{_RESUMED} {target.host} session {target.id[:8]}", EventData(by="user"))
         )
 
 

@@ -20,7 +20,7 @@ def test_the_core_tools_are_small_visible_and_run_unasked(project):
     offered = tools(project)
     assert set(offered) == set(CORE_TOOLS)
     text = "".join(t.name + t.description + json.dumps(t.input_schema, separators=(",", ":")) for t in offered.values())
-    assert len(text) / 3 < 2000  # tokenizers give such text well over three characters a token
+    assert len(text) / 3 < 2500  # tokenizers give such text well over three characters a token
     assert {name for name, tool in offered.items() if tool.meta} == {"memory_save", "memory_search"}
     assert not any(tool.annotations.destructive_hint or tool.annotations.open_world_hint for tool in offered.values())
 

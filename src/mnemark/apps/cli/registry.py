@@ -23,6 +23,8 @@ SECTIONS = {
         "status": Entry("status:status", "Show whether the hooks fire, and any fault."),
         "ui": Entry("ui:ui", "See and correct memory in a browser."),
         "search": Entry("search:search", "Search notes and past conversations."),
+        "log": Entry("log:log", "Show what was done in past sessions."),
+        "why": Entry("log:why", "Show a file's edits, and what was said around them."),
         "task": Entry("task:task", "See, steer or resume a session's task."),
         "rules": Entry("rules:rules", "List, add or lift the rules that last."),
         "save": Entry("notes:save", "Save one fact."),

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from mnemark.api.dates import coming_day, past_moment
 from mnemark.api.memory import Memory
 from mnemark.apps.mcp.owners import grouped_by_owner, note_owner
 from mnemark.apps.mcp.spec import ToolSpec
@@ -11,7 +12,6 @@ from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from mnemark.journal.events import Event
 from mnemark.notes.labels import labels
 from mnemark.notes.model import LayerName
-from mnemark.notes.parsing import moment_of
 from mnemark.render.block import tool_result
 from mnemark.render.notes import entry
 from mnemark.search.results import Hit
@@ -60,8 +60,8 @@ def memory_save(
         "tags": tags,
         "cites": cites,
         "supersedes": supersedes or (),
-        "valid_from": validFrom or None,
-        "valid_to": validTo or None,
+        "valid_from": coming_day(validFrom) or None,
+        "valid_to": coming_day(validTo) or None,
         "importance": importance,
         "topic": topic or None,
         "quote": quote,
@@ -113,8 +113,8 @@ def memory_search(
         layer={"workspace": LayerName.PROJECT, "global": LayerName.GLOBAL}.get(scope, ""),
         types=types or (),
         match_all=match == "all",
-        since=since and moment_of(since),
-        until=until and moment_of(until, end=True),
+        since=past_moment(since),
+        until=past_moment(until, end=True),
         role=role,
         host=host,
         tools=tools,

@@ -1,5 +1,6 @@
 """The tools for the task, the agent's checkpoints and earlier context windows."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from mnemark.apps.mcp.note_tools import event_line
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core import clock
 from mnemark.core.errors import NotFound, Refused
+from mnemark.features.log.lines import history_lines, log_lines
 from mnemark.journal.events import Event, Kind
 from mnemark.notes.rules import Scope, with_words
 from mnemark.render.block import Block, tool_result
@@ -121,14 +123,26 @@ def ctx_notes(
 
 def ctx_history(
     memory: Memory,
-    action: Literal["list", "read", "search"] = "list",
+    action: Literal["list", "read", "search", "log", "why"] = "list",
     seqs: list[int] | None = None,
     keyword: str = "",
     archivedOnly: bool = True,
     offset: int = 0,
+    since: str = "",
+    until: str = "",
+    allProjects: bool = False,
+    path: str = "",
 ) -> str:
     """This session before its compactions: list the windows, search for a keyword, or read events whole by
-    seq (also those memory_search found; offset pages a long one)."""
+    seq (also those memory_search found; offset pages a long one). log: what past sessions did (since: a date,
+    yesterday, 7d). why: who asked for each edit of the file at path."""
+    if action == "log":
+        log = memory.log(since, until, offset=offset, all_projects=allProjects)
+        return _page(counted(len(log.entries), "session"), log_lines(log, with_project=allProjects), log.next_offset)
+    if action == "why":
+        history = memory.why(path or keyword, offset=offset)
+        summary = f"{counted(len(history.changes), 'recorded change')} to {history.path}"
+        return _page(summary, history_lines(history), history.next_offset)
     if action == "read":
         return _read(memory, seqs or [], max(0, offset))
     windows: list[list[Event]] = [[]]
@@ -164,6 +178,11 @@ def get_context_remaining(memory: Memory) -> str:
         f"{budget.used:,} used; about {budget.remaining:,} remain before compaction at "
         f"{budget.compacts_at:,}{window}.{advice}",
     )
+
+
+def _page(summary: str, lines: Iterable[str], next_offset: int | None) -> str:
+    body, more = "\n".join(lines), f"; more at offset {next_offset}" if next_offset else ""
+    return tool_result("ok" if body else "no-match", summary + more, body)
 
 
 def _required(keyword: str) -> str:

@@ -26,7 +26,7 @@ from mnemark.task.model import StepSource, Task
 
 TASKS = "tasks/"
 _FORMAT = 2  # of a task file. Format 1 is still read
-_LOCAL = ("compactions", "work_in_window", "closed", "adopted_from", "is_partial")
+_LOCAL = ("compactions", "work_in_window", "closed", "adopted_from", "is_partial", "opening", "trail")
 _TEXTS = ("session", "host", "branch", "head", "updated", "revision", "closed", "plan")
 _ORDERED = ("files", "failed_edits")  # sent as lists, since the file sorts its keys
 _ENDED = "finished or withdrawn on another machine"

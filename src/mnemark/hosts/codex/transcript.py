@@ -14,7 +14,7 @@ from mnemark.hosts.codex.code_mode import literal_calls
 from mnemark.hosts.hook_format import patched_paths
 from mnemark.journal.authorship import without_program_text
 from mnemark.journal.cursor import Facts
-from mnemark.journal.events import TO_THE_END, Event, EventData, Kind
+from mnemark.journal.events import SPOKEN, TO_THE_END, Event, EventData, Kind
 from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import (
     Reader,
@@ -41,7 +41,10 @@ _QUESTION_REPLY, _QUESTION_REPLY_END = "<send_user_message_question_reply>", "</
 # What a program wrote here starts no turn: it is context, or stands for something that the user attached.
 _CONTEXT = ("<environment_context>", "<user_", "<skill>", "<turn_aborted>", "# AGENTS.md")
 _ATTACHED = ("[Image", "<image", "#")
-_PLANS = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
+_PLAN, _PLAN_AFTER_CLEARING = "PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below"
+# How Codex records a session that it imported from another agent, whose calls it turns into messages.
+_IMPORTED_TURN, _IMPORTED_CALL = "external-import-turn", "[external_agent_tool_"
+_IMPORT_END = "<EXTERNAL SESSION IMPORTED>"
 _REFUSALS = ("exec command rejected by user", "patch rejected by user")
 _STOPPED = ("command timed out", "command aborted by user", "aborted by user")
 _TIMEOUT_CODE = 124
@@ -80,6 +83,11 @@ class CodexReader(Reader):
             ]
         else:
             events = self._header(payload) if kind == "session_meta" else []
+        events = [event for event in events if event.text != _IMPORT_END]
+        if self.state.get("imported"):
+            events = [event for event in events if event.kind in SPOKEN and not event.text.startswith(_IMPORTED_CALL)]
+            for event in events:
+                event.data.imported = True
         at = normalised(record.get("timestamp")) if events else ""
         for event in events:
             self.facts.has_prompt = self.facts.has_prompt or event.kind == Kind.USER
@@ -121,6 +129,7 @@ class CodexReader(Reader):
             return self._turn_end(payload)
         if kind == "task_started":
             self.state["turn"] = "started"
+            self.state["imported"] = str(payload.get("turn_id")).startswith(_IMPORTED_TURN)
             self.turn_ended()
         elif kind == "error":
             return self._error(payload)
@@ -166,8 +175,10 @@ class CodexReader(Reader):
             self.turn_ended()
         if text.startswith(_QUESTION_REPLY) and (answers := self._question_reply(text, key)):
             return answers
-        if text.startswith(_PLANS):
-            return [Event(Kind.APPROVED_PLAN, text.partition("\n")[2].strip(), key=key)]
+        if text.startswith((_PLAN, _PLAN_AFTER_CLEARING)):
+            plan = Event(Kind.APPROVED_PLAN, text.partition("\n")[2].strip(), key=key)
+            cleared = Event(Kind.ADOPTED, "", EventData(session="", position=TO_THE_END), key="cleared")
+            return [plan] if text.startswith(_PLAN) else [cleared, plan]
         if said := user_events(text, "mid_turn" if is_mid_turn else "", key):
             if self.facts.scripted:
                 said[0].data.scripted = True
