@@ -7,11 +7,12 @@ from mnemark.core.limits import NESTING
 from mnemark.journal.events import CALLS, Event, EventData, Kind
 from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.private import without_private
-from mnemark.text.redact import redact, storable
+from mnemark.text.redact import find_secrets, redact, redacted_slice, storable
 
 # Failures come last, so more of the tail is kept.
 _HEAD, _TAIL = 1200, 2000
 _MARGIN = 300  # redacted along with what is kept, so that no secret is cut in two and missed
+_LONGEST_TOKEN = 8000
 _COMMAND_CHARACTERS = 8000
 _NOTICE_CHARACTERS, _CALL_NAME_CHARACTERS = 300, 120
 
@@ -69,11 +70,27 @@ def is_own_command(command: str) -> bool:
 def _head_and_tail(text: str, head: int, tail: int, purged: PurgeMarkers) -> str:
     if len(text) <= head + tail + 2 * _MARGIN:
         return clean_text(text, purged)
-    # Spans that can be longer than the margin go first.
-    text = redact(text) if "PRIVATE KEY" in text or "eyJ" in text else without_private(text)
+    # Spans of many lines go first.
+    text = redact(text) if "PRIVATE KEY" in text or ("Secret" in text and "kind" in text) else without_private(text)
     left_out = len(text) - head - tail
     if left_out <= 2 * _MARGIN:
         return clean_text(text, purged)
-    start = clean_text(text[: head + _MARGIN], purged)[:-_MARGIN]
-    end = clean_text(text[-tail - _MARGIN :], purged)[_MARGIN:]
+    start, end = _cleaned_slice(text, 0, head, purged), _cleaned_slice(text, len(text) - tail, len(text), purged)
     return f"{start}\n[… {left_out:,} characters left out …]\n{end}"
+
+
+def _cleaned_slice(text: str, start: int, end: int, purged: PurgeMarkers) -> str:
+    """A word that is cut may be a long token, so all of it is read, and the name before it."""
+    if start == end:
+        return ""
+    earliest, latest = max(0, start - _LONGEST_TOKEN), end + _LONGEST_TOKEN
+    word_start = max(earliest, text.rfind(" ", earliest, start), text.rfind("\n", earliest, start))
+    word_end = min((at for gap in " \n" if (at := text.find(gap, end, latest)) >= 0), default=latest)
+    offset = max(0, word_start - _MARGIN)
+    window = text[offset : word_end + _MARGIN]
+    start, end = start - offset, end - offset
+    kept = redacted_slice(window, find_secrets(window), start, end)
+    # A purged string that the cut divides is found only whole. The margins are then dropped again.
+    before, after = window[max(0, start - _MARGIN) : start], window[end : end + _MARGIN]
+    scrubbed = purged.scrub(storable(before + kept + after))
+    return scrubbed[len(before) : len(scrubbed) - len(after)]

@@ -1,10 +1,14 @@
 """Secrets typed into a note by hand stay in that file: they reach neither the cache nor a model."""
 
+import hashlib
+from contextlib import suppress
 from typing import Any
 
+from mnemark.core.errors import Refused
+from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import Note
 from mnemark.notes.parsing import has_derived_description, summary_of
-from mnemark.text.redact import redact, storable
+from mnemark.text.redact import find_secrets, redact, storable, without_secrets
 
 SECRET_FOUND = "contains_secret"
 SECRET_ALLOWED = "allow_secret"
@@ -29,6 +33,27 @@ def masked(note: Note) -> Note:
     note.body, note.meta = mask(note.body), mask(note.meta)
     # A description cut from the body may end in half a key, which no pattern would know.
     note.description = summary_of(note.body) if is_derived else mask(note.description)
-    if found:
+    name, note.name = note.name, masked_name(note.name)
+    if found or name != note.name:
         note.meta[SECRET_FOUND] = "true"
     return note
+
+
+def masked_name(name: str) -> str:
+    """A name that holds a key gives way to one that every machine derives."""
+    spaced = name.replace("-", " ")  # a dash joins the words of a name, and would hide where a key starts
+    if any(secret.certain or secret.kind == "api-key" for secret in find_secrets(f"{name} {spaced}")):
+        return "redacted-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+    return name
+
+
+def masked_file(text: str, *, suspects: bool) -> str:
+    """A note's file without its secrets. A mark is quoted where the frontmatter needs that."""
+    with suppress(Refused):
+        document = Document(text)
+        texts = {key: value for key, value in document.fields().items() if isinstance(value, str)}
+        shown = {key: without_secrets(value, suspects=suspects) for key, value in texts.items()}
+        if changes := {key: value for key, value in shown.items() if value != texts[key]}:
+            document.update(changes)
+            text = str(document)
+    return without_secrets(text, suspects=suspects)

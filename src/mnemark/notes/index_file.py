@@ -62,7 +62,7 @@ def index_text(catalog: Catalog, layer: Layer) -> str:
 
 def _pointer(note: Note) -> str:
     title = " ".join(note.title.replace("[", "(").replace("]", ")").split())[:80]
-    target = note.path[len(note.folder) + 1 :].replace(os.sep, "/")
+    target = note.shown_path[len(note.folder) + 1 :].replace(os.sep, "/")
     target = target.replace(" ", "%20").replace("(", "%28").replace(")", "%29").replace("\n", "%0A")
     hook = note.description[:_HOOK_CHARACTERS] + ("…" if len(note.description) > _HOOK_CHARACTERS else "")
     return f"- [{title}]({target}) — {hook}"

@@ -71,7 +71,12 @@ class Note:
 
     @property
     def file_name(self) -> str:
-        return os.path.basename(self.path)
+        """As it is shown: like `name`, it is masked if it holds a key."""
+        return self.name + self.path[-3:]
+
+    @property
+    def shown_path(self) -> str:
+        return os.path.join(os.path.dirname(self.path), self.file_name)
 
     @property
     def is_live(self) -> bool:
@@ -121,7 +126,7 @@ class Note:
 
     def as_dict(self) -> dict[str, Any]:
         names = [*(column.name for column in fields(self)), "title", "tags", "said_by"]
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | {"path": self.shown_path}
 
 
 def folded(name: str) -> str:

@@ -16,7 +16,7 @@ from mnemark.core.paths import canonical, is_within, slug
 from mnemark.notes.catalog import Catalog
 from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.hidden_secrets import SECRET_ALLOWED
+from mnemark.notes.hidden_secrets import SECRET_ALLOWED, SECRET_FOUND, masked_file, masked_name
 from mnemark.notes.index_file import write_index
 from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note
 from mnemark.notes.parsing import is_archived
@@ -98,7 +98,7 @@ class NoteWriter:
             if layer.name == LayerName.GLOBAL and self.catalog.store.caller.is_agent:
                 layer, fields = self.catalog.layer(LayerName.PROJECT), {**fields, "global_candidate": True}
             folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
-            path = self._free_path(layer, folder, slug(name) or "note")
+            path = self._free_path(layer, folder, slug(masked_name(name)) or "note")
             document = Document("")
             document.body = self._checked_body(body, fields)
             header = {"id": new_id(), "name": "", "description": None, "type": None}
@@ -154,7 +154,13 @@ class NoteWriter:
             marks = {"retired": why, "retired_at": clock.stamp(), **(changes or {})}
             if layer.name == LayerName.GLOBAL and self.catalog.store.caller.is_agent:
                 marks = {key: value for key, value in marks.items() if key in _BOOKKEEPING}
-            return self.move(note, layer, marks, archived=True)
+            retired = self.move(note, layer, marks, archived=True)
+            if why == "forgotten" and note.is_set(SECRET_FOUND):
+                text = masked_file(self.raw_text(retired), suspects=not note.is_set(SECRET_ALLOWED))
+                files.write_atomically(retired.path, text)
+                retired = self._reindex(layer, retired.path)[0]
+                self.recording.set_outcome(retired.id, retired.checksum)
+            return retired
 
     def restore(self, note: Note) -> Note:
         with self.writing(operation="pre-restore"):
@@ -403,7 +409,7 @@ def _digest(document: Document) -> str:
 
 
 def _version(note: Note, text: str | None) -> Version:
-    return Version("", note.id, note.name, note.layer, note.folder, note.path[len(note.folder) + 1 :], text)
+    return Version("", note.id, note.name, note.layer, note.folder, note.shown_path[len(note.folder) + 1 :], text)
 
 
 def _parsed(text: str, note: Note | None) -> Document:

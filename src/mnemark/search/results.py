@@ -48,7 +48,7 @@ class Hit:
         self.source = "notes" if note else "history"
         self.text = note.body if note else event.readable if event else ""
         self.name = note.name if note else None
-        self.path = note.path if note else None
+        self.path = note.shown_path if note else None
         self.session_id = event.session if event else None
         self.record_id = event.record_id if event else None
 

@@ -11,6 +11,7 @@ from mnemark.journal.corrections import READER_VERSION
 from mnemark.journal.events import Event
 from mnemark.journal.quotes import find_quote
 from mnemark.journal.transcripts import Transcript
+from mnemark.session.stored_secrets import redact_stored
 from mnemark.session.workspace import Workspace
 
 _PAUSES = (0, 0.1, 0.3)
@@ -20,6 +21,9 @@ _SECONDS_FOR_OUTDATED = 2.0
 
 def catch_up(workspace: Workspace, session: str = "", deadline: float | None = None) -> None:
     """Read what one session has added since its last hook, or finish every transcript that a hook left part of."""
+    if not session:
+        seconds = deadline - time.monotonic() if deadline else _SECONDS_FOR_OUTDATED
+        redact_stored(workspace, seconds / 2, may_overrun=deadline is None)
     transcripts = workspace.journal.transcripts
     for transcript in transcripts.of_session(session) if session else transcripts.unfinished():
         if transcript_exists(transcript.path):

@@ -12,12 +12,14 @@ from mnemark.hosts import claude_code
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 from mnemark.session.recovery import recover
 from mnemark.session.rule_notices import notices
+from mnemark.session.stored_secrets import redact_stored
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
 from mnemark.store.off_switch import OffSwitch, SwitchedOff
 from mnemark.text.private import doubt_about
 
+_SECONDS_FOR_REDACTING = 0.2
 _BEGINNINGS = ("startup", "clear", "fork")
 _PAUSED = "mnemark is paused, so this session stays out of memory. `mnemark unpause` turns it on for new ones."
 _CAN_SHOW_NOTICE = (Moment.START, Moment.PROMPT, Moment.TURN, Moment.STOP)
@@ -57,6 +59,8 @@ def _react(home: Home, hook: HookEvent) -> Reply:
         began_in=lambda: _began_in(hook),
         lock_timeout=HOOK_LOCK_TIMEOUT,
     ) as workspace:
+        if hook.moment in (Moment.START, Moment.STOP) and not hook.read_only:
+            redact_stored(workspace, _SECONDS_FOR_REDACTING)
         reply = _handler(hook.moment)(workspace, hook)
         if not workspace.config.brief.notices:
             reply.notice = ""

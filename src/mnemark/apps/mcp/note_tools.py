@@ -138,7 +138,7 @@ def memory_get(memory: Memory, ids: list[str]) -> str:
             note.type,
             f"updated {note.updated}",
             *labels(memory.workspace.catalog, note),
-            note.path,
+            note.shown_path,
         ]
         texts.append(f"- {note.file_name} [{'; '.join(facts)}] — {note.description}\n{note.body}")
     summary = counted(len(notes), "note")
@@ -175,7 +175,7 @@ def event_line(event: Event, most_bytes: int) -> str:
 def _hit_text(hit: Hit, memory: Memory) -> str:
     elsewhere = [] if hit.project == memory.project.key else [f"project {hit.project}"]
     if hit.note:
-        facts = "; ".join([hit.note.type, *hit.labels, *elsewhere, hit.note.path])
+        facts = "; ".join([hit.note.type, *hit.labels, *elsewhere, hit.note.shown_path])
         return f"- {hit.note.file_name} [{facts}]: {hit.snippet}"
     assert hit.event
     place = "; ".join(

@@ -125,7 +125,7 @@ def _check_notes(
         if note.status is Status.ACTIVE and schema_severity:
             report.findings += note_checks.schema_of(note, types, schema_severity)
         if _is_in_force(note) and (days := stale_days(catalog, note)):
-            report.findings.append(Finding("stale", note.path, f"not confirmed for {days} days", note=note.id))
+            report.findings.append(Finding("stale", note.shown_path, f"not confirmed for {days} days", note=note.id))
     report.findings += [*note_checks.duplicates_among(live), *note_checks.dangling_links(live, reachable)]
 
 
@@ -136,9 +136,9 @@ def _cited_code(store: ProjectStore, notes: Sequence[Note], severity: Severity) 
                 detail = (
                     f"{cited.cite} has changed" if cited.state == CitationState.CHANGED else f"{cited.cite} is gone"
                 )
-                yield Finding("code-changed", note.path, detail, note=note.id, severity=severity)
+                yield Finding("code-changed", note.shown_path, detail, note=note.id, severity=severity)
             elif cited.path != citation_check.Citation(cited.cite).path:
-                yield Finding("code-moved", note.path, f"{cited.cite} is now in {cited.path}", note=note.id)
+                yield Finding("code-moved", note.shown_path, f"{cited.cite} is now in {cited.path}", note=note.id)
 
 
 def _live(notes: Sequence[Note]) -> list[Note]:

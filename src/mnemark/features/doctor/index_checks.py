@@ -94,4 +94,4 @@ def _unreached(text: str, pointed: set[str], notes: Sequence[Note]) -> Iterator[
         names = set(map(folded, (note.name, note.title, *note.list_of("aliases"))))
         is_listed = os.path.normpath(note.path) in pointed or names & named or note.id in words
         if not is_listed and note.status is Status.ACTIVE:
-            yield Finding("unlisted" if names & linked else "orphan", note.path, note=note.id)
+            yield Finding("unlisted" if names & linked else "orphan", note.shown_path, note=note.id)

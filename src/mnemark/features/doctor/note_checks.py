@@ -62,26 +62,26 @@ def secrets_in_file(note: Note) -> Iterator[Finding]:
             text = files.read_text(note.path, NOTE_BYTES)
         except (OSError, Refused):
             return  # reported as a note that cannot be read
-        yield from secrets_in(note.path, text, note)
+        yield from secrets_in(note.shown_path, text, note)
 
 
 def condition_of(note: Note) -> Iterator[Finding]:
     if note.status is Status.BROKEN:
         code = "escaping-pointer" if note.problem.startswith("link:") else "bad-frontmatter"
-        yield Finding(code, note.path, note.problem.partition(": ")[2], note=note.id)
+        yield Finding(code, note.shown_path, note.problem.partition(": ")[2], note=note.id)
         return
     if note.valid_to and note.valid_to < clock.stamp():
-        yield Finding("expired", note.path, f"since {clock.local(note.valid_to)}", note=note.id)
+        yield Finding("expired", note.shown_path, f"since {clock.local(note.valid_to)}", note=note.id)
     try:
         data = files.read_bytes(note.path, NOTE_BYTES)
     except (OSError, Refused):
         return  # changed just now
     if code_page := files.code_page_of(data):
-        yield Finding("code-page", note.path, f"read as {code_page}, which is a guess", note=note.id)
+        yield Finding("code-page", note.shown_path, f"read as {code_page}, which is a guess", note=note.id)
     if PRIVATE in note.body + note.description and (doubt := doubt_about(files.decode(data))):
-        yield Finding("private-unclear", note.path, doubt.partition(". ")[0], note=note.id)
+        yield Finding("private-unclear", note.shown_path, doubt.partition(". ")[0], note=note.id)
     if len(data) > (most := threshold("NOTE_WARN_BYTES")):
-        yield Finding("large-note", note.path, f"{len(data):,} bytes; aim for {most:,}", note=note.id)
+        yield Finding("large-note", note.shown_path, f"{len(data):,} bytes; aim for {most:,}", note=note.id)
 
 
 def schema_of(note: Note, types: dict[str, NoteType], severity: str) -> Iterator[Finding]:
@@ -98,11 +98,11 @@ def schema_of(note: Note, types: dict[str, NoteType], severity: str) -> Iterator
     if note.valid_to and note.valid_from > note.valid_to:
         wrong.append("`validFrom` is after `validTo`")
     if wrong:
-        yield Finding("schema", note.path, "; ".join(wrong), note=note.id, severity=severity)
+        yield Finding("schema", note.shown_path, "; ".join(wrong), note=note.id, severity=severity)
     if note.text_of("type").lower() in _NEEDS_REASONS:
         missing = [f"no {label}" for label, pattern in _REASONS.items() if not pattern.search(note.body)]
         if missing:
-            yield Finding("missing-why", note.path, "; ".join(missing), note=note.id, severity=severity)
+            yield Finding("missing-why", note.shown_path, "; ".join(missing), note=note.id, severity=severity)
 
 
 def duplicates_among(notes: Sequence[Note]) -> Iterator[Finding]:
@@ -111,13 +111,13 @@ def duplicates_among(notes: Sequence[Note]) -> Iterator[Finding]:
     for note in sorted(notes, key=lambda note: note.path):
         names = sorted({folded(note.name), folded(note.text_of("name") or note.name)})
         if twins := [first for name in names if (first := by_name.setdefault(name, note)) is not note]:
-            yield Finding("duplicate-name", note.path, f"the same name as {twins[0].path}", note=note.id)
+            yield Finding("duplicate-name", note.shown_path, f"the same name as {twins[0].path}", note=note.id)
         if note.text_of("id") and (first := by_id.setdefault(note.id, note)) is not note:
-            yield Finding("duplicate-id", note.path, f"the same id as {first.path}", note=note.id)
+            yield Finding("duplicate-id", note.shown_path, f"the same id as {first.path}", note=note.id)
 
 
 def dangling_links(notes: Sequence[Note], reachable: Sequence[Note]) -> Iterator[Finding]:
     known = {folded(name) for note in reachable for name in (note.name, note.title, note.id, *note.list_of("aliases"))}
     for note in notes:
         if missing := [link for link in dict.fromkeys(links_in(note.body)) if folded(link) not in known]:
-            yield Finding("dangling-link", note.path, ", ".join(f"[[{link}]]" for link in missing), note=note.id)
+            yield Finding("dangling-link", note.shown_path, ", ".join(f"[[{link}]]" for link in missing), note=note.id)

@@ -13,7 +13,7 @@ from mnemark.core.errors import Excluded, Refused
 from mnemark.core.paths import canonical, is_within
 from mnemark.core.version import VERSION
 from mnemark.features.export import journal_lines, layout, note_files
-from mnemark.notes.hidden_secrets import SECRET_ALLOWED
+from mnemark.notes.hidden_secrets import SECRET_ALLOWED, masked_name
 from mnemark.notes.model import Layer, LayerName
 from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
@@ -21,7 +21,7 @@ from mnemark.session.catch_up import catch_up
 from mnemark.session.workspace import Workspace
 from mnemark.task.current import current_task
 from mnemark.text.personal_details import mask
-from mnemark.text.redact import redact, storable
+from mnemark.text.redact import redact, storable, without_secrets
 
 _IDENTIFIERS = ("session", "key", "id", "head", "at", "cursor")  # masking one would break what refers to it
 _OTHER_FORMATS = (".gz", ".tgz", ".tar", ".xz", ".bz2", ".zst", ".7z", ".json", ".jsonl", ".md", ".csv")
@@ -108,6 +108,7 @@ class Export:
                 self._report["skipped"].append({"record": storable(original), "reason": note_files.UNREADABLE})
                 continue
             copy = folder / layout.NOTES / path
+            copy = copy.with_stem(masked_name(copy.stem))
             _write(copy, self._cleaned(layer, path, data))
             shutil.copystat(original, copy)  # a note that has no date is dated by its file
             self._report["notes"] += 1
@@ -117,7 +118,7 @@ class Export:
         shown = redact(text, suspects=not note_files.parsed(layer, path, data).is_set(SECRET_ALLOWED))
         if shown != text:
             self._report["redacted"].append(note_files.full_path(layer, path))
-        shown = self._masked(shown)
+        shown = self._without_details(shown)
         return data if shown == text else files.encode_edit(shown, data, note_files.full_path(layer, path))
 
     def _write_history(self, workspace: Workspace, folder: Path) -> None:
@@ -141,13 +142,15 @@ class Export:
             _write(folder / layout.INBOX_FILE, layout.encoded(self._masked(inbox)))
 
     def _masked(self, value: Any) -> Any:
-        if not self._is_masked:
-            return value
+        """The journal may hold rows that are still waiting to be redacted again."""
         if isinstance(value, dict):
             return {key: item if key in _IDENTIFIERS else self._masked(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._masked(item) for item in value]
-        return mask(value, companies=self._workspace.config.task.mask_companies) if isinstance(value, str) else value
+        return self._without_details(without_secrets(value)) if isinstance(value, str) else value
+
+    def _without_details(self, text: str) -> str:
+        return mask(text, companies=self._workspace.config.task.mask_companies) if self._is_masked else text
 
 
 def _write(path: Path, data: bytes) -> None:

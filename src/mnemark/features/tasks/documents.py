@@ -14,6 +14,7 @@ from mnemark.store.config import Config
 from mnemark.task.model import StepStatus, Task
 from mnemark.task.repository import Repository
 from mnemark.text.personal_details import mask
+from mnemark.text.redact import without_secrets
 from mnemark.text.wording import counted, short_id
 
 FILE_NAMES = {"handoff": "HANDOFF.md", "progress": "PROGRESS.md", "plan": "PLAN.md"}
@@ -26,7 +27,7 @@ Tasks = Sequence[tuple[Session, Task, Repository | None]]
 
 def document(form: str, tasks: Tasks, config: Config) -> str:
     def masked(text: str) -> str:
-        return mask(text, companies=config.task.mask_companies)
+        return mask(without_secrets(text), companies=config.task.mask_companies)
 
     if form == "progress":
         return masked(_progress(*tasks[0]))

@@ -150,7 +150,7 @@ def show(name: str, as_json: bool) -> None:
     facts = [note.type, note.updated and f"updated {note.updated}", *labels]
     if note.status == "broken":
         facts.append(note.problem)
-    heading = [note.path, " · ".join(filter(None, facts))]
+    heading = [note.shown_path, " · ".join(filter(None, facts))]
     if note.description.rstrip("…") not in note.body:
         heading.append(note.description)
     citations = [cited.as_dict() for cited in citation_check.check(memory.workspace, note)]
@@ -194,7 +194,7 @@ def list_notes(types: tuple[str, ...], layer: str | None, status: str, as_json: 
         none = "No note fits. `mnemark list --status all` shows every one."
     emit(as_json, [note.as_dict() for note in notes], rows or [none])
     for note in memory.workspace.catalog.problems():
-        click.echo(f"Cannot read {note.path} ({note.problem})", err=True)
+        click.echo(f"Cannot read {note.shown_path} ({note.problem})", err=True)
 
 
 @click.command(epilog=examples("EDITOR=nano mnemark edit retry-wrapper-stays"))
@@ -237,4 +237,4 @@ def forget(names: tuple[str, ...], reason: str, as_json: bool) -> None:
 def restore(name: str, as_json: bool) -> None:
     """Bring a note back from the archive."""
     note = open_memory().restore(name)
-    emit(as_json, note.as_dict(), f"Restored: {note.path}")
+    emit(as_json, note.as_dict(), f"Restored: {note.shown_path}")

@@ -129,7 +129,7 @@ def confirm(names: tuple[str, ...], as_json: bool) -> None:
     """Say that notes still hold, which clears their stale labels."""
     memory = open_memory()
     notes = [memory.upkeep.notes.confirm(note.path) for note in [memory.get(name) for name in names]]
-    emit(as_json, [note.as_dict() for note in notes], lambda: (f"Confirmed: {note.path}" for note in notes))
+    emit(as_json, [note.as_dict() for note in notes], lambda: (f"Confirmed: {note.shown_path}" for note in notes))
 
 
 @click.command(epilog=examples("mnemark promote dates-year-first", "mnemark promote money-is-cents --to agents-md"))

@@ -64,7 +64,7 @@ def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **opt
         for hit in found.hits:
             project = [hit.project] if options["all_projects"] else []
             if hit.note:
-                yield " · ".join([hit.note.path, *hit.labels])
+                yield " · ".join([hit.note.shown_path, *hit.labels])
             elif hit.event:
                 yield " · ".join(
                     [*project, clock.local(hit.event.at), hit.event.role, f"session {short_id(hit.event.session)}"]

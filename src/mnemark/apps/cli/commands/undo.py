@@ -114,7 +114,7 @@ def prune(days: int, apply: bool, as_json: bool) -> None:
     last = f"Deleted {amount}." if apply else f"Would delete {amount}. Add --apply to do it."
     if not result.notes and not result.snapshots:
         last = f"No archived note or snapshot is over {counted(days, 'day')} old."
-    emit(as_json, result.as_dict(), lambda: [*(note.path for note in result.notes), last])
+    emit(as_json, result.as_dict(), lambda: [*(note.shown_path for note in result.notes), last])
 
 
 @click.command(
