@@ -156,11 +156,16 @@ class NoteWriter:
                 marks = {key: value for key, value in marks.items() if key in _BOOKKEEPING}
             retired = self.move(note, layer, marks, archived=True)
             if why == "forgotten" and note.is_set(SECRET_FOUND):
-                text = masked_file(self.raw_text(retired), suspects=not note.is_set(SECRET_ALLOWED))
-                files.write_atomically(retired.path, text)
-                retired = self._reindex(layer, retired.path)[0]
-                self.recording.set_outcome(retired.id, retired.checksum)
+                return self._without_secrets(layer, retired)
             return retired
+
+    def _without_secrets(self, layer: Layer, note: Note) -> Note:
+        data = files.read_bytes(note.path, NOTE_BYTES)
+        text = masked_file(files.decode(data), suspects=not note.is_set(SECRET_ALLOWED))
+        files.write_atomically(note.path, files.encode_edit(text, data, note.path))
+        note = self._reindex(layer, note.path)[0]
+        self.recording.set_outcome(note.id, note.checksum)
+        return note
 
     def restore(self, note: Note) -> Note:
         with self.writing(operation="pre-restore"):
