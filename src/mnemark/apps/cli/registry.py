@@ -30,7 +30,6 @@ SECTIONS = {
         "save": Entry("notes:save", "Save one fact."),
         "list": Entry("notes:list_notes", "List the notes."),
         "show": Entry("notes:show", "Show a note."),
-        "edit": Entry("notes:edit", "Open a note in your editor."),
         "forget": Entry("notes:forget", "Move notes to the archive."),
         "review": Entry("review:review", "Settle conflicts and proposals."),
         "doctor": Entry("doctor:doctor", "Check the notes' health."),
@@ -47,6 +46,7 @@ SECTIONS = {
         "brief": Entry("brief:brief", "Show what a session was given, and why."),
     },
     "More on notes": {
+        "edit": Entry("notes:edit", "Open a note in your editor."),
         "update": Entry("notes:update", "Change a note's text or details."),
         "supersede": Entry("notes:supersede", "Replace a note with a new one."),
         "restore": Entry("notes:restore", "Bring a note back from the archive."),
