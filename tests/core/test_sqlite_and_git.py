@@ -80,5 +80,5 @@ def test_the_start_that_expires_a_session_still_has_its_notes(project):
     Chat(project, days_ago=40).user("an ancient pelican")
     run("ingest")
     run("save", "The queue is called heron")
-    run("config", "set", "journal.keep_days", "30")
+    run("config", "set", "journal.keep_days", "30", "--yes")
     assert "heron" in Chat(project).start().context

@@ -138,7 +138,7 @@ def test_keep_days_bounds_the_journal(project):
     new.user("a recent pelican")
     run("ingest")
     assert run_json("search", "pelican")["total"] == 2
-    run("config", "set", "journal.keep_days", "30")
+    run("config", "set", "journal.keep_days", "30", "--yes")
     new.start()
     run("ingest")
     assert [hit["text"] for hit in run_json("search", "pelican")["hits"]] == ["a recent pelican"]

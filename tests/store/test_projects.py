@@ -168,7 +168,7 @@ def test_an_excluded_folder_is_neither_captured_nor_served(home, project, store,
 
 
 def test_work_in_an_excluded_child_folder_is_left_out(project, store, chat):
-    run("config", "set", "projects.exclude", project / "secret")
+    run("config", "set", "projects.exclude", project / "secret", "--yes")
     chat.user("look around")
     chat.write({"read": "secret/plan.txt", "output": "acquire the rival"})
     chat.edit("secret/plan.txt")

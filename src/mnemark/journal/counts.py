@@ -1,6 +1,14 @@
 """Totals over the whole journal, for reports."""
 
 import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+
+def idle_sessions_in(journal: Path, since: str) -> int:
+    """By its file, so that every project can be counted, even an excluded one."""
+    with closing(sqlite3.connect(f"{journal.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        return int(db.execute("SELECT count(*) FROM sessions WHERE last_seq AND updated < ?", (since,)).fetchone()[0])
 
 
 class Counts:

@@ -114,7 +114,7 @@ def test_show_prints_a_description_only_if_it_adds_something(project):
 def test_a_second_exclusion_never_drops_the_first_in_silence(project, home):
     (home / "clients").mkdir()
     assert "does not exist" not in run("config", "set", "projects.exclude", "~/clients").output
-    assert "~/taxs does not exist" in run("config", "set", "projects.exclude", "--add", "~/taxs").output
+    assert "~/taxs does not exist" in run("config", "set", "projects.exclude", "--add", "~/taxs", "--yes").output
     assert run_json("config", "get", "projects.exclude") == ["~/clients", "~/taxs"]
     assert "No longer in the list: ~/taxs." in run("config", "set", "projects.exclude", "~/clients").output
 
@@ -123,7 +123,7 @@ def test_setting_a_list_can_mend_the_config(project, store):
     store.mkdir()
     (store / "config.toml").write_text('[projects]\nexclude = ["relative"]\n')
     run("config", "set", "projects.exclude", "--add", "~/clients", code=1)
-    run("config", "set", "projects.exclude", "~/clients")
+    run("config", "set", "projects.exclude", "~/clients", "--yes")
     assert run_json("config", "get", "projects.exclude") == ["~/clients"]
 
 

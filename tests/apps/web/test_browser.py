@@ -1,6 +1,7 @@
 """The main flows, in Chromium, on the demo's data."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from mnemark.apps.demo import demo
 from mnemark.apps.web.server_state import ServerState
+from mnemark.store.config import Config
 from support.sandbox import OUTSIDE
 
 CHROMIUM = shutil.which("chromium", path=OUTSIDE.get("PATH"))
@@ -209,3 +211,48 @@ def test_settings_health_themes_and_a_phone(page, tour):
     for path in ("/tasks", "/session", "/history"):
         page.goto(path + session)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_a_double_click_acts_once(page, memory):
+    for meal in ("Lunch", "Tea"):
+        names = [memory.save(f"{meal} is {food}.", force=True).name for food in ("ham", "egg")]
+        memory.upkeep.inbox.flag_conflict(*names)
+    page.reload()
+    conflicts = page.locator("[data-kind=conflict]")
+    expect(conflicts).to_have_count(3)
+    button(conflicts.first, "Keep this one").first.hover()
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    for count in (1, 2):  # the second half comes once the next card has slid under the pointer
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(conflicts).to_have_count(2)
+    page.wait_for_timeout(500)
+    assert len(sent) == len(memory.upkeep.inbox.resolutions()) == 1
+
+
+def test_a_setting_that_destroys_asks_and_a_wrong_one_is_refused(page, tour, monkeypatch):
+    def enter(key, text):
+        page.locator(f"[id='{key}']").clear()
+        page.locator(f"[id='{key}']").press_sequentially(text)
+        page.keyboard.press("Tab")
+
+    page.goto("/settings")
+    before = Config.load(tour.home).values
+    enter("journal.keep_days", "1")
+    expect(page.locator(".toast")).to_contain_text("for good")
+    button(page.locator(".toast"), "Cancel").click()
+    expect(page.locator("[id='journal.keep_days']")).to_have_value("0")
+    enter("brief.budget", "lots")
+    expect(page.locator(".toast.error")).to_contain_text("whole number")
+    enter("llm.base_url", "not a url")
+    expect(page.locator(".toast.error")).to_contain_text("http://")
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    page.click("[id='search.semantic']")
+    expect(page.locator(".toast.error")).to_contain_text("extra")
+    expect(page.locator("[id='search.semantic']")).not_to_be_checked()
+    assert Config.load(tour.home).values == before
+    enter("journal.keep_days", "2")
+    button(page.locator(".toast"), "Go ahead").click()
+    expect(page.locator(".toast")).to_contain_text("Saved")
+    assert Config.load(tour.home).journal.keep_days == 2

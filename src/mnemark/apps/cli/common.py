@@ -22,6 +22,7 @@ def _or_given_to_group(context: click.Context, parameter: click.Parameter, value
 
 
 json_option = click.option("--json", "as_json", is_flag=True, callback=_or_given_to_group, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), help="0 takes any free port. Default: 7717, or any if that is taken."
 )
@@ -74,6 +75,14 @@ def printable(text: str) -> str:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirm(warning: str, yes: bool) -> None:
+    """Ask before going ahead. Where nobody can answer, only --yes does."""
+    if not yes and not is_interactive():
+        raise Refused("unconfirmed", f"{warning} Add --yes to go ahead.")
+    if not yes:
+        click.confirm(f"{printable(warning)} Go ahead?", abort=True, err=True)
 
 
 def require_editor(instead: str) -> None:

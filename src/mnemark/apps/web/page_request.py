@@ -114,6 +114,14 @@ class PageRequest:
         headers = {"HX-Retarget": "#toasts", "HX-Reselect": ".toast", "HX-Reswap": "innerHTML", "HX-Push-Url": "false"}
         return HTMLResponse(self._render("toast.html", toast=toast), status, headers)
 
+    def ask(self, warnings: list[str]) -> Response:
+        """Say what this form would do, and offer to send it again with `confirmed`."""
+        form = (self.http.scope["path"], self.values | {"confirmed": "1"})
+        question = Toast(" ".join(map(self.language.if_ours, warnings)), confirm=form)
+        if self.is_htmx:
+            return self.toast(question, 409)
+        return self.page("failure.html", 409, message=question.text, toast=question)
+
     def failure(self, message: str, status: int) -> Response:
         if self.is_htmx:
             return self.toast(Toast(message, is_error=True), status)

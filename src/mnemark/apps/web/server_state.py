@@ -12,11 +12,15 @@ _TOASTS_KEPT = 50
 
 @dataclass
 class Toast:
-    """What an action did. `undo` is the path and the fields of a form that takes it back."""
+    """What an action did. `undo` is the path and the fields of a form that takes it back.
+
+    With `confirm`, the form that goes ahead, it says what an action would do.
+    """
 
     text: str
     undo: tuple[str, dict[str, str]] | None = None
     is_error: bool = False
+    confirm: tuple[str, dict[str, str]] | None = None
 
 
 @dataclass

@@ -1,19 +1,30 @@
 """Reading and changing config.toml."""
 
 import json
-import os
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from mnemark.apps.cli import completion
-from mnemark.apps.cli.common import emit, examples, home, json_option, require_editor, say
+from mnemark.apps.cli.common import (
+    confirm,
+    emit,
+    examples,
+    home,
+    is_interactive,
+    json_option,
+    require_editor,
+    say,
+    yes_option,
+)
 from mnemark.core.caller import Caller
 from mnemark.core.errors import StoreError
+from mnemark.features.setup.setting_changes import review
 from mnemark.store.config import Config
 from mnemark.store.config_file import checked, definition, from_words, update
-from mnemark.store.settings import SETTINGS, USER_ONLY
+from mnemark.store.setting_checks import doubts
+from mnemark.store.settings import SETTINGS
 
 _key_argument = click.argument("key", shell_complete=completion.settings)
 
@@ -22,10 +33,14 @@ def _values() -> dict[str, Any]:
     return {key: setting.default for key, setting in SETTINGS.items()} | Config.load(home()).values
 
 
-def _change(key: str, value: Any) -> None:
-    if key.startswith(USER_ONLY):
-        Caller.from_environment().require_user(f"change {key}")
+def _change(key: str, value: Any, yes: bool = False) -> list[str]:
+    """Returns the warnings that nobody was asked about."""
+    found = review(home(), Caller.from_environment(), {key: value})
+    asks = bool(found.warnings) and not yes and (found.needs_consent or is_interactive())
+    if asks:
+        confirm(" ".join(found.warnings), yes)
     update(home(), {key: value})
+    return [] if asks else found.warnings
 
 
 @click.group(
@@ -70,8 +85,9 @@ def get(key: str, as_json: bool) -> None:
 @_key_argument
 @click.argument("words", metavar="VALUE...", nargs=-1, required=True, shell_complete=completion.setting_values)
 @click.option("--add", is_flag=True, help="For a list: keep what it holds, and add these.")
+@yes_option
 @json_option
-def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> None:
+def set_setting(key: str, words: tuple[str, ...], add: bool, yes: bool, as_json: bool) -> None:
     """Change a setting. A list takes several values, which replace those that it had."""
     value = checked(key, from_words(key, list(words)))
     is_list = isinstance(value, list)
@@ -85,16 +101,14 @@ def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> N
         before = []  # this may be the very change that mends the file
     if add:
         value = list(dict.fromkeys([*before, *value]))
-    _change(key, value)
+    warnings = _change(key, value, yes)
 
     def lines() -> Iterator[str]:
         yield f"{key} = {json.dumps(value, ensure_ascii=False)}"
-        # Either slip would leave a folder captured that the user takes to be excluded.
+        # This slip would leave a folder captured that the user takes to be excluded.
         if dropped := [path for path in before if path not in value]:
             yield f"No longer in the list: {', '.join(dropped)}. --add keeps what is there."
-        for path in value if is_list else ():
-            if path not in before and not os.path.exists(os.path.expanduser(path)):
-                yield f"{path} does not exist now. Check its spelling."
+        yield from warnings
 
     emit(as_json, {key: value}, lines)
 
@@ -103,7 +117,7 @@ def set_setting(key: str, words: tuple[str, ...], add: bool, as_json: bool) -> N
 @_key_argument
 @json_option
 def unset(key: str, as_json: bool) -> None:
-    """Put a setting back to its default."""
+    """Put a setting back to its default. types.NAME removes a type that you added."""
     _change(key, None)
     emit(as_json, {"unset": key}, f"{key} is back to its default.")
 
@@ -115,5 +129,7 @@ def edit() -> None:
     require_editor(f"Use `mnemark config set`, or change {store.config}.")
     store.ensure(store.path)
     click.edit(filename=store.config)
-    _values()
+    for key, value in _values().items():
+        for doubt in doubts(key, value):
+            say(f"{key}: {doubt}")
     say(f"{store.config} is valid.")

@@ -6,14 +6,25 @@ from collections.abc import Iterator
 import click
 
 from mnemark.apps.cli import completion
-from mnemark.apps.cli.common import emit, examples, home, is_interactive, json_option, open_memory, text_argument
+from mnemark.apps.cli.common import (
+    confirm,
+    emit,
+    examples,
+    home,
+    is_interactive,
+    json_option,
+    open_memory,
+    text_argument,
+    yes_option,
+)
 from mnemark.core import clock
 from mnemark.core.caller import Caller
-from mnemark.core.errors import Refused
 from mnemark.features.notes.snapshots import body_of
 from mnemark.features.purge import prune as pruning
 from mnemark.features.purge.targets import purge_note, purge_project, purge_session, purge_text
+from mnemark.notes.model import LayerName
 from mnemark.notes.records import Snapshot
+from mnemark.session.workspace import Workspace
 from mnemark.text.wording import counted
 
 
@@ -131,7 +142,7 @@ def prune(days: int, apply: bool, as_json: bool) -> None:
 @click.option(
     "--whole-project", "project", metavar="NAME", help="A project's notes and history, even if it is excluded."
 )
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @json_option
 def purge(
     note: str | None, session: str | None, text: str | None, project: str | None, yes: bool, as_json: bool
@@ -142,24 +153,29 @@ def purge(
     caller = Caller.from_environment()
     caller.require_user("purge")
 
-    def confirm(subject: str) -> None:
-        if not yes and not is_interactive():
-            raise Refused("unconfirmed", f"This would destroy {subject} for good. Add --yes to do it.")
-        if not yes:
-            click.confirm(f"Destroy {subject} for good?", abort=True)
+    def ask(subject: str) -> None:
+        confirm(f"This would destroy {subject} for good.", yes)
 
     if project is not None:
-        confirm(f"all the notes and history of {project}")
+        with Workspace.even_if_excluded(project, home(), caller) as doomed:
+            doomed.catalog.refresh()
+            notes = counted(len(doomed.catalog.notes(layers=[LayerName.PROJECT])), "note")
+            amount = f"{notes} and {counted(doomed.journal.counts.sessions(), 'session')}"
+        ask(f"all the notes and history of {project} ({amount})")
         result = purge_project(home(), project, caller)
     elif note is not None:
         memory = open_memory()
-        confirm(path := memory.get(note).path)
-        result = purge_note(memory.workspace, path)
+        found = memory.get(note)
+        ask(f"{found.path} and {counted(len(memory.upkeep.snapshots.versions(found)), 'earlier version')}")
+        result = purge_note(memory.workspace, found.path)
     elif session is not None:
-        confirm(f"session {session}")
-        result = purge_session(open_memory().workspace, session)
+        workspace = open_memory().workspace
+        ids = workspace.journal.session_ids(session)
+        events = sum(1 for _ in workspace.journal.history.of_session(ids[0] if len(ids) == 1 else session))
+        ask(f"session {session} ({counted(events, 'event')})")
+        result = purge_session(workspace, session)
     else:
-        confirm("that string")
+        ask("that string, in every project,")
         asks = text == "-" and is_interactive()
         typed = click.prompt("The string", hide_input=True) if asks else text_argument(text or "")
         result = purge_text(open_memory().workspace, typed)

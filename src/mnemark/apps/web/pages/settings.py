@@ -8,10 +8,13 @@ from starlette.responses import Response
 
 from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.server_state import Toast
+from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
+from mnemark.features.setup.setting_changes import review
 from mnemark.notes.note_types import note_types
 from mnemark.store import config_file
 from mnemark.store.config import Config
+from mnemark.store.setting_checks import doubts
 from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
 
 # A key goes in the first section with a prefix that fits it, so a new setting needs no change here.
@@ -76,6 +79,7 @@ def show(request: PageRequest) -> Response:
         titles=TITLES,
         types=note_types(config),
         type_settings=TYPE_SETTINGS,
+        doubts=doubts,
         upgrade=_upgrade_command(),
     )
 
@@ -90,10 +94,13 @@ def change(request: PageRequest) -> Response:
         value = typed == "true"
     else:
         value = config_file.from_words(key, [typed]) if typed.strip() else None
-    if key == "llm.key_variable" and not re.fullmatch(r"(?:[A-Z_][A-Z0-9_]{0,63})?", typed.strip()):
-        raise Refused("invalid-setting", "Give the name of the variable, such as MY_API_KEY, never the key itself.")
+    warnings = review(request.state.home, Caller(), {key: value}).warnings
+    if warnings and not request["confirmed"]:
+        return request.ask(warnings)
     config_file.update(request.state.home, {key: value})
-    if key in _REDRAWING or value is None or not request.is_htmx:
+    if value is None:
+        return request.done(request.language("It is back to its default."), request.url("/settings"))
+    if key in _REDRAWING or request["confirmed"] or not request.is_htmx:
         return request.done(request.language("Saved."), request.url("/settings"))
     return request.toast(Toast(request.language("Saved.")))
 

@@ -3,6 +3,7 @@ const one = selector => document.querySelector(selector)
 const all = selector => [...document.querySelectorAll(selector)]
 const PULSE_MS = 4000
 const TOAST_MS = 8000
+const DOUBLE_CLICK_MS = 500
 
 // The token is in a cookie by now, and need not stay in the address bar or the history.
 const address = new URL(location.href)
@@ -46,7 +47,7 @@ function restore(source) {
 }
 
 function fadeToast() {
-  const toast = one('.toast:not(.error)')
+  const toast = one('.toast:not([role])')
   const fade = () => (toast.matches(':hover, :focus-within') ? setTimeout(fade, TOAST_MS) : toast.remove())
   if (toast) setTimeout(fade, TOAST_MS)
 }
@@ -71,6 +72,10 @@ document.addEventListener('htmx:after:request', event => {
 document.addEventListener('htmx:before:swap', remember)
 document.addEventListener('htmx:after:swap', ({ detail: { ctx } }) => {
   restore(ctx.source)
+  // A setting that was not saved must not look as if it were.
+  const control = ctx.source.matches?.('.setting') && ctx.source.elements.value
+  if (control?.type === 'checkbox') control.checked = ctx.response.status < 400 ? control.checked : !control.checked
+  else if (control) control.ariaInvalid = ctx.response.status >= 400
   if (ctx.request.method === 'POST') pulse()
 })
 document.addEventListener('htmx:error', ({ detail }) => {
@@ -104,18 +109,32 @@ async function pulse() {
 function show({ waiting, versions }) {
   const { section, version } = one('#app').dataset
   Object.assign(one('#badge'), { textContent: waiting, hidden: !waiting })
-  if (version && version !== versions[section] && !isBusy()) {
-    htmx.ajax('GET', location.pathname + location.search, { source: document.body, target: '#app', select: '#app', swap: 'outerHTML' })
-  }
+  if (version && version !== versions[section] && !isBusy()) redraw()
+}
+
+function redraw() {
+  htmx.ajax('GET', location.pathname + location.search, { source: document.body, target: '#app', select: '#app', swap: 'outerHTML' })
 }
 
 document.addEventListener('visibilitychange', pulse)
 
 // Clicks and keys
 
+// By the second half of a double click, another button may have slid under the pointer.
+// A double tap is not counted in `detail` everywhere, so it is known by its time and place.
+let acted = null
+addEventListener('click', event => {
+  const isNear = acted && event.timeStamp - acted.timeStamp < DOUBLE_CLICK_MS && Math.hypot(event.x - acted.x, event.y - acted.y) < 5
+  if (acted && event.detail && (event.detail > 1 || isNear)) {
+    event.preventDefault()
+    event.stopPropagation()
+  } else acted = event.detail && event.target.closest('form button') ? event : null
+}, { capture: true })
+
 document.addEventListener('click', async ({ target }) => {
   if (!target.closest('.switcher')) one('.switcher')?.removeAttribute('open')
   target.closest('[data-dismiss]')?.closest('.toast').remove()
+  if (target.closest('[data-cancel]')) redraw()
   if (target.closest('[data-discard]')) delete one('[data-editor]').dataset.unsaved
   if (target.closest('[data-theme-switch]')) switchTheme()
   document.getElementById(target.closest('[data-follow]')?.dataset.follow)?.click()
@@ -147,6 +166,7 @@ function step(by) {
 document.addEventListener('keydown', event => {
   const { key, target } = event
   if (event.isComposing) return
+  if (event.repeat && ['Enter', 'u'].includes(key) && !target.matches('input, textarea')) return event.preventDefault()
   if (key === 'Enter' && (event.ctrlKey || event.metaKey)) return target.closest('form')?.requestSubmit()
   if (key === 'Escape') one('.switcher')?.removeAttribute('open')
   if (target.matches('input, textarea, select')) {
