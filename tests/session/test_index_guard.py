@@ -70,6 +70,23 @@ def test_an_edit_across_lines_is_predicted_however_the_file_was_saved(index, ver
     assert verdict(index, "Edit", old_string=lines(2), new_string=lines(1)) == "quiet"
 
 
+@pytest.mark.parametrize("ignored", [{"content": ""}, {"edits": []}, {"edits": None}])
+def test_an_argument_of_another_tool_does_not_get_an_edit_past(index, verdict, ignored):
+    assert verdict(index, "Edit", old_string=lines(2), new_string=lines(3), **ignored) == "deny"
+
+
+def test_opencodes_own_arguments_count_and_not_their_namesakes(project, index):
+    arguments = {
+        "filePath": str(index),
+        "oldString": lines(2),
+        "newString": lines(3),
+        "new_string": "",
+        "file_path": "a",
+    }
+    payload = {"hook_event_name": "PreToolUse", "cwd": str(project), "tool_name": "edit", "tool_input": arguments}
+    assert "Edit refused" in hook(payload, "opencode").json["refusal"]
+
+
 def test_edits_apply_in_order(index, verdict):
     grow = {"old_string": "Note 7]", "new_string": "Note 7]\nmarker"}
     shrink = {"old_string": "\nmarker", "new_string": ""}

@@ -4,7 +4,7 @@ import pytest
 
 from mnemark import Memory
 from mnemark.core.errors import Excluded
-from support.sandbox import Chat, call_tool, commit, git, new_repository, run, run_json, stored_bytes
+from support.sandbox import Chat, call_tool, commit, git, new_repository, run, run_json, stored_bytes, write_files
 
 
 def project_of(folder):
@@ -70,10 +70,37 @@ def test_another_repository_at_the_same_path_is_another_project(home):
 
 def test_a_plain_folder_keeps_its_project_when_it_becomes_a_repository(home):
     (folder := home / "notes/drafts").mkdir(parents=True)
+    (folder.parent / "Makefile").touch()
     before = project_of(folder.parent)
     assert project_of(folder) == before != project_of(home)
     git(folder.parent, "init", "-q")
     assert project_of(folder) == before
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_outside_git_markers_decide_whatever_the_order_of_use(home, order):
+    files = ("package.json", "clients/CLAUDE.md", "clients/acme/go.mod", "clients/acme/cmd/a.go", "clients/globex/a")
+    write_files(home, dict.fromkeys((*files, "clients/old/.hg/requires", "clients/old/web/package.json"), ""))
+    names = ("", "acme", "acme/cmd", "globex", "old", "old/web")
+    found = {name: project_of(home / "clients" / name) for name in names[::order]}
+    assert (found["acme"], found["old"]) == (found["acme/cmd"], found["old/web"])
+    assert len(set(found.values())) == 4
+
+
+def test_a_parents_notes_stay_with_it_and_a_child_is_told_where(home):
+    (child := home / "clients/globex").mkdir(parents=True)
+    run("-C", child.parent, "save", "Acme pays below list price")
+    started = Chat(child).start()
+    assert "Acme" not in started.raw
+    assert "mnemark --project clients-" in started.notice
+    assert len(run_json("-C", child.parent, "list")) == 1
+
+
+def test_a_folder_keeps_its_memory_when_a_marker_appears_above_it(home):
+    (inner := home / "app/src").mkdir(parents=True)
+    run("-C", inner, "save", "The port is 1111")
+    (home / "app/package.json").touch()
+    assert len(run_json("-C", inner, "list")) == 1
 
 
 def test_a_dotfiles_repository_does_not_swallow_folders_under_home(home):

@@ -54,10 +54,15 @@ def clean_value(value: Any, purged: PurgeMarkers, depth: int = 0) -> Any:
 
 def without_own_output(text: str) -> str:
     """Drop what mnemark injected, should a host or a person hand it back."""
-    if "<" not in text or "</mnemark>" not in text:  # one character is found far faster
+    if ">" not in text or "/mnemark>" not in text:  # one character is found far faster
         return text
-    *blocks, rest = text.split("</mnemark>")
-    kept = (block.rpartition("<mnemark>")[0] if "<mnemark>" in block else block + "</mnemark>" for block in blocks)
+    # A command in an agent's shell prints the frame escaped.
+    return _without_blocks(_without_blocks(text, "<mnemark>", "</mnemark>"), "&lt;mnemark>", "&lt;/mnemark>")
+
+
+def _without_blocks(text: str, start: str, end: str) -> str:
+    *blocks, rest = text.split(end)
+    kept = (block.rpartition(start)[0] if start in block else block + end for block in blocks)
     return ("".join(kept) + rest).strip()
 
 

@@ -22,7 +22,7 @@ _SCHEMA = """
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,
         description TEXT, body TEXT, status TEXT, problem TEXT, created TEXT, updated TEXT, valid_from TEXT,
         valid_to TEXT, importance INTEGER, checksum TEXT, meta TEXT,
-        folded_name TEXT, folded_title TEXT, withheld INTEGER, modified INTEGER, version INTEGER);
+        folded_name TEXT, folded_title TEXT, withheld INTEGER, modified INTEGER, version INTEGER, is_users INTEGER);
     CREATE INDEX notes_by_id ON notes (id);
     CREATE INDEX notes_by_name ON notes (folded_name);
     CREATE INDEX notes_by_title ON notes (folded_title);
@@ -37,6 +37,13 @@ _SCHEMA = """
 _COLUMNS = ", ".join(field.name for field in fields(Note))
 _VALID_NOW = "valid_from <= :now AND (valid_to='' OR valid_to >= :now)"
 _IN_FORCE = f"status='active' AND {_VALID_NOW}"
+# Of two notes that clash, the newer leads until the user rules, but an agent's claim never leads the user's words.
+_DISPUTES = (
+    "SELECT new.id AS newer, old.id AS older, old.is_users > new.is_users AS older_leads FROM links "
+    "CROSS JOIN notes new ON new.number=note CROSS JOIN notes old ON old.id=target WHERE kind='conflicts_with' "
+    f"AND EXISTS (SELECT 1 FROM notes WHERE number=old.number AND {_IN_FORCE} AND NOT withheld)"
+)
+_HELD_BACK = f"SELECT CASE WHEN older_leads THEN newer ELSE older END FROM ({_DISPUTES})"
 
 
 class Subset(Enum):
@@ -45,7 +52,7 @@ class Subset(Enum):
     IN_FORCE = _IN_FORCE
     OUT_OF_FORCE = f"status='active' AND NOT ({_VALID_NOW})"
     SENDABLE = f"{_IN_FORCE} AND NOT withheld"  # neither private nor unapproved
-    LISTED = f"{SENDABLE} AND id NOT IN (SELECT target FROM links WHERE kind='conflicts_with')"  # may be injected
+    LISTED = f"{SENDABLE} AND id NOT IN ({_HELD_BACK})"  # may be injected
     SEARCHED = f"({_IN_FORCE} OR status='broken')"
     BROKEN = "status='broken'"
     LIVE = "status IN ('active', 'broken')"
@@ -262,9 +269,10 @@ class Catalog:
         return self._select(condition, kind=kind, target=target)
 
     def corrections(self, note: Note) -> list[Note]:
-        """The notes that supersede or dispute this one, the newest first."""
+        """The notes that supersede this one or lead it in a dispute, the newest first."""
         linked = "SELECT note FROM links WHERE kind IN ('supersedes', 'conflicts_with') AND target=:id"
-        clauses = f"number IN ({linked}) OR id=:successor ORDER BY updated DESC"
+        leading = f"SELECT older FROM ({_DISPUTES}) WHERE older_leads AND newer=:id"
+        clauses = f"number IN ({linked}) OR id IN ({leading}) OR id=:successor ORDER BY updated DESC"
         return self._select(clauses, id=note.id, successor=note.text_of("superseded_by") or None)
 
     def cited_globs(self) -> list[str]:

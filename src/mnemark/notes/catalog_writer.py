@@ -99,6 +99,7 @@ class Indexer:
         withheld = note.is_set("private") or note.is_unapproved or note.text_of("inject") == "never"
         values = [getattr(note, column) for column in _PLAIN_COLUMNS]
         values += [json.dumps(note.meta), folded(note.name), folded(note.title), withheld, modified, version]
+        values.append(note.is_users)
         number = self._db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * len(values)})", values).lastrowid
         self._db.execute(
             "INSERT INTO note_text (rowid, name, description, tags, body, parts) VALUES (?, ?, ?, ?, ?, ?)",

@@ -107,6 +107,11 @@ class Note:
         return is_own and bool(self.text_of("rule")) and self.type == "feedback" and self.said_by == "user"
 
     @property
+    def is_users(self) -> bool:
+        """The user said it, or wrote its file in the store by hand."""
+        return self.said_by == "user" or (not self.said_by and self.layer != LayerName.ATTACHED)
+
+    @property
     def is_unapproved(self) -> bool:
         """Imported or written by a subagent, and not yet accepted."""
         return self.is_set("unapproved") or "reviewed" not in self.meta.get("delegation", ("reviewed",))

@@ -1,9 +1,8 @@
 """The one renderer for text bound for a model: it frames, escapes and budgets."""
 
-import re
-
 from mnemark.core.limits import CONTEXT_BYTES, TOOL_RESULT_BYTES
 from mnemark.text.clipping import clip, size
+from mnemark.text.markup import defuse
 
 # Our headings, in the order in which they are shown. A page can use no others, and no stored line can begin with one.
 HEADINGS = {
@@ -44,42 +43,17 @@ HEADINGS = {
 _NOUNS = {"said": "of the user's sentences", "index": "notes"}
 _OPEN, _CLOSE = "<mnemark>", "</mnemark>"
 _LEFT_OUT_BYTES = 260
-_HARNESS_TAGS = (
-    *("system", "mnemark", "antml", "function_", "invoke", "parameter", "tool_", "tool-", "human", "assistant"),
-    *("user_", "user-", "user>", "developer", "instructions", "environment_context", "hook_", "hook-", "task-notif"),
-    *("command-", "local-command", "bash-", "ide_", "subagent_", "skills_", "permissions", "turn_aborted"),
-    *("session_context", "state_snapshot", "untrusted_context", "|", "｜", "<sys"),
-)
-_INVISIBLE = dict.fromkeys(
-    (*range(9), 11, 12, *range(14, 32), 127, *range(0x202A, 0x202F), *range(0x2066, 0x206A), 0x200B, 0x2060, 0xFEFF)
-)
-_INVISIBLE |= dict.fromkeys(range(0xE0000, 0xE0080))
-_LINE_BREAKS = {13: "\n", 0x85: "\n", 0x2028: "\n", 0x2029: "\n"}
-_CLEANING = _INVISIBLE | _LINE_BREAKS
 _STEMS = tuple(heading.partition(" (")[0].lower() for heading in HEADINGS.values() if heading)
 
 
 def escape(text: str, *, first_line_too: bool = False) -> str:
     """Defuse harness tags and our own headings. Everything else that is visible stays byte for byte."""
-    text = text.replace("\r\n", "\n").translate(_CLEANING).encode(errors="replace").decode()
-    if "<" in text:
-        first, *rest = text.split("<")
-        text = first + "".join(("&lt;" if _starts_tag(piece) else "<") + piece for piece in rest)
+    text = defuse(text)
     if "\n" not in text and not first_line_too:
         return text
     lines = text.split("\n")
     return "\n".join(
         "> " + line if (n or first_line_too) and _is_heading(line) else line for n, line in enumerate(lines)
-    )
-
-
-def _starts_tag(after_bracket: str) -> bool:
-    name = after_bracket[:60].lstrip("/ \t\n\u200c\u200d\u00ad").lower()
-    # `sort <user_ids.txt` is a redirection: a tag's name has no dot or slash in it, and the tag closes.
-    return (
-        name.startswith(_HARNESS_TAGS)
-        and not re.match(r"[\w-]*[./]\w", name)
-        and (">" in after_bracket or not after_bracket[0].isspace())
     )
 
 

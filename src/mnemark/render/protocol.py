@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from mnemark.notes.note_types import note_types
 from mnemark.store.config import Config
+from mnemark.text.markup import defuse_markdown
 
 _SKILL_DESCRIPTION = (
     "Save, find and correct long-term memory, and keep a task on course across compactions. Use when the user "
@@ -16,7 +17,7 @@ def protocol(config: Config) -> str:
     parts = ["protocol", *(["companion"] if config.modes.companion else [])]
     texts = [files("mnemark.render").joinpath(f"{part}.{language}.md").read_text("utf-8") for part in parts]
     described = [f"- `{kind.name}`: {kind.description}\n" for kind in note_types(config).values() if kind.description]
-    return "\n".join([*texts, "".join(described)]).rstrip() + "\n"
+    return "\n".join([*texts, defuse_markdown("".join(described))]).rstrip() + "\n"
 
 
 def skill(config: Config) -> str:

@@ -18,12 +18,13 @@ def predict(hook: HookEvent, path: str) -> tuple[Fill, Fill] | None:
     arguments = hook.arguments
     try:
         text = _text_of(path)
+        # The tool's name decides which arguments count: a host ignores those that belong to another tool.
         if hook.tool == "apply_patch":
             after = _patched(arguments.get("command"), hook.cwd, path)
-        elif isinstance(content := arguments.get("content"), str):
-            after = Fill.of(content)
+        elif hook.tool == "Write":
+            after = Fill.of(content) if isinstance(content := arguments.get("content"), str) else None
         else:
-            after = _edited(text, arguments.get("edits", [arguments]), hook.deadline)
+            after = _edited(text, arguments.get("edits") if hook.tool == "MultiEdit" else [arguments], hook.deadline)
     except (OSError, Refused):
         return None  # a pipe, a device or an unreadable file is the host's business
     return None if after is None else (Fill.of(text), after)

@@ -30,7 +30,7 @@ class Offer:
 def offerable(workspace: Workspace, reasons: dict[int, str], limit: int) -> list[Offer]:
     """Of the notes in `reasons`, by number and best first, those that may be injected.
 
-    A note that has been superseded or disputed gives its place to the correction.
+    A note gives its place to one that supersedes it, or that leads it in a dispute.
     """
     offers: dict[str, Offer] = {}
     for number, why in reasons.items():

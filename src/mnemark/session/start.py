@@ -88,7 +88,7 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
         notices.append(f"mnemark cannot read {counted(len(broken), 'note')} ({names}); see `mnemark doctor`.")
     if text:
         record_receipt(workspace, hook, Delivery(DeliveryKind.BRIEF, text, notes))
-    return Reply(text, " ".join([*notices, *_standing_faults(workspace)]))
+    return Reply(text, " ".join([*notices, *_notes_above(workspace), *_standing_faults(workspace)]))
 
 
 def _add_last_sessions(block: Block, workspace: Workspace, hook: HookEvent) -> int:
@@ -104,6 +104,17 @@ def _register(workspace: Workspace, hook: HookEvent) -> None:
         if hook.transcript:
             expect_transcript(workspace, hook.transcript, hook.host, hook.session)
     expire(workspace)
+
+
+def _notes_above(workspace: Workspace) -> list[str]:
+    """Until a plain folder has notes of its own, the user is told where those that they may expect are."""
+    above = workspace.projects.enclosing(workspace.checkout)
+    if not above or workspace.notes_folder.exists() or not (workspace.notes_folder.parent / above.key).exists():
+        return []
+    return [
+        f"mnemark keeps this folder apart from {above.name}, above it. `mnemark --project {above.key} list` shows "
+        f"that one's notes, and `mnemark project link {above.key}` shares them."
+    ]
 
 
 def _standing_faults(workspace: Workspace) -> list[str]:

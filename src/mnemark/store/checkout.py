@@ -8,6 +8,14 @@ from typing import Self
 from mnemark.core.paths import canonical, is_windows_path
 
 PIN_FILE = ".mnemark-root"
+_OTHER_REPOSITORIES = (".hg", ".jj", ".sl", ".svn", ".bzr", ".pijul", "_darcs", ".fslckout")
+# Not AGENTS.md, .claude or an editor's folder: one session in a folder of many projects can leave those there.
+_MANIFESTS = (
+    *("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "package.json", "deno.json", "Cargo.toml"),
+    *("go.mod", "pom.xml", "build.gradle", "build.gradle.kts", "build.sbt", "Gemfile", "composer.json", "mix.exs"),
+    *("pubspec.yaml", "Package.swift", "CMakeLists.txt", "meson.build", "Makefile", "build.zig", "stack.yaml"),
+    *("deps.edn", "project.clj", "dune-project", "Project.toml", "MODULE.bazel", "flake.nix", "project.godot"),
+)
 _REFTABLE_HEAD = "ref: refs/heads/.invalid"  # the real one is in a binary table, which only git can read
 # Git sets these for its hooks and aliases, which may run mnemark on another repository.
 _OF_ANOTHER_REPOSITORY = (
@@ -44,7 +52,7 @@ class Checkout:
 
     @classmethod
     def containing(cls, folder: str) -> Self:
-        """`folder` is canonical. The nearest pin file or repository above it decides."""
+        """`folder` is canonical. The nearest pin file or repository above it decides, or else a project marker."""
         pin = ""
         home = canonical("~")
         for place in ancestors(folder):
@@ -54,7 +62,7 @@ class Checkout:
                 pin = place
             if git_dir := _git_dir(place):
                 return cls(CheckoutKind.PIN if pin and pin != place else CheckoutKind.GIT, pin or place, git_dir, place)
-        return cls(CheckoutKind.PIN, pin) if pin else cls(CheckoutKind.FOLDER, folder)
+        return cls(CheckoutKind.PIN, pin) if pin else cls(CheckoutKind.FOLDER, _marked_root(folder))
 
     def birthmark(self) -> str:
         """Tells a repository from a later one at the same path, and follows it through a rename."""
@@ -128,6 +136,22 @@ def ancestors(folder: str) -> list[str]:
     while (parent := os.path.dirname(places[-1])) and parent != places[-1]:
         places.append(parent)
     return places
+
+
+def shared_folders() -> list[str]:
+    """The home and temporary folders and those above them, which hold many projects."""
+    return ancestors(canonical("~")) + ancestors(canonical(os.environ.get("TMPDIR") or "/tmp"))
+
+
+def _marked_root(folder: str) -> str:
+    """With no marker nothing says that two folders belong together, so each is its own project."""
+    shared = shared_folders()
+    places = [place for place in ancestors(folder) if place not in shared]
+    for markers in (_OTHER_REPOSITORIES, _MANIFESTS):
+        for place in places:
+            if any(os.path.exists(os.path.join(place, marker)) for marker in markers):
+                return place
+    return folder
 
 
 def _git_dir(place: str) -> str:

@@ -9,7 +9,7 @@ from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction
 from mnemark.core.errors import NotFound, Refused
 from mnemark.core.paths import canonical, comparable, is_windows_path, slug
-from mnemark.store.checkout import Checkout, CheckoutKind, ancestors
+from mnemark.store.checkout import Checkout, CheckoutKind, ancestors, shared_folders
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,24 @@ class Projects:
         self._db = state
 
     def checkout_of(self, folder: str) -> Checkout:
-        """Outside git, a folder belongs to the nearest known project above it."""
+        """A plain folder that already has a memory keeps it, even under a project marker."""
         checkout = Checkout.containing(folder)
-        if checkout.kind is CheckoutKind.FOLDER:
-            too_wide = ancestors(canonical("~")) + ancestors(canonical(os.environ.get("TMPDIR") or "/tmp"))
-            for place in ancestors(folder):
-                if place not in too_wide and (row := self._row(place)) and row[1] == CheckoutKind.FOLDER:
-                    return Checkout(CheckoutKind.FOLDER, place)
+        if checkout.kind is CheckoutKind.FOLDER and checkout.root != folder and self._of_plain_folder(folder):
+            return Checkout(CheckoutKind.FOLDER, folder)
         return checkout
+
+    def enclosing(self, checkout: Checkout) -> Project | None:
+        """For a plain folder, the project of the nearest plain folder above it, whose memory it does not get."""
+        if checkout.kind is not CheckoutKind.FOLDER:
+            return None
+        shared = shared_folders()
+        above = (self._of_plain_folder(place) for place in ancestors(checkout.main)[1:] if place not in shared)
+        return next(filter(None, above), None)
+
+    def placeholder(self) -> Project:
+        """Stands in where the project is unknown. It has no folder, and holds only proposals for global memory."""
+        self._db.execute("INSERT OR IGNORE INTO projects VALUES ('00000000', 'no-project', ?, NULL)", (stamp(),))
+        return Project("00000000", "no-project")
 
     def resolve(self, checkout: Checkout) -> Project:
         """The checkout's project, minted if it is new."""
@@ -197,6 +207,10 @@ class Projects:
 
     def bind_session(self, session: str, project: Project, root: str) -> None:
         self._db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)", (session, project.id, root))
+
+    def _of_plain_folder(self, folder: str) -> Project | None:
+        row = self._row(folder)
+        return self.get(row[0]) if row and row[1] == CheckoutKind.FOLDER else None
 
     def _row(self, main: str) -> tuple[str, str, str, str, str] | None:
         row: tuple[str, str, str, str, str] | None = self._db.execute(

@@ -138,3 +138,10 @@ def test_the_demo_looks_at_no_real_agent_and_keeps_nothing(home, tmp_path):
             process.terminate()
     assert list(home.rglob("*")) == [home / ".codex"]
     assert list(Path(tmp_path, "tmp").iterdir()) == []
+
+
+def test_a_page_that_an_agent_started_has_an_agents_authority(server, client):
+    server.state.caller.is_agent = True
+    assert "An agent started this page" in client.get("/").text
+    assert "[user-only]" in client.post("/settings/change", data={"key": "projects.exclude", "value": ""}).text
+    assert "[user-only]" in client.post("/settings/move", data={"folder": "~/moved"}).text

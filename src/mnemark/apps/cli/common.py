@@ -12,9 +12,11 @@ import click
 
 import mnemark
 from mnemark.core import files
+from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.store.home import Home
+from mnemark.text.markup import defuse_json
 
 
 def _or_given_to_group(context: click.Context, parameter: click.Parameter, value: bool) -> bool:
@@ -57,7 +59,8 @@ def open_memory(project: str = "") -> "mnemark.Memory":
 def emit(as_json: bool, data: Any, lines: Callable[[], Iterable[str]] | Iterable[str] | str) -> None:
     """Print `data` as JSON, or else `lines` for a person."""
     if as_json:
-        click.echo(json.dumps(data, ensure_ascii=False, indent=2))
+        text = json.dumps(data, ensure_ascii=False, indent=2)
+        click.echo(defuse_json(text) if Caller.from_environment().is_agent else text)
     elif isinstance(lines, str):
         say(lines)
     else:

@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 import sys
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -14,13 +14,37 @@ from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import examples
 from mnemark.apps.cli.guidance import GuidedGroup
 from mnemark.apps.cli.registry import LazyCommands
+from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError
 from mnemark.core.version import VERSION
 from mnemark.store.home import Home
+from mnemark.text.markup import defuse
 from mnemark.text.redact import redact
 
 
+class _DefusedStream:
+    """What a command prints in an agent's shell is read by a model, as a hook's output is."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(defuse(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 class _ErrorBoundary(GuidedGroup):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        if not Caller.from_environment().is_agent:
+            return super().main(*arguments, **options)
+        with (
+            contextlib.redirect_stdout(_DefusedStream(sys.stdout)),
+            contextlib.redirect_stderr(_DefusedStream(sys.stderr)),
+        ):
+            return super().main(*arguments, **options | {"color": False})
+
     def invoke(self, context: click.Context) -> Any:
         wants_json = "--json" in context.args
         try:

@@ -28,7 +28,8 @@ class ForgivingTool(Tool):
             text = await super().run({name: value for name, value in given.items() if value is not None}, context)
         except ToolError as error:
             raise ToolError(_reason(error) + remark) from None
-        return self.fn_metadata.convert_result(text + remark) if convert_result else text + remark
+        result = text + remark if isinstance(text, str) else text  # or a question for the client
+        return self.fn_metadata.convert_result(result) if convert_result else result
 
 
 def _as_meant(name: str, value: Any, schema: dict[str, Any]) -> Any:

@@ -14,7 +14,7 @@ from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
 from mnemark.api.memory import Memory
-from mnemark.apps.mcp import health_tools, note_tools, rule_tools, task_tools, upkeep_tools
+from mnemark.apps.mcp import folders, health_tools, note_tools, rule_tools, task_tools, upkeep_tools
 from mnemark.apps.mcp.arguments import ForgivingTool
 from mnemark.apps.mcp.spec import ToolSpec
 from mnemark.core.caller import Caller
@@ -67,19 +67,56 @@ def build_server(binding: Binding) -> MCPServer:
     except StoreError:
         config = Config({})  # each call will say what is wrong
 
+    is_unplaced = not binding.project and folders.names_no_project(binding.folder)
     main_checkout = Checkout.containing(canonical(binding.folder)).main
 
     def call(spec: ToolSpec, meta: Mapping[str, Any], arguments: dict[str, Any]) -> str:
         caller = Caller(is_agent=True, host=binding.host, read_only=binding.read_only)
+        if is_unplaced:
+            return _run_unplaced(spec, binding, caller, arguments, meta)
         # A session often outlives the worktree that it began in.
         bound = binding if os.path.isdir(binding.folder) else replace(binding, folder=main_checkout)
         return run_tool(spec, bound, caller, arguments, lambda memory: _identify(memory, meta))
 
-    tools = [as_tool(spec, call) for spec in tool_specs(config, binding.read_only)]
+    added = folders.PARAMETERS if is_unplaced else ()
+    tools = [as_tool(spec, call, added) for spec in tool_specs(config, binding.read_only)]
     tools.append(Tool.from_function(_say_nothing, name=_RETIRED_TOOL, structured_output=False))
     if is_semantic(config):
         load_in_background(Home.locate(binding.home), config)
     return _Server("mnemark", instructions=protocol(config), version=VERSION, tools=tools, log_level="ERROR")
+
+
+def _run_unplaced(
+    spec: ToolSpec, binding: Binding, caller: Caller, arguments: dict[str, Any], meta: Mapping[str, Any]
+) -> str:
+    """Serve the folder that the call names, else its session's, else the client's. With none, only global notes."""
+    named, roots = arguments.pop("folder"), arguments.pop("roots")
+    bound = binding
+
+    def locate(memory: Memory) -> str:
+        nonlocal bound
+        projects = memory.workspace.projects
+        _, began_in = projects.of_session(caller.session) or (None, "")
+        if folder := began_in or folders.only_root(roots):
+            bound = replace(binding, folder=folder)
+            return ""
+        is_new_note = spec.function is note_tools.memory_save and not (
+            arguments["id"] or arguments["action"] == "update"
+        )
+        if is_new_note and arguments["scope"] != "global":
+            raise Refused("no-project", f"Nothing was saved: the project is not known. {folders.ADVICE}")
+        bound = replace(binding, project=projects.placeholder().id)
+        reach = f"Only global memory was used; proposals for it wait in `mnemark --project {bound.project} review`."
+        return "\n" + tool_result("no-project", f"{reach} For a project's memory: {folders.ADVICE}")
+
+    def identify(memory: Memory) -> None:
+        if not caller.session:
+            _identify(memory, meta)
+
+    if named and folders.is_project_path(named):
+        return run_tool(spec, replace(binding, folder=canonical(named)), caller, arguments, identify)
+    remark = run_tool(ToolSpec(locate), binding, caller, {}, identify)
+    return run_tool(spec, bound, caller, arguments, identify) + remark
 
 
 def run_tool(
@@ -115,14 +152,21 @@ def run_tool(
         raise ToolError(tool_result("internal", f"{message}. The user can see this in `mnemark status`.")) from None
 
 
-def as_tool(spec: ToolSpec, call: Callable[[ToolSpec, Mapping[str, Any], dict[str, Any]], str]) -> Tool:
+def as_tool(
+    spec: ToolSpec,
+    call: Callable[[ToolSpec, Mapping[str, Any], dict[str, Any]], str],
+    added: Sequence[inspect.Parameter] = (),
+) -> Tool:
+    """`added` are parameters that `call` takes for itself."""
+
     def bound(context: Context, **arguments: Any) -> str:
         return call(spec, _meta_of(context), arguments)
 
     signature = inspect.signature(spec.function)
     memory, *parameters = signature.parameters.values()
     context = memory.replace(name="context", annotation=Context)
-    bound.__signature__ = signature.replace(parameters=[context, *parameters])  # type: ignore[attr-defined]
+    bound.__signature__ = signature.replace(parameters=[context, *parameters, *added])  # type: ignore[attr-defined]
+    bound.__annotations__ |= {parameter.name: parameter.annotation for parameter in added}
     # Nothing is destroyed and nothing leaves the machine; saying so lets Codex run a tool unasked.
     hints = ToolAnnotations(read_only_hint=not spec.writes, destructive_hint=False, open_world_hint=False)
     tool = ForgivingTool.from_function(

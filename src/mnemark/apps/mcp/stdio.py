@@ -93,9 +93,11 @@ class _Relay:
     def pass_replies(self, from_sdk: BinaryIO) -> None:
         for line in from_sdk:
             with suppress(ValueError, AttributeError):  # what a library prints must not reach the client
-                request_id = json.loads(line).get("id")
+                message = json.loads(line)
+                is_reply = not message.get("method")  # our own requests are numbered apart from the client's
                 self._write(line)
-                self._unanswered.discard(str(request_id))
+                if is_reply:
+                    self._unanswered.discard(str(message.get("id")))
 
     def _write(self, line: bytes) -> None:
         with self._writing, suppress(OSError):  # a client that has gone closes our input too

@@ -15,7 +15,6 @@ from mnemark.apps.web import change_cache
 from mnemark.apps.web.language import Language
 from mnemark.apps.web.server_state import ServerState, Toast
 from mnemark.apps.web.templating import environment
-from mnemark.core.caller import Caller
 from mnemark.core.database import LOCK_TIMEOUT
 from mnemark.core.errors import MnemarkError
 from mnemark.session.workspace import Workspace
@@ -71,7 +70,7 @@ class PageRequest:
     def memory(self) -> Memory:
         state = self.state
         return Memory.open(
-            state.folder, home=state.home.path, caller=Caller(), project=self["project"] or state.project
+            state.folder, home=state.home.path, caller=state.caller, project=self["project"] or state.project
         )
 
     @cached_property
@@ -148,7 +147,7 @@ class PageRequest:
         return frame
 
     def _served_projects(self) -> list[Project]:
-        with Workspace(self.state.home, Caller(), LOCK_TIMEOUT) as store:
+        with Workspace(self.state.home, self.state.caller, LOCK_TIMEOUT) as store:
             folders = {project: list(filter(None, store.projects.folders(project))) for project in store.projects.all()}
             serves_folderless = not store.config.projects.allow
             return [

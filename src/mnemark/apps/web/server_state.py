@@ -5,6 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import Any
 
+from mnemark.core.caller import Caller
 from mnemark.store.home import Home
 
 _TOASTS_KEPT = 50
@@ -32,6 +33,7 @@ class ServerState:
     project: str = ""
     wired_home: str = ""
     is_demo: bool = False
+    caller: Caller = field(default_factory=Caller)  # whoever started the page, since they hold its link
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     # For the browser's command line, which other users can read: it works once.
     launch_token: str = field(default_factory=lambda: secrets.token_urlsafe(24))

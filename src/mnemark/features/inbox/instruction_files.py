@@ -12,6 +12,7 @@ from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.paths import canonical, is_within
 from mnemark.store.project_store import ProjectStore
+from mnemark.text.markup import defuse_markdown
 from mnemark.text.redact import redact
 from mnemark.text.sameness import is_same
 
@@ -76,6 +77,7 @@ class AgentsFile:
 
     def addition(self, body: str) -> str:
         """What adding a note would append; empty if the file already says it."""
+        body = defuse_markdown(body)
         if any(is_same(statement, body) for statement in _plain_statements(self._text)):
             return ""
         headings = [line.strip() for line in self._text.splitlines() if line.startswith("#")]

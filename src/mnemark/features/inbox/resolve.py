@@ -31,13 +31,14 @@ def carry_out(notes: Notes, item: Item, verdict: Verdict) -> None:
 
 
 def _settle_pair(notes: Notes, left: Note, right: Note, verdict: Verdict) -> None:
+    winner, loser = (left, right) if verdict == Verdict.KEEP_LEFT else (right, left)
+    if verdict in (Verdict.KEEP_LEFT, Verdict.KEEP_RIGHT) and loser.is_users and not winner.is_users:
+        notes.workspace.caller.require_user("rule against their own note")
     unlink(notes.writer, left, right)
     if verdict not in (Verdict.KEEP_LEFT, Verdict.KEEP_RIGHT):
         return
     catalog = notes.workspace.catalog
-    kept, lost = (
-        catalog.find(note.path) for note in ((left, right) if verdict == Verdict.KEEP_LEFT else (right, left))
-    )
+    kept, lost = catalog.find(winner.path), catalog.find(loser.path)
     if kept.layer in (LayerName.PROJECT, LayerName.GLOBAL):
         changes = {"supersedes": [*kept.list_of("supersedes"), lost.id], "confirmed": clock.today()}
         notes.writer.update(kept, changes)
@@ -80,6 +81,8 @@ def _accept_proposal(notes: Notes, item: Item) -> None:
     old = [note for other in details.get("supersedes", ()) for note in catalog.matching(other)[:1]]
     if [note.body for note in old if note.status is Status.ACTIVE] != details.get("superseded_texts", []):
         raise Refused("changed-meanwhile", "A note that this would replace has changed since. Dismiss it.")
+    if any(note.is_users for note in old) and details["source"].get("said_by") != "user":
+        notes.workspace.caller.require_user("replace their own note")
     fields = {key: details.get(key) or None for key in ("type", "description", "source", "tags", "topic")}
     note = _create(
         notes, item.left.text, {**fields, "supersedes": [n.id for n in old] or None}, details.get("name", "")

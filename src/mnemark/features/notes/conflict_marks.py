@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mnemark.notes.model import Note
+from mnemark.notes.model import LayerName, Note
 from mnemark.notes.writer import NoteWriter
 from mnemark.search import similarity
 
@@ -19,7 +19,7 @@ def unlink(writer: NoteWriter, first: Note, second: Note) -> None:
 
 
 def link(writer: NoteWriter, newer: Note, older: Sequence[Note]) -> Note:
-    """Mark `newer` as clashing with each of `older`, which are held back until the clash is resolved."""
+    """Mark `newer` as clashing with each of `older`, of which the catalog lists one side until the user rules."""
     for other in older:
         if newer.id in other.list_of("conflicts_with"):
             unlink(writer, other, newer)
@@ -38,3 +38,19 @@ def relink(writer: NoteWriter, note: Note) -> tuple[Note, list[Note]]:
         if similarity.relation(other.body, note.body) == similarity.Relation.SAME:
             unlink(writer, note, other)
     return link(writer, note, list(clashes.values())), list(clashes.values())
+
+
+def link_restored(writer: NoteWriter, note: Note, successors: Sequence[Note]) -> Note:
+    """A note that is back from the archive clashes with whatever took its place."""
+    catalog = writer.catalog
+    differing = [
+        other for other in successors if similarity.relation(other.body, note.body) != similarity.Relation.SAME
+    ]
+    rivals = {other.id: other for other in (*differing, *similarity.compare(catalog, note.body, note).clashes)}
+    for rival in rivals.values():
+        # An agent's restoring must not overturn the user's ruling.
+        if catalog.store.caller.is_agent and catalog.layer_of(rival).writable and rival.layer != LayerName.TEAM:
+            link(writer, rival, [catalog.find(note.path)])
+        else:
+            link(writer, note, [rival])
+    return catalog.find(note.path)

@@ -8,14 +8,14 @@ from typing import Any
 from mnemark.core import clock
 from mnemark.core.errors import Refused
 from mnemark.core.paths import slug
-from mnemark.features.notes.conflict_marks import link, relink
+from mnemark.features.notes.conflict_marks import link, link_restored, relink
 from mnemark.features.notes.details import Details, fields_of, source_of
 from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from mnemark.notes.catalog import Subset
 from mnemark.notes.citation_capture import cited_fields
 from mnemark.notes.citation_check import Citation, fingerprints_of
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
-from mnemark.notes.model import LayerName, Note
+from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.notes.parsing import has_derived_description, moment_of, summary_of
 from mnemark.notes.writer import NoteWriter, checked_text
@@ -74,6 +74,15 @@ def _require_lifetime(fields: dict[str, Any]) -> None:
         raise Refused("schema-invalid", "It would expire before it came into force. Change one of the two dates.")
 
 
+def _overrules_user(source: dict[str, Any], text: str, note: Note) -> bool:
+    """Whether an agent's own `text`, put in the place of `note`, would contradict the user or drop a rule of theirs."""
+    if source.get("said_by") == "user" or note.said_by != "user":
+        return False
+    relation = similarity.relation(note.body, text)
+    drops_rule = note.type == "feedback" and relation != similarity.Relation.SAME and note.body not in text
+    return drops_rule or relation == similarity.Relation.CLASH
+
+
 class Notes:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -104,6 +113,8 @@ class Notes:
             found = similarity.Comparison() if force or old else similarity.compare(self.workspace.catalog, text)
             if found.restates and self._stands_for(found.restates, layer, fields):
                 return self._receipted(self._restated(found.restates, fields, codes))
+            found.clashes += [note for note in old if _overrules_user(fields["source"], text, note)]
+            old = [note for note in old if note not in found.clashes]
             fields["supersedes"] = [note.id for note in old] or None
             fields["conflicts_with"] = [note.id for note in found.clashes] or None
             name = slug(name or "") or name_for(fields["description"])
@@ -128,11 +139,16 @@ class Notes:
                 details.allow_secret |= note.is_set(SECRET_ALLOWED)
                 text = self._required(text, details)
                 changes["source"] = source_of(self.workspace, details, codes)
+                if _overrules_user(changes["source"], text, note):
+                    return self._propose_update(note, text, details)
                 if "description" not in changes and has_derived_description(note):
                     changes["description"] = summary_of(text)
             if text is not None or details.cites is not None:
                 changes |= self._cited_anew(note, text or note.body, details.cites)
             old = self._to_supersede(details.supersedes, note)
+            author = changes.get("source") or (note.source if self.workspace.caller.is_agent else {"said_by": "user"})
+            disputed = [other for other in old if _overrules_user(author, text or note.body, other)]
+            old = [other for other in old if other not in disputed]
             if old:
                 changes["supersedes"] = [*note.list_of("supersedes"), *(other.id for other in old)]
             before = note
@@ -140,6 +156,8 @@ class Notes:
             self.archive_superseded(old, note, codes)
             if similarity.relation(before.body, note.body) != similarity.Relation.SAME:
                 note, clashes = relink(self.writer, note)
+            if disputed:
+                note, clashes = link(self.writer, note, disputed), list({n.id: n for n in clashes + disputed}.values())
         return self._receipted(Saved("updated", note, codes, clashes))
 
     def confirm(self, reference: str) -> Note:
@@ -220,14 +238,16 @@ class Notes:
         return Saved("duplicate", note, codes)
 
     def _propose_update(self, note: Note, text: str | None, details: Details) -> Saved:
-        """An agent's change to a global note holds in this project only, until the user promotes it."""
+        """An agent's change to a global note, or against the user's words, is a new note for the user to rule on."""
         self.writer.exact_text(note)  # its words are about to be copied
         details.type = details.type or type_of(note.type, note_types(self.workspace.config)).name
         details.tags = note.tags if details.tags is None else details.tags
         details.description = details.description or (note.description if text is None else None)
         details.supersedes = [note.path, *details.supersedes]
-        saved = self.save(text or note.body, note.name, LayerName.GLOBAL, details)
-        saved.codes = ["update-global-candidate", *(code for code in saved.codes if code == "quote-not-found")]
+        layer = LayerName.GLOBAL if note.layer == LayerName.GLOBAL else LayerName.PROJECT
+        saved = self.save(text or note.body, note.name, layer, details)
+        if layer == LayerName.GLOBAL and saved.outcome != "conflict":
+            saved.codes = ["update-global-candidate", *(code for code in saved.codes if code == "quote-not-found")]
         return saved
 
     def _require_not_hand_edited(self, note: Note, details: Details) -> None:
@@ -249,7 +269,9 @@ class Notes:
             if not retired:
                 note = self.workspace.catalog.find(reference)
                 raise Refused("not-archived", f"{note.file_name} is not archived; there is nothing to restore.")
-            return self.writer.restore(max(retired, key=lambda note: note.text_of("retired_at")))
+            note = max(retired, key=lambda note: note.text_of("retired_at"))
+            successors = [other for other in self.lineage(note.path) if other.status is Status.ACTIVE]
+            return link_restored(self.writer, self.writer.restore(note), successors)
 
     def _live(self, reference: str) -> Note:
         note = self.workspace.catalog.find(reference)

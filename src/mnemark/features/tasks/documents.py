@@ -13,6 +13,7 @@ from mnemark.render.handoff import facts, state_of
 from mnemark.store.config import Config
 from mnemark.task.model import StepStatus, Task
 from mnemark.task.repository import Repository
+from mnemark.text.markup import defuse_markdown
 from mnemark.text.personal_details import mask
 from mnemark.text.redact import without_secrets
 from mnemark.text.wording import counted, short_id
@@ -52,7 +53,7 @@ def write(path: str, text: str, *, force: bool = False) -> None:
 
 
 def _flat(text: str, width: int = 2000) -> str:
-    text = " ".join(text.split())
+    text = " ".join(defuse_markdown(text).split())
     return text if len(text) <= width else text[: width - 1] + "…"
 
 

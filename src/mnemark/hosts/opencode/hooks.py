@@ -21,7 +21,9 @@ _ARGUMENTS = {
 
 def parse(payload: dict[str, Any]) -> HookEvent | None:
     if isinstance(arguments := payload.get("tool_input"), dict):
-        payload = {**payload, "tool_input": {_ARGUMENTS.get(key, key): value for key, value in arguments.items()}}
+        # OpenCode ignores an argument under Claude Code's name, so its own must win.
+        renamed = {_ARGUMENTS[key]: value for key, value in arguments.items() if key in _ARGUMENTS}
+        payload = {**payload, "tool_input": arguments | renamed}
     if isinstance(prompt := payload.get("prompt"), str):
         payload = {**payload, "prompt": unquoted(prompt)}
     if (hook := hook_format.parse(HOST, payload, tools=_TOOLS)) is None:

@@ -125,6 +125,7 @@ def unset(key: str, as_json: bool) -> None:
 @config.command(epilog=examples("mnemark config edit"))
 def edit() -> None:
     """Open config.toml in your editor, then check it."""
+    Caller.from_environment().require_user("edit the whole of config.toml")
     store = home()
     require_editor(f"Use `mnemark config set`, or change {store.config}.")
     store.ensure(store.path)

@@ -127,9 +127,11 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -
 )
 @json_option
 def ingest(paths: tuple[str, ...], host: str, as_json: bool) -> None:
-    """Read transcripts into this project, or with no PATHS every host's, each into its own project."""
+    """Read transcripts into this project, or with no PATHS every recorded host's, each into its own project."""
     if not paths:
-        backfill = _backfill([name for name, wiring in hosts.wirings().items() if wiring.has_transcripts])
+        readers = [name for name, options in Installer(home()).record().hosts.items() if options.get("read_only")]
+        recorded = [name for name, wiring in hosts.wirings().items() if wiring.has_transcripts and name not in readers]
+        backfill = _backfill(recorded)
         emit(as_json, backfill.as_dict(), lambda: _read_lines(backfill))
         return
     memory = open_memory()

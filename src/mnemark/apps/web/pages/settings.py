@@ -15,7 +15,7 @@ from mnemark.notes.note_types import note_types
 from mnemark.store import config_file
 from mnemark.store.config import Config
 from mnemark.store.setting_checks import doubts
-from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
+from mnemark.store.settings import SETTINGS, TYPE_SETTINGS, USER_ONLY
 
 # A key goes in the first section with a prefix that fits it, so a new setting needs no change here.
 SECTIONS = {
@@ -87,6 +87,8 @@ def show(request: PageRequest) -> Response:
 def change(request: PageRequest) -> Response:
     key, typed = request["key"], request["value"]
     default = config_file.definition(key).default
+    if key.startswith(USER_ONLY):
+        request.state.caller.require_user(f"change {key}")
     value: object
     if isinstance(default, list):
         value = [line.strip() for line in typed.splitlines() if line.strip()]
