@@ -39,11 +39,12 @@ class _ErrorBoundary(GuidedGroup):
     def main(self, *arguments: Any, **options: Any) -> Any:
         if not Caller.from_environment().is_agent:
             return super().main(*arguments, **options)
+        options["color"] = False
         with (
             contextlib.redirect_stdout(_DefusedStream(sys.stdout)),
             contextlib.redirect_stderr(_DefusedStream(sys.stderr)),
         ):
-            return super().main(*arguments, **options | {"color": False})
+            return super().main(*arguments, **options)
 
     def invoke(self, context: click.Context) -> Any:
         wants_json = "--json" in context.args

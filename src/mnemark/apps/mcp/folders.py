@@ -41,12 +41,13 @@ def only_root(roots: ListRootsResult) -> str:
 async def _ask_for_roots(context: Context[Any, Any], folder: str) -> ListRoots | ListRootsResult:
     """With each call, since one server may outlast the folder that its client had open."""
     offered = context.client_capabilities
+    roots = ListRootsResult(roots=[])
     if not is_project_path(folder) and offered and offered.roots is not None:
         if not context.session.can_send_request:
             return ListRoots()  # the client answers by making the call again
         with suppress(MCPError, ValidationError):
-            return await context.session.send_request(ListRootsRequest(), ListRootsResult, _ROOTS_SECONDS)
-    return ListRootsResult(roots=[])
+            roots = await context.session.send_request(ListRootsRequest(), ListRootsResult, _ROOTS_SECONDS)
+    return roots
 
 
 PARAMETERS = (
