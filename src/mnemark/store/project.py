@@ -24,6 +24,10 @@ class Project:
         return f"{self.name}-{self.id}"
 
 
+# Stands in where the project is unknown. It has no folder, and holds only proposals for global memory.
+PLACEHOLDER = Project("00000000", "no-project")
+
+
 class Identity:
     """What a project is known by on another machine, where its paths mean nothing."""
 
@@ -69,9 +73,9 @@ class Projects:
         return next(filter(None, above), None)
 
     def placeholder(self) -> Project:
-        """Stands in where the project is unknown. It has no folder, and holds only proposals for global memory."""
-        self._db.execute("INSERT OR IGNORE INTO projects VALUES ('00000000', 'no-project', ?, NULL)", (stamp(),))
-        return Project("00000000", "no-project")
+        row = (PLACEHOLDER.id, PLACEHOLDER.name, stamp())
+        self._db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?, ?, NULL)", row)
+        return PLACEHOLDER
 
     def resolve(self, checkout: Checkout) -> Project:
         """The checkout's project, minted if it is new."""

@@ -38,6 +38,8 @@ def test_with_no_project_only_global_notes_are_served(home, project, place):
     assert ("euros" in found, "Acme" in found, "`folder`" in found) == (True, False, True)
     assert call_tool(place, "memory_save", {"content": "Answer briefly", "scope": "global"}).startswith("[created]")
     assert "answer-briefly" in run("--project", "no-project", "review").output
+    for verb in ("link", "merge"):
+        assert "[no-project]" in run("project", verb, "no-project", code=1).output
 
 
 def test_a_call_names_its_folder(home, project):

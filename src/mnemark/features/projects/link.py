@@ -6,7 +6,7 @@ from pathlib import Path
 from mnemark.core.errors import Refused
 from mnemark.core.files import write_atomically
 from mnemark.store.checkout import PIN_FILE
-from mnemark.store.project import Project
+from mnemark.store.project import PLACEHOLDER, Project
 from mnemark.store.project_store import ProjectStore
 
 
@@ -19,10 +19,16 @@ def pin(folder: str) -> str:
     return path
 
 
+def require_real(*projects: Project) -> None:
+    if PLACEHOLDER in projects:
+        raise Refused("no-project", f"{PLACEHOLDER.name} is open to every server, so no project can be joined to it.")
+
+
 def link(store: ProjectStore, name: str | None) -> Project:
     """Give this checkout to the project called `name`, or with None to a new one."""
     store.caller.require_user("relink a project")
     projects = store.projects
     target = projects.find(name) if name else projects.mint(Path(store.checkout.main).name)
+    require_real(target)
     projects.link(store.checkout, target)
     return target

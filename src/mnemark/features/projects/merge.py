@@ -5,6 +5,7 @@ import os
 from mnemark.core import files
 from mnemark.core.database import discard
 from mnemark.core.errors import Refused
+from mnemark.features.projects.link import require_real
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.notes.model import INDEX_FILE, LayerName
 from mnemark.notes.parsing import is_archived
@@ -15,6 +16,7 @@ from mnemark.session.workspace import Workspace
 def merge(source: Workspace, target: Workspace) -> dict[str, int]:
     """Move `source`'s notes and sessions into `target`, and its checkouts with them. Safe to repeat if cut short."""
     target.caller.require_user("merge projects")
+    require_real(source.project, target.project)
     if source.project.id == target.project.id:
         raise Refused("same-project", "Those are already one project. `mnemark project list` shows the others.")
     sessions = source.journal.sessions()
