@@ -8,14 +8,13 @@ from starlette.responses import Response
 
 from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.server_state import Toast
-from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
 from mnemark.features.setup.setting_changes import review
 from mnemark.notes.note_types import note_types
 from mnemark.store import config_file
 from mnemark.store.config import Config
 from mnemark.store.setting_checks import doubts
-from mnemark.store.settings import SETTINGS, TYPE_SETTINGS, USER_ONLY
+from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
 
 # A key goes in the first section with a prefix that fits it, so a new setting needs no change here.
 SECTIONS = {
@@ -87,8 +86,6 @@ def show(request: PageRequest) -> Response:
 def change(request: PageRequest) -> Response:
     key, typed = request["key"], request["value"]
     default = config_file.definition(key).default
-    if key.startswith(USER_ONLY):
-        request.state.caller.require_user(f"change {key}")
     value: object
     if isinstance(default, list):
         value = [line.strip() for line in typed.splitlines() if line.strip()]
@@ -96,7 +93,7 @@ def change(request: PageRequest) -> Response:
         value = typed == "true"
     else:
         value = config_file.from_words(key, [typed]) if typed.strip() else None
-    warnings = review(request.state.home, Caller(), {key: value}).warnings
+    warnings = review(request.state.home, request.state.caller, {key: value}).warnings
     if warnings and not request["confirmed"]:
         return request.ask(warnings)
     config_file.update(request.state.home, {key: value})
