@@ -53,7 +53,8 @@ def test_a_branch_made_during_a_codex_session_is_the_tasks_branch(codex, project
     git(project, "checkout", "-q", "-b", "refunds")
     codex.task()
     codex.item("AgentMessage", content="Working on it.", phase="commentary")
-    assert "branch refunds" in Chat(project).start().context
+    git(project, "checkout", "-q", "main")
+    assert "on refunds" in Chat(project).start().context
 
 
 def test_an_older_codexs_command_is_running_until_it_ends(codex):
