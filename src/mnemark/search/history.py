@@ -1,25 +1,30 @@
 """Searching the journal. A message is scored with the messages around it and with its session."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable
 from heapq import nlargest
 from math import log
 
 from mnemark.core.fulltext import FullText
+from mnemark.journal.events import Kind
 from mnemark.journal.storage import Journal
-from mnemark.search import matching
+from mnemark.search import matching, threads
 from mnemark.search.history_index import SESSION_SPAN, updated_index
 from mnemark.search.matching import Matches, TextTable
 from mnemark.search.options import is_semantic
 from mnemark.search.query import Term, TermKind, parse
 from mnemark.search.results import Filters, Found, Hit, tiered
 from mnemark.search.semantic import fuse_history
+from mnemark.text.errors import may_hold_error
 
 _SCORED_ROWS = 12_000  # the rarest terms are read in full, up to this many rows in all
 _RELATED_ROWS = 500
 _FINALISTS = 400
 _REPLIES = 10
+_SPARE_HITS = 20  # to replace those that give way, and to hold corrections
+_OUTPUTS_READ, _OUTPUTS_SHOWN = 50, 2
 # What a word counts for when it is this many turns away. Only short messages lean on each other like this.
 _NEIGHBOURS = {-1: 0.6, 1: 0.4, -2: 0.4, 2: 0.3}
 _SHORT_WORDS = 100
@@ -43,10 +48,39 @@ def search_history(journal: Journal, query: str, filters: Filters, limit: int) -
     if not terms:
         return Found(0, [])
     sides = [False, True] if filters.tools and not filters.role else [filters.role == "tool"]
-    results = [_Search(journal, filters, tools).run(query, terms, limit) for tools in sides]
+    results = [_Search(journal, filters, tools).run(query, terms, limit + _SPARE_HITS) for tools in sides]
     results.sort(key=lambda found: -found.hits[0].score if found.hits else 0)
-    hits = sorted((hit for found in results for hit in found.hits), key=lambda hit: -hit.score)
-    return Found(sum(found.total for found in results), hits[:limit], results[0].codes)
+    ranked = sorted((hit for found in results for hit in found.hits), key=lambda hit: -hit.score)
+    hits, codes = threads.without_imported_copies(ranked), results[0].codes
+    if not filters.role and not filters.match_all:
+        hits = threads.answer_first(journal.history, query, hits, filters.until)
+    if not filters.role and not filters.tools and (outputs := _outputs_holding(journal, query, terms, filters)):
+        for output in outputs:
+            output.score = max(output.score, hits[0].score if hits else 0, tiered(2, 0))
+        hits, codes = [*outputs, *hits], []
+    threads.add_corrections(journal.history, hits[:limit], hits)
+    return Found(sum(found.total for found in results) + len(hits) - len(ranked), hits[:limit], codes)
+
+
+def _outputs_holding(journal: Journal, query: str, terms: list[Term], filters: Filters) -> list[Hit]:
+    """An error's text is looked for in what commands and failed calls printed, whatever its numbers were then."""
+    wanted = _without_numbers(query)
+    is_code = re.search(r"\bE[A-Z]{4,}\b|[a-z](?:Error|Exception)\b", query)
+    if not is_code and not (may_hold_error(query) and len(wanted.split()) >= _KEY_WORDS):
+        return []
+    hits = _Search(journal, filters, tools=True).run(query, terms, _OUTPUTS_READ).hits
+    holding = (
+        hit
+        for hit in hits
+        if (event := hit.event)
+        and (event.kind == Kind.COMMAND or not event.data.ok)
+        and wanted in _without_numbers(event.text)
+    )
+    return sorted(holding, key=lambda hit: bool(hit.event and hit.event.data.ok))[:_OUTPUTS_SHOWN]
+
+
+def _without_numbers(text: str) -> str:
+    return " ".join(re.sub(r"\d+", "0", text.lower()).split()).strip("\"'`")
 
 
 class _Search:

@@ -42,6 +42,7 @@ class Hit:
     project: str = ""
     labels: list[str] = field(default_factory=list)
     neighbours: list[Event] = field(default_factory=list)
+    later: Event | None = None  # a message of the user's that may correct it
 
     def __post_init__(self) -> None:
         note, event = self.note, self.event
@@ -66,6 +67,7 @@ class Hit:
         if self.event:
             fields |= {key: getattr(self.event, key) for key in ("seq", "record_id", "at", "role", "kind")}
             fields |= {"session_id": self.session_id, "neighbours": [event.as_dict() for event in self.neighbours]}
+            fields["later"] = self.later and self.later.as_dict()
         return fields
 
 

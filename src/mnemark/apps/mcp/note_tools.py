@@ -181,8 +181,9 @@ def _hit_text(hit: Hit, memory: Memory) -> str:
     place = "; ".join(
         [f"seq {hit.event.seq}", clock.local(hit.event.at), f"session {short_id(hit.event.session)}", *elsewhere]
     )
+    later = [f"  later, the user ({clock.local(e.at)}): {one_line(e.text, 300)}" for e in filter(None, [hit.later])]
     return "\n".join(
-        [f"- {hit.event.role} [{place}]: {hit.snippet}", *("  " + event_line(e, 300) for e in hit.neighbours)]
+        [f"- {hit.event.role} [{place}]: {hit.snippet}", *later, *("  " + event_line(e, 300) for e in hit.neighbours)]
     )
 
 

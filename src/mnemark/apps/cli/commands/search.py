@@ -70,6 +70,8 @@ def search(words: tuple[str, ...], source: str, limit: int, as_json: bool, **opt
                     [*project, clock.local(hit.event.at), hit.event.role, f"session {short_id(hit.event.session)}"]
                 )
             yield f"  {hit.snippet}"
+            if hit.later:
+                yield f"  later, the user ({clock.local(hit.later.at)}): {one_line(hit.later.text, 300)}"
             yield from (f"    {event.role}: {one_line(event.readable, 200)}" for event in hit.neighbours)
         yield f"{len(found.hits)} of {found.total} matches" if found.total else _no_match(source, options)
         yield from (f"[{code}] {_CODE_MEANINGS[code]}" for code in found.codes)
