@@ -29,10 +29,8 @@ SECTIONS = {
         "rules": Entry("rules:rules", "List, add or lift the rules that last."),
         "save": Entry("notes:save", "Save one fact."),
         "list": Entry("notes:list_notes", "List the notes."),
-        "show": Entry("notes:show", "Show a note."),
         "forget": Entry("notes:forget", "Move notes to the archive."),
         "review": Entry("review:review", "Settle conflicts and proposals."),
-        "doctor": Entry("doctor:doctor", "Check the notes' health."),
     },
     "Try, configure and remove": {
         "demo": Entry("demo:demo", "See it work on a made-up session."),
@@ -46,6 +44,7 @@ SECTIONS = {
         "brief": Entry("brief:brief", "Show what a session was given, and why."),
     },
     "More on notes": {
+        "show": Entry("notes:show", "Show a note."),
         "edit": Entry("notes:edit", "Open a note in your editor."),
         "update": Entry("notes:update", "Change a note's text or details."),
         "supersede": Entry("notes:supersede", "Replace a note with a new one."),
@@ -55,6 +54,7 @@ SECTIONS = {
         "types": Entry("stats:types", "List the note types."),
     },
     "Keep notes true": {
+        "doctor": Entry("doctor:doctor", "Check the notes' health."),
         "confirm": Entry("review:confirm", "Say that a stale note still holds."),
         "check": Entry("doctor:check", "Measure a MEMORY.md against the size caps."),
         "distill": Entry("model:distill", "Have the optional model propose notes."),
