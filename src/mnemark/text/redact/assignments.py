@@ -115,6 +115,8 @@ def find(text: str, lowered: str) -> Iterator[Secret]:
     for at in _places(lowered):
         if at < done or not (joined := compiled(_JOINED).match(text, at)):
             continue
+        if joined.lastgroup == "spaced" and _is_in_sentence(joined):
+            continue
         before = lowered[max(0, at - 60) : at]
         start, done = at - len(before) + len(before.rstrip(_NAME_CHARACTERS)), joined.end("rest")
         name = text[start:done]
@@ -123,6 +125,13 @@ def find(text: str, lowered: str) -> Iterator[Secret]:
         if (holds := _holds(name)) and (span := _value(joined, start, name, holds)):
             done = span[1]
             yield Secret("secret", *span)
+
+
+def _is_in_sentence(joined: re.Match[str]) -> bool:
+    """The commonest case by far: a plain word follows, and the name is no flag."""
+    text, start, end = joined.string, joined.start(), joined.end()
+    word = text[end : end + 20].partition(" ")[0]
+    return word.isalpha() and word.islower() and "-" not in text[max(0, start - 20) : start]
 
 
 def _places(lowered: str) -> list[int]:

@@ -142,7 +142,7 @@ _COMMANDS = (
     ),
     Pattern(
         "webhook",
-        "webhooks incomingwebhook hook",
+        "webhooks incomingwebhook feishu larksuite",
         r"(?:/api/webhooks/\d{1,25}|/IncomingWebhook|/bot/v2/hook)/(?P<token>[\w/-]{30,}+)",
         "discord.com/api/webhooks/12/«‹a60›»",
         "/api/webhooks/12/deliveries",
@@ -183,14 +183,14 @@ _MARKED = (
     Pattern("telegram-token", ":aa", r"(?<!\d)\d{8,10}:(AA[\w-]{33})(?![\w-])", "bot‹d9›:«AA‹a33›»/getMe", "12:AA:34"),
     Pattern(
         "password",
-        "pass",
+        "password␣is passphrase␣is",
         rf"pass(?:word|phrase) is:? ({_QUOTED})",
         'the password is "«plum kettle»"',
         'the password is "required"',
     ),
     Pattern(
         "password",
-        "pass kennwort contraseña пароль",
+        "passw passphrase␣ passcode␣ mot␣de kennwort␣ contraseña пароль",
         r"(?:pass(?:word|phrase|code|wort)|kennwort|mot de passe|contraseña|[Пп]ароль)"
         rf"(?: (?:for|of|on|to|für)(?: [^\s]{{1,40}}+){{1,4}}?)?"
         rf" (?:is|was|is now|to|ist|lautet|est|es|—) ?:? {_SPOKEN}",
@@ -199,7 +199,7 @@ _MARKED = (
     ),
     Pattern(
         "token",
-        "token key secret",
+        "token␣is key␣is secret␣is",
         r"""(?:token|(?:api|access|secret|license) key|secret) is:? ["'`]?(?P<token>[\w.~+/=-]{8,}+)""",
         "the token is «‹h20›»",
         "the token is base64-encoded",
@@ -220,19 +220,19 @@ PATTERNS = _COMMANDS + _MARKED + _OTHER_SCRIPTS
 _LETTERS = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
 _WORDS = frozenset(word.split("_")[0].encode() for pattern in _COMMANDS for word in pattern.triggers.split())
 _BY_WORD = [(word.split("_")[0], pattern) for pattern in _COMMANDS for word in pattern.triggers.split()]
-_BY_MARK = by_start(_MARKED + _OTHER_SCRIPTS, 1)
-_ASCII_STARTS = [start for start in _BY_MARK if start.isascii()]
+_BY_MARK = by_start(_MARKED + _OTHER_SCRIPTS, lambda mark: mark[:4] if "a" <= mark[0] <= "z" else mark[0])
+_ASCII_STARTS = [start for start, marks in _BY_MARK.items() if any(mark.isascii() for mark, _ in marks)]
 
 
 def find(text: str, lowered: str) -> Iterator[Secret]:
-    # One character is found far faster than a word.
     starts = _ASCII_STARTS if text.isascii() else _BY_MARK
     triggered = [each for start in starts if start in lowered for each in _BY_MARK[start] if each[0] in lowered]
     if words := _WORDS.intersection(lowered.encode("ascii", "replace").translate(_LETTERS).split()):
         triggered += [(word, pattern) for word, pattern in _BY_WORD if word.encode() in words]
     for trigger, pattern in triggered:
+        regex = compiled("(?im)" + pattern.regex)
         for start, end in _stretches(trigger, lowered):
-            for match in compiled("(?im)" + pattern.regex).finditer(text, start, end):
+            for match in regex.finditer(text, start, end):
                 written = match[match.re.groups]
                 is_quoted = written[0] in "\"'"
                 value = written[1:-1] if is_quoted else written.rstrip(".,)\\")

@@ -1,7 +1,7 @@
 """What a pattern is, and what it finds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,9 +18,10 @@ class Secret:
 
 @dataclass(slots=True)
 class Pattern:
-    """`regex` is compiled only once one of `triggers` (between spaces) is seen: all would cost a hook too much.
+    """`regex` is compiled only once one of `triggers` is seen: compiling all would cost a hook too much.
 
-    It starts at a literal or a word's edge and bounds what it repeats before it can fail, so matching is linear.
+    Spaces divide the triggers, and ␣ is a space within one.
+    A regex starts at a literal or a word's edge and bounds what it repeats before it can fail, so matching is linear.
     The tests run `catches` and `spares`, which are templates: see tests/support/made_up.py.
     """
 
@@ -31,12 +32,12 @@ class Pattern:
     spares: str
 
 
-def by_start(patterns: Iterable[Pattern], length: int) -> dict[str, list[tuple[str, Pattern]]]:
+def by_start(patterns: Iterable[Pattern], start_of: Callable[[str], str]) -> dict[str, list[tuple[str, Pattern]]]:
     """Triggers with their patterns, under their first characters, so that few need to be sought."""
     index: dict[str, list[tuple[str, Pattern]]] = {}
     for pattern in patterns:
-        for trigger in pattern.triggers.split():
-            index.setdefault(trigger[:length], []).append((trigger, pattern))
+        for trigger in (word.replace("␣", " ") for word in pattern.triggers.split()):
+            index.setdefault(start_of(trigger), []).append((trigger, pattern))
     return index
 
 

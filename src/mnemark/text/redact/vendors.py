@@ -84,7 +84,7 @@ PATTERNS = (
         "M‹h25›.js",
     ),
 )
-_BY_START = by_start(PATTERNS, 2)
+_BY_START = by_start(PATTERNS, lambda prefix: prefix[:2])
 # A vendor that is not listed: a random string, alone or after a prefix. Hex alone is a hash as often as not.
 _UNKNOWN = (
     r"(?<![\w+/.~%@#\\-])(?<!\x1b\[)(?<!\d;)(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}[_.-]){0,3}?)"
@@ -104,7 +104,7 @@ _SHAPES = bytes(
     for c in (chr(code) if code < 128 else " " for code in range(256))
 )
 _RUNS = bytes(32 if shape == 32 else 97 for shape in _SHAPES)
-_LONG_RUN = b"a" * 15  # every vendor's key is at least this long
+_LONG_RUN = "a" * 15  # every vendor's key is at least this long
 _LONG_RANDOM = 30
 
 
@@ -164,10 +164,12 @@ def _end_of_word(text: str, at: int) -> int:
 def _odd_runs(text: str) -> list[tuple[int, int]]:
     """The few stretches that could hold a key, so that the prefixes are not sought in all of the text."""
     data = text.encode("ascii", "replace")
-    outline, runs, end = data.translate(_RUNS) + b" ", [], 0
+    outline, shapes = data.translate(_RUNS).decode() + " ", data.translate(_SHAPES).decode()
+    runs, end = [], 0
     while (start := outline.find(_LONG_RUN, end)) >= 0:
-        end = outline.find(b" ", start)
-        shape = data[start:end].translate(_SHAPES)
-        if b"0" in shape or b"aAA" in shape or b"A" * 16 in shape or b"a" * 20 in shape or shape.count(b"aA") > 4:
+        end = outline.find(" ", start)
+        shape = shapes[start:end]
+        is_name = "0" not in shape and "a" * 20 not in shape and "A" * 16 not in shape
+        if not is_name or ("aA" in shape and shape.count("A") > 4):
             runs.append((start, end))
     return runs
