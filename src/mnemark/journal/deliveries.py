@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -14,6 +15,7 @@ from mnemark.journal import undo_log
 from mnemark.store.purge_markers import PurgeMarkers
 
 _CALLS_KEPT = 500
+_DELIVERIES_COUNTED = 500
 _MARK = "INSERT OR IGNORE INTO marks VALUES (?, ?)"
 _NEXT_SESSION = ""
 _COLUMNS = ("number", "session", "kind", "at", "text")
@@ -113,6 +115,12 @@ class Deliveries:
     def _select(self, condition: str, *values: str) -> list[Delivery]:
         rows = self._db.execute(f"SELECT facts, {', '.join(_COLUMNS)} FROM deliveries WHERE {condition}", values)
         return [load(Delivery, json.loads(facts) | dict(zip(_COLUMNS, row, strict=True))) for facts, *row in rows]
+
+    def note_uses(self) -> Counter[str]:
+        """By id, how often notes were lately opened by an agent or brought up by a prompt or an edit."""
+        recent = "number > (SELECT max(number) FROM deliveries) - ? AND kind IN ('opened', 'recall', 'edit')"
+        rows = self._db.execute(f"SELECT facts FROM deliveries WHERE {recent}", (_DELIVERIES_COUNTED,))
+        return Counter(note.get("id", "") for (facts,) in rows for note in json.loads(facts).get("notes", ()))
 
     def sessions(self, start: str = "") -> list[str]:
         """The ids, beginning with `start`, of the sessions that were given anything. The latest comes first."""

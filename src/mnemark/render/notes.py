@@ -1,24 +1,35 @@
 """Showing notes to a model: one at a time, and the brief that opens a context window."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from mnemark.core.message import Message
 from mnemark.journal.deliveries import ShownNote
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.labels import labels
 from mnemark.notes.model import Note
 from mnemark.notes.note_types import note_types, type_of
-from mnemark.render.block import Block
+from mnemark.render.block import Block, escape
 from mnemark.text.clipping import clip, one_line, size
 
 _FULL_BYTES = 1500
 _LINE_BYTES = 200
 _MOST_CONSIDERED = 200
-_MOST_TOO_LARGE = 5  # after this many that did not fit, the block is full
+_SHORT_BYTES = 300  # a preference of this size costs little more than its index line
+_HEADINGS_BYTES = 30
 
 
 def entry(catalog: Catalog, note: Note, form: str) -> str:
     """A note in `full`, as an index `line` or by `name`, always with its file name and labels."""
+    return _in_form(_head(catalog, note), note, form)
+
+
+def _head(catalog: Catalog, note: Note) -> str:
     marks = labels(catalog, note)
-    head = f"- {note.file_name}" + (f" [{'; '.join(marks)}]" if marks else "")
+    return f"- {note.file_name}" + (f" [{'; '.join(marks)}]" if marks else "")
+
+
+def _in_form(head: str, note: Note, form: str) -> str:
     if form == "name":
         return head
     if form == "line" or not note.body:
@@ -34,28 +45,88 @@ def shown(note: Note, why: str, text: str) -> ShownNote:
     return ShownNote(note.id, note.name, why, size(text), why.as_json() if isinstance(why, Message) else None)
 
 
-def add_notes(block: Block, catalog: Catalog, budget: int) -> list[ShownNote]:
-    """Preferences in full, then an index of the rest, in `budget` more bytes. Returns what was shown."""
+@dataclass
+class _Listing:
+    """A note in the brief, in the `form` that there is room for so far."""
+
+    note: Note
+    wanted: str  # the form that its type asks for
+    head: str
+    form: str = "name"
+
+    @property
+    def section(self) -> str:
+        return "preferences" if self.wanted == "full" else "index"
+
+    def text(self, form: str) -> str:
+        return _in_form(self.head, self.note, form)
+
+    def cost(self, form: str) -> int:
+        return size(escape(self.text(form))) + 2
+
+
+def add_notes(block: Block, catalog: Catalog, budget: int, uses: Mapping[str, int] | None = None) -> list[ShownNote]:
+    """Name every note that fits in `budget` more bytes, then say more of each. Returns what was shown.
+
+    `uses` counts, by id, how often notes were lately recalled or opened.
+    """
+    block.budget = min(block.used + budget, block.limit)
+    beyond_budget = block.limit - block.budget if catalog.store.config.brief.overflow == "relax" else 0
+    room = block.room - (block.limit - block.budget) - _HEADINGS_BYTES
+    candidates, total = _candidates(catalog, uses or {})
+    listings: list[_Listing] = []
+    for note, wanted in candidates:
+        listing = _Listing(note, wanted, _head(catalog, note))
+        if listing.cost("name") > room:
+            if room < _SHORT_BYTES:
+                break
+            continue
+        room -= listing.cost("name")
+        listings.append(listing)
+
+    def extend(listing: _Listing, form: str) -> None:
+        nonlocal room
+        more = listing.cost(form) - listing.cost(listing.form)
+        if more <= room + (beyond_budget if form == "full" else 0):
+            listing.form, room = form, room - more
+
+    preferences = [listing for listing in listings if listing.wanted == "full"]
+    for listing in preferences:
+        extend(listing, "full" if listing.cost("full") <= _SHORT_BYTES else "line")
+    for listing in listings:
+        if listing.wanted == "line":
+            extend(listing, "line")
+    for listing in preferences:
+        extend(listing, "full")
+    added = []
+    # Shown in an order that use does not change, so that a resumed session is not sent the same notes again.
+    listings.sort(key=lambda each: each.note.name)
+    for listing in sorted(listings, key=lambda each: (each.note.importance, each.note.updated), reverse=True):
+        if block.add(listing.section, text := listing.text(listing.form), vital=True):
+            added.append(shown(listing.note, listing.form, text))
+    block.leave_out("index", total - len(listings))
+    return added
+
+
+def _candidates(catalog: Catalog, uses: Mapping[str, int]) -> tuple[list[tuple[Note, str]], int]:
+    """The notes worth considering, best first and each with its type's form, and how many there are in all."""
     types = note_types(catalog.store.config)
     # A host that loads a folder itself is not sent it.
     folders = [layer.folder for layer in catalog.layers if not layer.host or layer.host != catalog.store.caller.host]
-    block.budget = block.used + budget
-    written = catalog.types()
-    added: list[ShownNote] = []
-    for forms in (("full",), ("line", "name")):
-        wanted = [word for word in written if type_of(word, types).inject in forms]
-        section = "preferences" if "full" in forms else "index"
-        total = catalog.count(Subset.LISTED, folders=folders, types=wanted) if wanted else 0
-        for note in catalog.ranked(folders, wanted, min(total, _MOST_CONSIDERED)):
-            if note.is_rule:  # shown among the rules
-                total -= 1
-                continue
-            form = type_of(note.type, types).inject
-            text = entry(catalog, note, form)
-            if block.add(section, text, vital=form == "full" and catalog.store.config.brief.overflow == "relax"):
-                added.append(shown(note, form, text))
-            total -= 1
-            if block.left_out.get(section, 0) > _MOST_TOO_LARGE:
-                break
-        block.leave_out(section, total)
-    return added
+    forms = {word: form for word in catalog.types() if (form := type_of(word, types).inject) != "never"}
+    notes: dict[str, Note] = {}
+    total = 0
+    for is_full in (True, False):
+        if words := [word for word, form in forms.items() if (form == "full") == is_full]:
+            total += (count := catalog.count(Subset.LISTED, folders=folders, types=words))
+            notes |= {note.path: note for note in catalog.ranked(folders, words, min(count, _MOST_CONSIDERED))}
+    if total > len(notes):
+        used = (note for note_id in uses for note in catalog.active(note_id))
+        notes |= {n.path: n for n in used if n.folder in folders and n.type in forms and catalog.is_listed(n)}
+    unruled = [note for note in notes.values() if not note.is_rule]  # rules have a section of their own
+
+    def rank(note: Note) -> tuple[int, bool, int, str]:
+        return note.importance, forms[note.type] == "full", uses.get(note.id, 0), note.updated
+
+    ranked = [(note, forms[note.type]) for note in sorted(unruled, key=rank, reverse=True)]
+    return ranked, total - (len(notes) - len(unruled))

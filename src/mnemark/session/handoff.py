@@ -56,7 +56,11 @@ def hand_over(
     add_handoff(block, workspace, task, repository_of(workspace, session, task, deadline_for_git(hook)), warning)
     notes = []
     with notes_if_possible(hook):
-        notes = add_notes(block, workspace.catalog, workspace.config.brief.budget) if with_notes else []
+        notes = (
+            add_notes(block, workspace.catalog, workspace.config.brief.budget, workspace.journal.deliveries.note_uses())
+            if with_notes
+            else []
+        )
     text = block.render()
     receipt = Delivery(DeliveryKind.HANDOFF, text, notes, seq=session.last_seq, compaction=number, cause=hook.cause)
     receipt.served, receipt.freshness = max(number, task.compactions), task.freshness

@@ -65,7 +65,7 @@ def on_subagent_start(workspace: Workspace, hook: HookEvent) -> Reply:
             block.add("warning", PARTIAL)
         likely = (each for each in task.statements if each.weight >= MAY_BE_A_RULE and not each.is_choice)
         add_statements(block, task, unsaid(likely, [*rules, *lifted]), _SUBAGENT_QUOTE_BYTES)
-    add_notes(block, workspace.catalog, _SUBAGENT_BYTES)
+    add_notes(block, workspace.catalog, _SUBAGENT_BYTES, workspace.journal.deliveries.note_uses())
     return Reply(block.render())
 
 
@@ -76,7 +76,7 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
     sessions = _add_last_sessions(block, workspace, hook) if list_tasks else 0
     if list_tasks:
         add_unjudged(block, workspace, hook)
-    notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
+    notes = add_notes(block, workspace.catalog, workspace.config.brief.budget, workspace.journal.deliveries.note_uses())
     broken = workspace.catalog.problems()
     text = block.render()
     if hook.cause == "resume" and workspace.journal.deliveries.has(hook.session, Mark.BRIEF, checksum(text)):

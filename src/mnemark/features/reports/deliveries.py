@@ -11,8 +11,8 @@ from mnemark.session.workspace import Workspace
 
 _WHY = {
     "full": "its type is given in full",
-    "line": "its type is given as an index line",
-    "name": "its type is given by name",
+    "line": "one line in the index",
+    "name": "named in the index",
 }
 
 

@@ -19,7 +19,9 @@ def preview(workspace: Workspace, prompt: str | None = None) -> dict[str, Any]:
     block = Block()
     if prompt is None:
         add_rules(block, in_force(workspace.catalog)[0])
-        notes = add_notes(block, workspace.catalog, workspace.config.brief.budget)
+        notes = add_notes(
+            block, workspace.catalog, workspace.config.brief.budget, workspace.journal.deliveries.note_uses()
+        )
     else:
         offers = matching_words(workspace, prompt)
         offers += matching_meaning(workspace, prompt, offers)
