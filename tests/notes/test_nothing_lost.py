@@ -192,3 +192,13 @@ def test_a_note_of_several_blocks_is_promoted_once(memory, project):
     for _ in range(2):
         run("promote", "n", "--to", "agents-md")
     assert (project / "AGENTS.md").read_text().count("Build so") == 1
+
+
+@pytest.mark.parametrize(
+    ("whole", "broken"), [("type:", "validTo: 03/04/2027\ntype:"), ("short.\n---", "short.\0\n---")]
+)
+def test_an_update_of_a_broken_note_keeps_its_id_and_type(memory, path, whole, broken):
+    path.write_text("---\nid: n7k2q9xw4m\ntype: user\ndescription: Be short.\n---\nText\n".replace(whole, broken))
+    assert memory.get("n").id == "n7k2q9xw4m"
+    memory.update("n", tags=["x"])
+    assert "id: n7k2q9xw4m\n" in path.read_text() and "type: user\n" in path.read_text()

@@ -198,10 +198,13 @@ def test_work_in_an_excluded_child_folder_is_left_out(project, store, chat):
     run("config", "set", "projects.exclude", project / "secret", "--yes")
     chat.user("look around")
     chat.write({"read": "secret/plan.txt", "output": "acquire the rival"})
+    for command in ("cat secret/plan.txt", f'head "{project}/secret/a b"', "cd secret && cat plan.txt"):
+        chat.write({"bash": command, "output": "acquire the rival"})
+    chat.write({"bash": "cat secrets.py", "output": "nothing hidden"})
     chat.edit("secret/plan.txt")
     chat.edit("secrets.py")
     assert chat.task()["files"] == [{"path": "secrets.py"}]
-    assert b"acquire the rival" not in stored_bytes(store)
+    assert b"acquire the rival" not in stored_bytes(store) and b"nothing hidden" in stored_bytes(store)
 
 
 def test_a_session_keeps_its_worktree_when_another_reads_its_transcript(project, home):

@@ -1,6 +1,7 @@
 """Storing a host's events, without those that must not be kept."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from mnemark.journal.cleaning import clean, is_own_command
 from mnemark.journal.events import Event, Kind
 from mnemark.journal.storage import Journal
 from mnemark.store.off_switch import OffSwitch
+
+_COMMAND_WORD = r""""([^"\n\0]*)"|'([^'\n\0]*)'|((?:\\ |[^\s"'=;|&<>()\0])+)"""
+_COMMAND_CHARACTERS_SEARCHED = 1000
 
 
 @dataclass
@@ -82,11 +86,18 @@ def kept_events(journal: Journal, session: str, events: Iterable[Event]) -> list
         path = event.data.path if event.kind in (Kind.EDIT, Kind.TOOL) else None
         return excluded_folders[event.cwd] or bool(path and config.excludes(os.path.join(event.cwd or root, path)))
 
+    def names_excluded(event: Event) -> bool:
+        if not has_exclusions:
+            return False
+        words = re.findall(_COMMAND_WORD, event.data.command[:_COMMAND_CHARACTERS_SEARCHED])
+        paths = {os.path.expanduser(re.sub(r"^\$\{?HOME\}?", "~", "".join(w).replace("\\ ", " "))) for w in words}
+        return any(config.excludes(os.path.join(event.cwd or root, path)) for path in paths)
+
     kept = [event for event in events if event.at >= oldest and not (has_exclusions and is_excluded(event))]
     for event in kept:
         if event.kind == Kind.EDIT:
             event.data.path = journal.store.relative(event.data.path, event.cwd, root)
-        elif event.kind == Kind.COMMAND and is_own_command(event.data.command):
+        elif event.kind == Kind.COMMAND and (is_own_command(event.data.command) or names_excluded(event)):
             event.text = ""
         elif event.kind == Kind.TOOL and event.data.path.startswith(str(journal.store.home.path)):
             event.text = ""  # a note that the agent opened

@@ -31,7 +31,9 @@ def parse_note(layer: Layer, path: str, data: bytes, modified: float) -> Note:
         valid_from = _validity(meta, "validFrom", "valid_from", end=False)
         valid_to = _validity(meta, "validTo", "valid_to", end=True)
     except Refused as error:
-        return broken_note(layer, path, error, "" if "\0" in text else text, checksum(data))
+        note = broken_note(layer, path, error, "" if "\0" in text else text, checksum(data))
+        note.id = id_in(text) or note.id  # its versions and conflicts go by it
+        return note
     note = _note(layer, path, body.strip("\n").rstrip(), checksum(data), meta)
     note.valid_from, note.valid_to = valid_from, valid_to
     note.updated = _first_date(meta, "updated", "updatedAt", "modified") or clock.stamp(modified)[:10]
@@ -48,7 +50,6 @@ def parse_note(layer: Layer, path: str, data: bytes, modified: float) -> Note:
 
 def broken_note(layer: Layer, path: str, error: Exception, text: str = "", summed: str = "") -> Note:
     note = _note(layer, path, text, summed, {})
-    note.id = id_in(text) or note.id  # its versions and conflicts go by it
     note.status = Status.ARCHIVED if is_archived(layer, path) else Status.BROKEN
     note.problem = f"{getattr(error, 'code', 'unreadable')}: {error}"
     return note

@@ -122,7 +122,7 @@ class NoteWriter:
             allowed = {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED), **changes}
             if body is not None:
                 document.body = self._checked_body(body, allowed)
-            document.update({**self._identity(note), **self._checked_fields(changes, allowed)})
+            document.update({**self._identity(note, document), **self._checked_fields(changes, allowed)})
             document = _parsed(with_spans_of(original, str(document)), note)
             if is_ours:
                 document.update({"digest": _digest(document)})
@@ -316,12 +316,13 @@ class NoteWriter:
         home = self.catalog.store.home
         return files.locked(home.ensure(home.state) / "notes.lock")
 
-    def _identity(self, note: Note) -> dict[str, str]:
+    def _identity(self, note: Note, document: Document) -> dict[str, str]:
         """What a file written by hand lacks."""
         wanted = {"id": note.id, "name": note.name, "type": note.type}
         if not note.name.isascii() and files.code_page_of(self._bytes(note)):
             del wanted["name"]  # it could not be added, and the file's name says it
-        return {key: value for key, value in wanted.items() if not note.text_of(key)}
+        fields = document.fields()  # not the note's own: a broken note has none
+        return {key: value for key, value in wanted.items() if not fields.get(key)}
 
     def _write(self, layer: Layer, path: str, document: Document, original: bytes = b"") -> Note:
         self._require_writable(layer)

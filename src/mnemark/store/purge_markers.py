@@ -4,14 +4,19 @@ A marker is a salted hash. For a string it also keeps the length and the first c
 A purged string is kept out of everything. A purged note's words are kept only out of the events that held them.
 """
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy
+from pathlib import Path
 
+from mnemark.core import files
 from mnemark.core.database import Transaction
 
 PURGED = "[purged]"
+SPARE_COPY = "purged.json"  # beside the database, so that damage to that brings nothing back
 
 Marker = tuple[str, str, int, bytes, bytes]  # kind, first character, length, salt, digest
 
@@ -31,6 +36,7 @@ class PurgeMarkers:
         with Transaction(self._db):
             self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", rows)
         self._take_in(rows)
+        self._write_spare_copy()
 
     def add_note_words(self, texts: Iterable[str], events: Iterable[tuple[str, str]]) -> None:
         """`events` are the session and key of each one that holds any of `texts`."""
@@ -56,6 +62,20 @@ class PurgeMarkers:
             new = [marker for marker in dict.fromkeys(markers) if marker[3:] not in known]
             self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", new)
         self._take_in(new)
+        self._write_spare_copy()
+
+    def recover(self) -> None:
+        """Fill a new database from the spare copy, if there is one."""
+        with suppress(FileNotFoundError, ValueError):
+            rows = json.loads(self._spare_copy().read_bytes())
+            self.restore([(k, i, n, bytes.fromhex(salt), bytes.fromhex(digest)) for k, i, n, salt, digest in rows])
+
+    def _write_spare_copy(self) -> None:
+        if rows := self.exported():
+            files.write_atomically(self._spare_copy(), json.dumps(rows))
+
+    def _spare_copy(self) -> Path:
+        return Path(self._db.execute("PRAGMA database_list").fetchone()[2]).with_name(SPARE_COPY)
 
     def covers(self, kind: str, text: str) -> bool:
         return any(k == kind and _digest(salt, text) in digests for (k, salt), digests in self._digests.items())

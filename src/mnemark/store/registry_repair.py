@@ -10,8 +10,9 @@ from mnemark.core.paths import StrPath, canonical, slug
 from mnemark.store import faults
 from mnemark.store.home import Home
 from mnemark.store.project import Project, Projects
+from mnemark.store.purge_markers import PurgeMarkers
 
-AFTER_REBUILDING = "Attach folders and purge again; if a project lacks its memory, use `mnemark project link`."
+AFTER_REBUILDING = "Attach folders again; if a project lacks its memory, use `mnemark project link`."
 
 
 def replace_lost_registry(home: Home, state: sqlite3.Connection, folder: str) -> None:
@@ -26,6 +27,7 @@ def rebuild_registry(home: Home, state: sqlite3.Connection, folder: str) -> bool
     with Transaction(state):
         if not projects.is_empty():
             return False  # another process got here first
+        PurgeMarkers(state).recover()
         known = {key.rpartition("-")[2]: key.rpartition("-")[0] for key in home.project_keys()}
         minted = [projects.mint(name, project_id) for project_id, name in known.items()]
         here = projects.checkout_of(canonical(folder))

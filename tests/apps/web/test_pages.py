@@ -144,6 +144,14 @@ def test_editing_a_tag_keeps_the_source_and_unknown_keys(client, memory):
     assert "owner: ops  # ask first" in path.read_text()
 
 
+def test_saving_keeps_the_private_span_in_the_users_file(client, memory):
+    path = write_notes(memory, 0) / "door.md"
+    path.write_text("Ask <private>Ilse</private> first.\n")
+    note = memory.get("door")
+    client.post("/notes/update", data={"note": note.path, "expected": note.checksum, "text": "Call [private] first."})
+    assert path.read_text().endswith("Call <private>Ilse</private> first.\n")
+
+
 def test_an_earlier_version_is_restored_and_a_note_promoted(client, memory):
     memory.save("The limit is 10.", "limit")
     memory.update("limit", "The limit is 20.")

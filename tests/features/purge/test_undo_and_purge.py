@@ -244,3 +244,17 @@ def test_a_purged_note_leaves_its_words_to_other_projects_and_later_prompts(proj
         memory.ingest(chat.path)
         said = {hit.text for hit in memory.search("before after", source="history").hits}
         assert said == {"[purged], before", f"{words}, after"}
+
+
+@pytest.mark.parametrize("is_missing", [True, False])
+def test_a_purge_outlasts_the_registry(project, chat, store, is_missing):
+    chat.exchange(f"rename {PRIVATE} everywhere", "Done.")
+    chat.stop()
+    run("purge", "--text", PRIVATE, "--yes")
+    for file in (store / "state").glob("state.db*"):
+        file.unlink()
+    if not is_missing:
+        (store / "state/state.db").write_bytes(b"junk" * 2000)
+    chat.exchange(f"and {PRIVATE} again", "Done.")
+    chat.stop()
+    assert [hit["text"] for hit in run_json("search", "again")["hits"]] == ["and [purged] again"]

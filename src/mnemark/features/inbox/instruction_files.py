@@ -49,6 +49,7 @@ def instruction_lines(store: ProjectStore) -> list[tuple[str, str]]:
 
 def _plain_statements(text: str) -> Iterator[str]:
     """Whole paragraphs and outer list items, but none that a lead-in or a heading such as "Never" may qualify."""
+    text = text.replace("\xa0", " ").removeprefix("\ufeff")
     lines, heading, lead_in = re.split(r"\r\n|\r|\n", text), "", ""
     for token in MarkdownIt("commonmark").disable("inline").parse(text):
         block = "\n".join(lines[slice(*token.map)]).strip() if token.map and token.level < 2 else ""

@@ -25,6 +25,7 @@ from mnemark.notes.records import database_path
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
 from mnemark.store.project_store import ProjectStore
+from mnemark.store.purge_markers import SPARE_COPY
 
 _PAGE_SAFE_CHARACTERS = 16
 _Change = Callable[[sqlite3.Connection], None]
@@ -56,7 +57,7 @@ def sweep(
     """
     home = workspace.home
     # These say where things are. They hold no conversation, and the store needs them as they are.
-    spared = tuple(os.path.join(home.state, name) for name in ("state.db", "wiring", "sync.json"))
+    spared = tuple(os.path.join(home.state, name) for name in ("state.db", "wiring", "sync.json", SPARE_COPY))
     # A string can straddle two pages, but then one of its ends is whole.
     ends = [
         end
