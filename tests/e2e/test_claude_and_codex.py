@@ -142,7 +142,7 @@ def test_the_summariser_quotes_a_rule_and_codex_resumes_the_task_with_it(project
     write = {"tool": "Write", "input": {"file_path": str(project / "refunds.py"), "content": "seen = set()\n"}}
     model.script({**write, "input_tokens": 990_000}, {"text": "Next I'll add the test."})
     claude.run(REQUEST, session)
-    assert "Copy the user's own words exactly" in sent(model, "compaction")
+    assert "Copy the user's own typed words exactly" in sent(model, "compaction")
 
     model.script({"text": "I'll write the test now."})
     codex.run("continue")

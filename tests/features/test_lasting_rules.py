@@ -23,7 +23,8 @@ def said(project, *messages, days_ago=2):
 
 
 def brief(project):
-    return Chat(project).start().context
+    """Without the lines on the last sessions, which quote how each began."""
+    return "\n".join(line for line in Chat(project).start().context.splitlines() if "; last turn: " not in line)
 
 
 def lasting():

@@ -176,7 +176,7 @@ def test_the_same_call_from_two_sessions_reaches_each_ones_own_task(gemini, proj
     assert "ledger" in call_tool(project, "task_update", second, host="gemini")
     assert REQUEST in call_tool(project, "task_update", first, host="gemini")
     for unseen in ({}, {"mnemark_call": "made-up"}):
-        assert "[no-session]" in call_tool(project, "task_update", unseen, host="gemini")
+        assert "[no-session]" in call_tool(project, "task_update", {**unseen, "step": "x"}, host="gemini")
 
 
 def test_a_subagent_cannot_write(gemini, project):
