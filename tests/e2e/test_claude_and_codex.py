@@ -170,3 +170,29 @@ def test_claude_is_reminded_to_checkpoint_and_gets_the_checkpoint_back(project, 
     claude.run("Go on.", session)
     assert "up to date): Key on event id." in last_block(model)
     assert run_json("status")["project"]["reminders"]["followed"] == 1
+
+
+def test_two_close_compactions_on_claude_each_keep_their_own_handoff(project, model):
+    claude = Claude(project, model)
+    setup("claude-code")
+    session = None
+    for request in (REQUEST, "Now rename the queue to heron."):
+        model.script({"text": "Understood."})
+        session = claude.run(request, session)
+        claude.run("/compact", session)
+    receipts = run_json("task", "log", session)
+    assert [(r["delivered"], "heron" in r["handoff"]) for r in receipts] == [(True, False), (True, True)]
+
+
+def test_status_says_so_when_claude_runs_no_hooks(home, project, model):
+    claude = Claude(project, model)
+    setup("claude-code")
+    claude.run("Hello.")
+    (before,) = (host for host in run_json("status")["hosts"] if host["wired"])
+    path = home / ".claude/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"disableAllHooks": True}))
+    claude.run("Hello again.")
+    (after,) = (host for host in run_json("status")["hosts"] if host["wired"])
+    assert after["fired"] == before["fired"]
+    assert (before["firing"], after["firing"]) == (True, False)
+    assert "disableAllHooks" in after["problems"][0]

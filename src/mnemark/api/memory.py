@@ -168,9 +168,9 @@ class Memory:
         note = self.get(name)
         return self._notes.writer.exact_text(note, note.checksum), note.checksum
 
-    def rewrite(self, name: str, file_text: str, *, expected: str = "") -> Note:
+    def rewrite(self, name: str, file_text: str, *, expected: str = "", allow_secret: bool = False) -> Note:
         """Replace a note's whole file, frontmatter included."""
-        return self._notes.writer.replace_text(self.get(name), file_text, expected=expected)
+        return self._notes.writer.replace_text(self.get(name), file_text, expected=expected, allow_secret=allow_secret)
 
     @_retry_after_repair
     def forget(self, name: str, reason: str = "") -> Note:

@@ -58,6 +58,8 @@ class Delivery:
     cause: str = ""  # of a handoff
     trigger: str = ""  # of a compaction
     freshness: str = ""  # of the checkpoint
+    budget: int = 0  # the bytes that the settings allowed it then
+    snapshot: str = ""  # of what a saved note changed
     number: int = 0
     session: str = ""
     at: str = ""
@@ -169,6 +171,12 @@ class Deliveries:
         with Transaction(self._db):
             self.start_window(_NEXT_SESSION)
             self._set(_NEXT_SESSION, f"{stamp()} {session}")
+
+    def cancel_resume(self, session: str) -> None:
+        """If the task of `session` is the one queued, no session takes it over."""
+        with Transaction(self._db):
+            if any(mark.partition(" ")[2] == session for mark in self._marks(_NEXT_SESSION)):
+                self.start_window(_NEXT_SESSION)
 
     def take_queued_resume(self) -> str:
         """The session queued within the last hour, once."""

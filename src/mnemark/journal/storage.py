@@ -129,7 +129,7 @@ class Journal:
         purged = self.purged
         if purged.covers("session", session.id):
             return 0
-        rows, usage, window = [], [], 0
+        rows, usage, active, window = [], [], [], 0
         for event in events:
             if event.kind == Kind.USAGE:
                 usage.append((session.number, event.position, event.at, min(abs(event.data.tokens), _MOST_TOKENS)))
@@ -139,6 +139,8 @@ class Journal:
             if not event.is_empty:
                 data = encode_data(event)
                 rows.append((session.number, event.position, event.key, event.kind, event.at, event.text, data))
+                if _is_activity(event):
+                    active.append(event.at)
         if not rows and not usage:
             return 0
         with self.transaction():
@@ -149,9 +151,9 @@ class Journal:
             if added > 0:
                 times = [row[4] for row in rows]
                 self._db.execute(
-                    "UPDATE sessions SET started=min(started, ?), updated=max(updated, ?), "
+                    "UPDATE sessions SET started=min(started, ?), updated=coalesce(nullif(max(updated, ?), ''), ?), "
                     "last_seq=last_insert_rowid() WHERE number=?",
-                    (min(times), max(times), session.number),
+                    (min(times), max(active, default=""), max(times), session.number),
                 )
             if usage:
                 self._db.execute(
@@ -184,3 +186,8 @@ class Journal:
         with self.transaction():
             delete_session(self._db, session.id)
             self.renew_identity()
+
+
+def _is_activity(event: Event) -> bool:
+    """Closing a task, or the user's tidying of it from outside, is no work in that session."""
+    return event.kind != Kind.CLOSED and not (event.key.startswith(EXPLICIT_KEY) and event.data.by == "user")

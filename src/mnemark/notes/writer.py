@@ -130,15 +130,16 @@ class NoteWriter:
                 self.snapshot(note)
             return self._write(self.catalog.layer_of(note), note.path, document, data)
 
-    def replace_text(self, note: Note, text: str, *, expected: str = "") -> Note:
+    def replace_text(self, note: Note, text: str, *, expected: str = "", allow_secret: bool = False) -> Note:
         """Replace the whole file, as an editor does, private spans included. The id cannot be changed this way."""
         with self.writing():
             self._require_user_if_global(note.layer)
             is_doubt_old = doubt_about(self.exact_text(note, expected))
-            self._checked_body(
-                without_private(text) if is_doubt_old else text, {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED)}
-            )
             document = _parsed(_tidied(text), note)
+            if allow_secret:
+                document.update({SECRET_ALLOWED: True})
+            is_allowed = note.is_set(SECRET_ALLOWED) or document.fields().get(SECRET_ALLOWED) in (True, "true")
+            self._checked_body(without_private(text) if is_doubt_old else text, {SECRET_ALLOWED: is_allowed})
             # A file whose header was lost gets back the id that is typed in, unless that is another note's.
             typed = document.fields().get("id")
             if not note.text_of("id") and isinstance(typed, str) and typed and not self.catalog.with_id(typed):

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind
-from mnemark.journal.storage import Session
+from mnemark.journal.events import Kind
+from mnemark.journal.storage import Journal, Session
 from mnemark.render.block import Block
 from mnemark.render.handoff import add_handoff, repository_of
 from mnemark.render.notes import add_notes
@@ -29,13 +30,22 @@ def compaction_to_serve(workspace: Workspace, hook: HookEvent, session: Session,
     Claude Code reports a compaction before its transcript shows it. Codex may report it late, twice or never.
     """
     if hook.cause == "compact":
-        is_in_transcript = task.compactions > 0 and not task.work_in_window
-        number = task.compactions if is_in_transcript else task.compactions + 1
         last = workspace.journal.deliveries.last(session.id, DeliveryKind.HANDOFF)
+        number = task.compactions + (not _is_in_transcript(workspace.journal, session, task, last))
         is_served = last.cause == "resume" and last.compaction == number and last.seq == session.last_seq
         return 0 if is_served else number
     served = workspace.journal.deliveries.last(session.id, DeliveryKind.HANDOFF).served if task.compactions else 0
     return task.compactions if task.compactions > served else 0
+
+
+def _is_in_transcript(journal: Journal, session: Session, task: Task, last: Delivery) -> bool:
+    """Whether the compaction that is being reported is the transcript's last one. `last` is the latest handoff."""
+    announced = journal.deliveries.last(session.id, DeliveryKind.COMPACTION).compaction
+    if not task.compactions or task.work_in_window or announced > task.compactions:
+        return False
+    latest = journal.history.latest(session.id, Kind.COMPACTION, Kind.AGENT)
+    has_replied = latest is not None and latest.kind == Kind.AGENT
+    return not (has_replied and (last.compaction, last.cause) == (task.compactions, "compact"))
 
 
 def hand_over(

@@ -3,8 +3,9 @@
 import sqlite3
 import zlib
 
+from mnemark.core.limits import CONTEXT_BYTES
 from mnemark.hosts.hook_event import HookEvent
-from mnemark.journal.deliveries import Delivery, Mark
+from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.session.workspace import Workspace
 
 
@@ -14,7 +15,9 @@ def checksum(text: str) -> int:
 
 def record_receipt(workspace: Workspace, hook: HookEvent, receipt: Delivery) -> None:
     """The reply matters more than its receipt, so a store that cannot be written does not hold it back."""
-    deliveries = workspace.journal.deliveries
+    deliveries, config = workspace.journal.deliveries, workspace.config
+    for_task = config.handoff.budget if receipt.kind is DeliveryKind.HANDOFF else 0
+    receipt.budget = min(CONTEXT_BYTES, config.brief.budget + for_task)
     try:
         with workspace.journal.transaction():
             if receipt.compaction:

@@ -156,6 +156,24 @@ def update(home: Home, changes: Mapping[str, Any]) -> None:
         files.write_atomically(home.config, files.encode_edit(tomlkit.dumps(document), data, home.config))
 
 
+def text_of(home: Home) -> str:
+    return files.read_text(home.config, _LIMIT) if home.config.exists() else ""
+
+
+def values_in(text: str) -> dict[str, Any]:
+    """The checked values of a config.toml that is not saved yet. Raises Refused."""
+    try:
+        return {key: checked(key, value) for key, value in _flattened(_parsed(text))}
+    except (ValueError, RecursionError) as error:
+        raise Refused("config-invalid", f"That is not valid TOML: {error}.") from None
+
+
+def replace(home: Home, text: str) -> None:
+    values_in(text)
+    with files.locked(home.ensure(home.state) / "config.lock"):
+        files.write_atomically(home.config, text)
+
+
 def _normal(key: str) -> str:
     return key.lower().replace("-", "_")
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from mnemark.apps.demo import demo
 from mnemark.apps.web.server_state import ServerState
 from mnemark.store.config import Config
-from support.sandbox import OUTSIDE
+from support.sandbox import OUTSIDE, write_files
 
 CHROMIUM = shutil.which("chromium", path=OUTSIDE.get("PATH"))
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")]
@@ -78,7 +78,7 @@ def test_the_inbox_is_settled_in_place_and_undone(page, memory):
     assert memory.get("failing-test-first").layer == "global"
 
     page.locator("[data-kind=broken]").get_by_role("link", name="Edit").click()
-    page.fill("textarea", page.input_value("textarea").replace("reference\n", "reference\n---\n"))
+    page.fill("[name=text]", page.input_value("[name=text]").replace("reference\n", "reference\n---\n"))
     button(page, "Save").click()
     expect(page.locator(".prose")).to_contain_text("weekdays only")
     assert memory.get("vendor-contacts").status == "active"
@@ -98,14 +98,14 @@ def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
 
     page.get_by_role("link", name="New note").click()
     page.wait_for_load_state()
-    page.fill("textarea", "Exports are written in **UTF-8**.")
+    page.fill("[name=text]", "Exports are written in **UTF-8**.")
     page.fill("[name=name]", "encoding")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".prose strong")).to_have_text("UTF-8")
 
     page.wait_for_load_state()
     page.keyboard.press("e")
-    page.fill("textarea", "Exports are written in UTF-16.")
+    page.fill("[name=text]", "Exports are written in UTF-16.")
     memory.update("encoding", "Exports are written in Latin-1.")
     button(page, "Save").click()
     expect(page.locator(".pair pre")).to_contain_text(["Latin-1", "UTF-16"])
@@ -256,3 +256,76 @@ def test_a_setting_that_destroys_asks_and_a_wrong_one_is_refused(page, tour, mon
     button(page.locator(".toast"), "Go ahead").click()
     expect(page.locator(".toast")).to_contain_text("Saved")
     assert Config.load(tour.home).journal.keep_days == 2
+
+
+def test_still_true_settles_a_note_whose_function_is_gone(page, memory, tour):
+    write_files(tour.project, {"kiln.py": "def ramp():\n    return 1\n"})
+    memory.save("kiln.py#ramp heats slowly.", "ramp", cites=["kiln.py#ramp"])
+    write_files(tour.project, {"kiln.py": "SLOW = 1\n"})
+    page.reload()
+    card = page.locator("[data-kind=outdated]", has_text="heats slowly")
+    button(card, "Still true").click()
+    expect(page.locator(".toast")).to_contain_text("Settled")
+    assert card.count() == 0
+
+
+def test_a_broken_config_is_mended_on_the_page(page, tour):
+    tour.home.config.write_text("[brief\n")
+    page.goto("/notes")
+    page.locator("#main").get_by_role("link", name="Settings").click()
+    expect(page.locator("#main textarea")).to_have_value("[brief\n")
+    page.fill("[name=text]", "[brief]\nbudget = 3000\n")
+    button(page, "Save").click()
+    expect(page.locator("[id='brief.budget']")).to_have_value("3000")
+
+
+def test_a_note_forgotten_while_it_is_edited_is_restored_with_the_edit(page, memory):
+    page.goto("/notes/edit?note=release-steps")
+    page.fill("[name=text]", "Tag, then publish.")
+    memory.forget("release-steps")
+    button(page, "Save").click()
+    expect(page.locator("#main [role=alert]")).to_contain_text("forgotten")
+    button(page, "Restore and save").click()
+    expect(page.locator(".prose")).to_have_text("Tag, then publish.")
+    assert memory.get("release-steps").status == "active"
+
+
+@pytest.fixture
+def many_notes(memory):
+    write_files(Path(memory.workspace.notes_folder), {f"port-{n}.md": f"Berth {n} is taken.\n" for n in range(60)})
+
+
+def test_the_search_and_the_page_outlast_an_edit(page, many_notes):
+    page.goto("/notes?q=berth&page=2")
+    page.locator(".row").nth(3).click()
+    for leave in (page.get_by_role("link", name="Cancel"), button(page, "Save")):
+        page.get_by_role("link", name="Edit", exact=True).click()
+        page.wait_for_load_state()
+        leave.click()
+        expect(page.locator("#q")).to_have_value("berth")
+        expect(page.locator(".pager")).to_contain_text("41–60")
+
+
+def test_the_open_note_outlasts_a_search_and_is_a_few_keys_away(page, memory, many_notes):
+    page.goto("/notes?note=release-steps")
+    page.fill("#q", "berth")
+    page.wait_for_url("**q=berth*")
+    page.keyboard.press("Escape")
+    expect(page.locator(".row").first).to_be_focused()
+    memory.save("Berth 99 is new.", "newest", force=True)
+    expect(page.locator(".pager")).to_contain_text("of 61")
+    expect(page.locator("#detail h2")).to_have_text("release-steps")
+    for _ in range(2):  # the pager, then the note
+        page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Edit", exact=True)).to_be_focused()
+
+
+def test_going_back_on_a_phone_keeps_the_scroll(page, many_notes):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto("/notes")
+    row = page.locator(".row").nth(30)
+    for back in (page.go_back, page.locator(".back").click):
+        row.click()
+        expect(page.locator("#detail h2")).to_be_in_viewport()
+        back()
+        expect(row).to_be_in_viewport()

@@ -28,7 +28,7 @@ def main() -> None:
     try:
         arguments = sys.argv[1:]
         store = _store(arguments)
-        _thread.start_new_thread(_give_up_at_deadline, (store,))
+        _thread.start_new_thread(_give_up_at_deadline, (store, " ".join([*arguments[:1], "hook"])))
         sys.stdout.buffer.write(_answer(store, arguments).encode(errors="replace"))
         sys.stdout.flush()
     finally:
@@ -93,12 +93,12 @@ def _connect(path: str) -> _socket.socket | None:
     return None
 
 
-def _give_up_at_deadline(store: str) -> None:
+def _give_up_at_deadline(store: str, where: str) -> None:
     try:
         time.sleep(DEADLINE_SECONDS)
         from mnemark.store import faults
         from mnemark.store.home import Home
 
-        faults.record(Home(store), "hook", "deadline", f"A hook gave up after {DEADLINE_SECONDS:.0f} seconds.")
+        faults.record(Home(store), where, "deadline", f"A hook gave up after {DEADLINE_SECONDS:.0f} seconds.")
     finally:
         os._exit(0)

@@ -49,7 +49,7 @@ def answer(
         event.deadline = started + min(seconds, seconds_left / 2)
         return hooks.answer(event, handle(home, event))
     except Exception as error:
-        faults.log(home, "hook", error)
+        faults.log(home, " ".join([*call.arguments[:1], "hook"]), error)
         return ""
 
 

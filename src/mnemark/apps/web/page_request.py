@@ -16,7 +16,7 @@ from mnemark.apps.web.language import Language
 from mnemark.apps.web.server_state import ServerState, Toast
 from mnemark.apps.web.templating import environment
 from mnemark.core.database import LOCK_TIMEOUT
-from mnemark.core.errors import MnemarkError
+from mnemark.core.errors import Excluded, MnemarkError, StoreError
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.store.project import Project
@@ -73,6 +73,14 @@ class PageRequest:
             state.folder, home=state.home.path, caller=state.caller, project=self["project"] or state.project
         )
 
+    @property
+    def memory_if_open(self) -> Memory | None:
+        """None where memory is off, or config.toml or the store cannot be used."""
+        try:
+            return self.memory
+        except (Excluded, StoreError):
+            return None
+
     @cached_property
     def language(self) -> Language:
         try:
@@ -96,6 +104,10 @@ class PageRequest:
         """This page's address, with some values changed."""
         kept = {key: value for key, value in self.http.query_params.items() if key not in _ONE_TIME_VALUES}
         return self.url(self.http.scope["path"], **(kept | changes))
+
+    def came_from(self, default: str) -> str:
+        """The page that led here, if it is one of ours."""
+        return self["back"] if self["back"].partition("?")[0] in _PAGES else default
 
     def page(self, template: str, status: int = 200, **context: Any) -> Response:
         toast = context.pop("toast", None) or self.state.pop_toast(self["done"])

@@ -13,7 +13,7 @@ from mnemark.features.notes.details import Details, fields_of, source_of
 from mnemark.journal.deliveries import Delivery, DeliveryKind, ShownNote
 from mnemark.notes.catalog import Subset
 from mnemark.notes.citation_capture import cited_fields
-from mnemark.notes.citation_check import Citation, fingerprints_of
+from mnemark.notes.citation_check import Citation, CitationState, check, fingerprints_of
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.note_types import note_types, type_of
@@ -161,13 +161,25 @@ class Notes:
         return self._receipted(Saved("updated", note, codes, clashes))
 
     def confirm(self, reference: str) -> Note:
-        """Say that a note still holds: its age starts again, and what it cites is fingerprinted as it is now."""
+        """Say that a note still holds: its age starts again, and what it cites is fingerprinted as it is now.
+
+        If the user says so although some cited code is gone, the note stops citing that.
+        """
         with self.writer.writing(operation="pre-update", description="confirmed"):
             note = self._live(reference)
             changes: dict[str, Any] = {"confirmed": clock.today()}
             if note.list_of("cites") and not (note.layer == LayerName.GLOBAL and self.workspace.caller.is_agent):
                 changes |= cited_fields(self.workspace, note.body, note.list_of("cites"), note)
-            return self.writer.update(note, changes)
+            note = self.writer.update(note, changes)
+            return note if self.workspace.caller.is_agent else self._without_missing_citations(note)
+
+    def _without_missing_citations(self, note: Note) -> Note:
+        gone = {cited.cite for cited in check(self.workspace, note) if cited.state is CitationState.MISSING}
+        if not gone:
+            return note
+        cites = [cite for cite in note.list_of("cites") if cite not in gone]
+        fingerprints = [f"{found} {cite}" for cite, found in fingerprints_of(note).items() if cite not in gone]
+        return self.writer.update(note, {"cites": cites or None, "fingerprints": fingerprints or None})
 
     def approve(self, reference: str) -> Note:
         """Let agents see a note that was held back as unapproved."""
@@ -313,5 +325,7 @@ class Notes:
     def _receipted(self, saved: Saved) -> Saved:
         if session := self.workspace.caller.session:
             note = ShownNote(saved.note.id, saved.name, saved.outcome)
-            self.workspace.journal.deliveries.add(session, Delivery(DeliveryKind.SAVED, notes=[note]))
+            self.workspace.journal.deliveries.add(
+                session, Delivery(DeliveryKind.SAVED, notes=[note], snapshot=self.writer.recording.id)
+            )
         return saved

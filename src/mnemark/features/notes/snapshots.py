@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from mnemark.core.errors import NotFound, Refused
@@ -10,16 +11,20 @@ from mnemark.features.inbox.instruction_files import AGENTS_FILE, AgentsFile
 from mnemark.notes.catalog import Subset
 from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
-from mnemark.notes.model import Layer, LayerName, Note, Status
+from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note, Status
 from mnemark.notes.records import Records, Snapshot, Version
 from mnemark.notes.writer import NoteWriter
 
 
 @dataclass
 class Restored:
-    """Names of notes. `skipped` have changed since and were left; `snapshot` undoes the restore."""
+    """Names of notes. Of the `restored`, the `archived` are now out of use.
+
+    `skipped` have changed since and were left; `snapshot` undoes the restore.
+    """
 
     restored: list[str] = field(default_factory=list)
+    archived: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     snapshot: str = ""
@@ -101,6 +106,8 @@ class Snapshots:
                 self.catalog.store.caller.require_user("change global memory")
             for version, current in due:
                 (result.restored if self._put_back(version, current) else result.skipped).append(version.name)
+                if version.layer != AGENTS_FILE and is_out_of_use(version):
+                    result.archived.append(version.name)
         result.snapshot = self.writer.recording.id
         return result
 
@@ -132,6 +139,11 @@ class Snapshots:
             if layer.name == version.layer and (layer.name != LayerName.ATTACHED or layer.folder == version.folder):
                 return layer
         raise NotFound(f"{version.name} was in {version.folder}, which this project no longer has.", "unknown-layer")
+
+
+def is_out_of_use(version: Version) -> bool:
+    """Whether the note was then in the archive, or did not exist, so that restoring this version archives it."""
+    return version.text is None or ARCHIVE in PurePath(version.file).parts[:-1]
 
 
 def body_of(version: Version) -> str:

@@ -4,12 +4,14 @@ import os
 import sqlite3
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from mnemark import hosts
 from mnemark.core import clock
 from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError
+from mnemark.core.message import Message
 from mnemark.core.version import VERSION
 from mnemark.features.model.ledger import model_status
 from mnemark.features.setup.installer import Installer
@@ -23,6 +25,9 @@ from mnemark.store import faults
 from mnemark.store.config import Config
 from mnemark.store.home import Home
 from mnemark.store.off_switch import OffSwitch, is_set_in_environment
+from mnemark.store.setting_checks import mistakes
+
+_HOOK = b"mnemark-hook"
 
 
 def status(home: Home, folder: str, wired_home: str = "", project_name: str = "") -> dict[str, Any]:
@@ -33,6 +38,7 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
     try:
         paused_since = OffSwitch(home).paused_since()
         config = Config.load(home)
+        problems += [f"{key}: {why}" for key, value in config.values.items() for why in mistakes(key, value)]
         model = model_status(home, config)
         with Workspace.open(folder, home, project=project_name, lock_timeout=HOOK_LOCK_TIMEOUT) as workspace:
             project = _project(workspace)
@@ -44,10 +50,8 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
         problems.append(str(error) if isinstance(error, MnemarkError) else f"The store cannot be used: {error}")
     if os.path.exists(home.path) and not os.access(home.path, os.W_OK):
         problems.append(f"{home.path} is not writable, so nothing is being captured.")
-    installer = Installer(home)
-    states = [
-        _host(home, installer, wiring, config, wired_home or str(home.path)) for wiring in hosts.wirings().values()
-    ]
+    root = Path((project or {}).get("root") or folder)
+    states = [_host(home, wiring, config, wired_home or str(home.path), root) for wiring in hosts.wirings().values()]
     logged = faults.recent(home)
     return {
         "version": VERSION,
@@ -56,39 +60,80 @@ def status(home: Home, folder: str, wired_home: str = "", project_name: str = ""
         "paused_since": paused_since or None,
         "off_in_environment": is_set_in_environment(),
         "problems": problems,
-        "faults": [asdict(fault) for fault in logged],
-        "hosts": [state for state in states if state["present"] or state["wired"] or state["fired"]],
+        "faults": [_fault(home, fault) for fault in logged],
+        "hosts": [
+            state for state in states if state["present"] or state["wired"] or state["fired"] or state["blocked"]
+        ],
         "project": project,
         "model": model,
         "questions": questions,
     }
 
 
-def _host(home: Home, installer: Installer, wiring: Wiring, config: Config, wired_home: str) -> dict[str, Any]:
-    launcher = Launcher.here(config, wired_home, **installer.record().hosts.get(wiring.name, {}))
-    wired, problems = False, []
+def _host(home: Home, wiring: Wiring, config: Config, wired_home: str, folder: Path) -> dict[str, Any]:
+    """`blocked` says that its hooks cannot fire now, whatever they did before."""
+    installer = Installer(home)
+    recorded = installer.record().hosts
+    launcher = Launcher.here(config, wired_home, **recorded.get(wiring.name, {}))
+    setup = f"mnemark setup {wiring.name}{' --read-only' if launcher.read_only else ''}"
+    fired = {event: clock.stamp(at) for event, at in faults.last_fired(home, wiring.name).items()}
+    wired = False
+    problems: list[str] = []
+    blocks: list[str] = []
     try:
-        if wired := bool(installer.plan_uninstall([wiring], launcher).changes):
-            if stale := installer.plan_setup([wiring], launcher).changes:
-                again = f"{wiring.name} --read-only" if launcher.read_only else wiring.name
-                problems.append(f"{stale[0].path} is out of date. Run `mnemark setup {again}`.")
+        wired = bool(installer.plan_uninstall([wiring], launcher).changes)
+        stale = installer.plan_setup([wiring], launcher).changes if wired or wiring.name in recorded else []
+        if removed := [c.path for c in stale if _HOOK in (c.after or b"") and _HOOK not in (c.before or b"")]:
+            blocks.append(
+                Message("mnemark's hooks are not in {path}. Run `{setup}`.", path=str(removed[0]), setup=setup)
+            )
+        elif stale and wired:
+            problems.append(Message("{path} is out of date. Run `{setup}`.", path=str(stale[0].path), setup=setup))
+        if (wired or fired) and (off := wiring.hooks_off(folder)):
+            blocks.append(
+                Message(
+                    "`{setting}` in {path} turns the hooks off. Remove it and start a new session.",
+                    setting=off[0],
+                    path=str(off[1]),
+                )
+            )
+        if wired:
             advice = f"which {wiring.title} may not read. Save it as UTF-8."
             problems += [f"{path} is in UTF-16, {advice}" for path in installer.in_utf16(wiring)]
             problems += wiring.problems()
     except (MnemarkError, OSError) as error:
         problems.append(str(error))
-    fired = {event: clock.stamp(at) for event, at in faults.last_fired(home, wiring.name).items()}
+    has_fired = any(event in fired for event in wiring.events) if wiring.events else bool(fired)
+    first_use = Message(
+        "Start a new {agent} session and send a message. If this stays, run `{setup}`.", agent=wiring.title, setup=setup
+    )
     return {
         "host": wiring.name,
         "title": wiring.title,
         "present": wiring.is_present(),
         "wired": wired,
         "read_only": launcher.read_only,
-        "firing": any(event in fired for event in wiring.events) if wiring.events else bool(fired),
+        "blocked": bool(blocks),
+        "firing": has_fired and not blocks,
         "last_fired": max(fired.values(), default=None),
         "fired": fired,
-        "problems": problems,
+        "problems": blocks + problems,
+        "next_step": first_use if wired and not (has_fired or blocks or problems) else "",
     }
+
+
+def _fault(home: Home, fault: faults.LoggedFault) -> dict[str, Any]:
+    """A hook's fault says which host it came from in the first word of `where`."""
+    wiring = hosts.wirings().get(fault.where.partition(" ")[0])
+    log = str(home.log / "faults.jsonl")
+    step = Message("If it comes back, the details are in {log}.", log=log)
+    if wiring:
+        step = Message(
+            "Run `mnemark ingest` to read what {agent} did meanwhile. If it comes back, see {log}.",
+            agent=wiring.title,
+            log=log,
+        )
+    return asdict(fault) | {"agent": wiring.title if wiring else "", "next_step": step}
 
 
 def _project(workspace: Workspace) -> dict[str, Any]:

@@ -105,6 +105,7 @@ class Tasks:
         if self._workspace.caller.is_agent and (steps := self.get(session).open_steps):
             raise Refused("steps-unaccounted", f"Close these steps first: {'; '.join(s.text for s in steps)}")
         self._record(session, Event(Kind.CLOSED, reason or "closed"))
+        self._workspace.journal.deliveries.cancel_resume(self.session(session).id)
 
     def export(self, form: str = "handoff", session: str = "") -> str:
         """The text of HANDOFF.md (every unfinished task, unless one is named), PROGRESS.md or PLAN.md."""

@@ -87,6 +87,14 @@ def _edits(launcher: Launcher) -> list[Edit]:
     ]
 
 
+def _hooks_off(project: Path) -> tuple[str, Path] | None:
+    local = project / ".claude"
+    for path in (local / "settings.local.json", local / "settings.json", Path(config_folder()) / "settings.json"):
+        if (is_off := settings_in(path).get("disableAllHooks")) is not None:  # the nearest file decides
+            return ("disableAllHooks", path) if is_off else None
+    return None
+
+
 WIRING = Wiring(
     HOST,
     "Claude Code",
@@ -94,5 +102,6 @@ WIRING = Wiring(
     edits=_edits,
     advice="Start a new session to pick up the change.",
     events=("SessionStart", "UserPromptSubmit", "Stop"),
+    hooks_off=_hooks_off,
     offers=(_PLAN_AGENTS,),
 )

@@ -131,6 +131,11 @@ def _problems() -> list[str]:
     return [_TRUST] if any(new is None and key not in trusted for key, new in _trust_keys().items()) else []
 
 
+def _hooks_off(_: Path) -> tuple[str, Path] | None:
+    is_off = _config().get("features", {}).get("hooks") is False
+    return ("features.hooks", Path(config_folder()) / "config.toml") if is_off else None
+
+
 WIRING = Wiring(
     HOST,
     "Codex",
@@ -139,4 +144,5 @@ WIRING = Wiring(
     advice=_TRUST,
     events=("SessionStart", "UserPromptSubmit", "Stop"),
     problems=_problems,
+    hooks_off=_hooks_off,
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, config_folder
 from mnemark.hosts.gemini.hooks import OWN_TOOLS
-from mnemark.hosts.settings.edits import SERVER, JsonEdit, Settings, set_hooks
+from mnemark.hosts.settings.edits import SERVER, JsonEdit, Settings, set_hooks, settings_in
 from mnemark.hosts.settings.model import Edit, Launcher, Wiring
 
 _TIMEOUT_MILLISECONDS = 10_000
@@ -37,6 +37,16 @@ def _edits(launcher: Launcher) -> list[Edit]:
     return [JsonEdit(Path(config_folder()) / "settings.json", summary, add, remove)]
 
 
+def _hooks_off(project: Path) -> tuple[str, Path] | None:
+    for path in (project / ".gemini/settings.json", Path(config_folder()) / "settings.json"):
+        options = settings_in(path).get("hooksConfig")
+        if isinstance(options, dict) and "mnemark" in str(options.get("disabled")):
+            return "hooksConfig.disabled", path
+        if isinstance(options, dict) and "enabled" in options:
+            return None if options["enabled"] else ("hooksConfig.enabled", path)
+    return None
+
+
 WIRING = Wiring(
     HOST,
     "Gemini CLI",
@@ -44,4 +54,5 @@ WIRING = Wiring(
     edits=_edits,
     advice="Start a new session, in a folder that Gemini CLI trusts, to pick up the change.",
     events=("BeforeAgent", "AfterAgent"),
+    hooks_off=_hooks_off,
 )

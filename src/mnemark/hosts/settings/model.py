@@ -90,7 +90,10 @@ class Offer:
 
 @dataclass(frozen=True)
 class Wiring:
-    """`advice` is shown after setup. `events` are the hooks that `status` expects to see firing."""
+    """`advice` is shown after setup. `events` are the hooks that `status` expects to see firing.
+
+    `hooks_off` gives the setting, and its file, that stops every hook in a project's folder; None if there is none.
+    """
 
     name: str
     title: str
@@ -100,4 +103,5 @@ class Wiring:
     events: Sequence[str] = ()
     has_transcripts: bool = True
     problems: Callable[[], list[str]] = list
+    hooks_off: Callable[[Path], tuple[str, Path] | None] = lambda _: None
     offers: Sequence[Offer] = ()

@@ -34,6 +34,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     for host in report["hosts"]:
         yield f"{host['title']}: {_host_state(host)}"
         yield from (f"  ! {problem}" for problem in host["problems"])
+        if host["next_step"]:
+            yield f"  {host['next_step']}"
     if not report["hosts"]:
         yield "No agent was found. `mnemark setup HOST` wires one anyway."
     if report["project"]:
@@ -48,6 +50,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     for fault in report["faults"]:
         often = f"{counted(fault['count'], 'time')} since {clock.local(fault['since'])}"
         yield f"! {fault['message']} [{fault['code']}] ({fault['where']}; {often})"
+        yield f"  {fault['next_step']}"
     if report["faults"]:
         yield "Once these are dealt with: mnemark status --clear-faults"
 
@@ -56,6 +59,8 @@ def _host_state(host: dict[str, Any]) -> str:
     state = f"not wired (`mnemark setup {host['host']}`)"
     if host["wired"]:
         state = "wired as a reader" if host["read_only"] else "wired"
+    if host["blocked"]:
+        return "its hooks cannot fire"
     if host["firing"]:
         return f"{state}, last fired {clock.age(host['last_fired'])}"
     return f"{state}, but has never fired" if host["wired"] else state

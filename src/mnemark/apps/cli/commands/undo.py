@@ -80,7 +80,8 @@ def restore(snapshot_id: str, names: tuple[str, ...], overwrite_changed: bool, a
     result = open_memory().upkeep.snapshots.restore(snapshot_id, names, overwrite_changed=overwrite_changed)
 
     def lines() -> Iterator[str]:
-        yield from (f"Restored: {name}" for name in result.restored)
+        yield from (f"Restored: {name}" for name in result.restored if name not in result.archived)
+        yield from (f"Archived, as it was not in use then: {name}" for name in result.archived)
         yield from (f"Changed since, so left as it is: {name}. Use --overwrite-changed." for name in result.skipped)
         if result.unchanged:
             yield f"Already as in the snapshot: {counted(len(result.unchanged), 'note')}"

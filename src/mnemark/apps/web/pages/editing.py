@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import click
 from starlette.responses import Response
@@ -30,10 +31,12 @@ class Draft:
     layer: str = LayerName.PROJECT
     expected: str = ""
     whole_file: bool = False
+    cites: str = ""
 
     @classmethod
     def sent(cls, request: PageRequest) -> "Draft":
-        fields = {key: request[key] for key in ("text", "description", "type", "tags", "name", "layer", "expected")}
+        names = ("text", "description", "type", "tags", "cites", "name", "layer", "expected")
+        fields = {key: request[key] for key in names}
         return cls(**{key: value for key, value in fields.items() if value}, whole_file=bool(request["whole_file"]))
 
     @classmethod
@@ -45,11 +48,16 @@ class Draft:
         note_type = request.memory.type_of(note).name
         # One that was taken from the text is left empty, so that it goes on following the text.
         description = "" if has_derived_description(note) else note.description
-        return cls(note.body, description, note_type, ", ".join(note.tags), expected=note.checksum)
+        cites = "\n".join(note.list_of("cites"))
+        return cls(note.body, description, note_type, ", ".join(note.tags), expected=note.checksum, cites=cites)
 
     @property
     def tag_list(self) -> list[str]:
         return [tag.strip() for tag in self.tags.replace("，", ",").split(",") if tag.strip()]
+
+    @property
+    def cite_list(self) -> list[str]:
+        return [cite.strip() for cite in self.cites.splitlines() if cite.strip()]
 
     @property
     def as_text(self) -> str:
@@ -77,6 +85,7 @@ def create(request: PageRequest) -> Response:
             *(draft.text, draft.name or None, draft.type, draft.description or None, bool(request["force"])),
             layer=draft.layer,
             tags=draft.tag_list,
+            cites=draft.cite_list or None,
             allow_secret=bool(request["allow_secret"]),
         )
     except Refused as error:
@@ -84,20 +93,31 @@ def create(request: PageRequest) -> Response:
     if saved.outcome == "duplicate":
         return _editor(request, None, draft, 409, twin=saved.note)
     clash = language("Saved. It clashes with another note; settle that in the inbox.")
-    return request.done(clash if saved.outcome == "conflict" else language("Saved."), _address(request, saved.note))
+    return request.done(
+        clash if saved.outcome == "conflict" else language("Saved."),
+        request.url("/notes", note=reference(request, saved.note)),
+    )
 
 
 def update(request: PageRequest) -> Response:
     memory, draft = request.memory, Draft.sent(request)
     try:
         note = memory.get(request["note"])
-    except NotFound as error:  # deleted meanwhile: what was typed can still be saved as a new note
-        return _editor(request, None, replace(draft, whole_file=False), 409, problem=error)
+    except NotFound:
+        deleted = Refused("not-found", request.language("The file was deleted meanwhile. Save to write it again."))
+        return _editor(request, None, replace(draft, whole_file=False), 409, problem=deleted)
+    if not note.is_live and not request["restore"]:
+        return _editor(request, note, draft, 409, is_retired=True)
     try:
+        if not note.is_live:
+            note = memory.restore(note.path)
+            draft.expected = note.checksum
         if draft.expected != note.checksum:
             raise Refused("changed-meanwhile", "")
         if draft.whole_file:
-            note = memory.rewrite(note.path, draft.text, expected=draft.expected)
+            note = memory.rewrite(
+                note.path, draft.text, expected=draft.expected, allow_secret=bool(request["allow_secret"])
+            )
         else:
             note = _update_fields(request, note, draft)
     except Refused as error:
@@ -123,9 +143,15 @@ def restore(request: PageRequest) -> Response:
 
 def revert(request: PageRequest) -> Response:
     note = request.memory.get(request["note"])
-    request.memory.upkeep.snapshots.restore(request["snapshot"], [note.id], overwrite_changed=True)
-    text = request.language("Restored that version. The one it replaced is kept.")
-    return request.done(text, request.url("/notes", note=note.id, view="versions"))
+    result = request.memory.upkeep.snapshots.restore(request["snapshot"], [note.id], overwrite_changed=True)
+    language = request.language
+    if result.archived:
+        text = language("Forgot {name}.", name=note.name)
+    elif result.restored:
+        text = language("Restored that version. The one it replaced is kept.")
+    else:
+        text = language("The note is already as it was then.")
+    return request.done(text, _address(request, request.memory.get(note.id), view="versions"))
 
 
 def confirm(request: PageRequest) -> Response:
@@ -159,19 +185,27 @@ def _update_fields(request: PageRequest, note: Note, draft: Draft) -> Note:
         description=description if draft.description != before.description else None,
         type=draft.type if draft.type != before.type else None,
         tags=draft.tag_list if draft.tag_list != before.tag_list else None,
+        cites=draft.cite_list if "cites" in request.values and draft.cite_list != before.cite_list else None,
         allow_secret=bool(request["allow_secret"]),
     ).note
 
 
 def _editor(request: PageRequest, note: Note | None, draft: Draft, status: int = 200, **trouble: object) -> Response:
-    context = {"problem": None, "twin": None, "theirs": None, **trouble}
+    context = {"problem": None, "twin": None, "theirs": None, "is_retired": False, **trouble}
     types = note_types(request.memory.workspace.config)
-    back = _address(request, note) if note else request.url("/notes")
+    back = request.came_from(_address(request, note) if note else request.url("/notes"))
+    context["reference"] = note and reference(request, note)
     return request.page("editor.html", status, note=note, draft=draft, types=types, back=back, **context)
 
 
-def _address(request: PageRequest, note: Note) -> str:
-    return request.url("/notes", note=reference(request, note))
+def _address(request: PageRequest, note: Note, view: str = "") -> str:
+    """The note, beside the list as the user left it."""
+    path, _, query = request["back"].partition("?")
+    kept = dict(parse_qsl(query)) if path == "/notes" else {}
+    if note.is_live and kept.get("tab") == "forgotten":
+        kept |= {"tab": "", "page": ""}
+    listing = {key: kept.get(key) for key in ("q", "layer", "tab", "page")}
+    return request.url("/notes", **listing, note=reference(request, note), view=view)
 
 
 ROUTES = (

@@ -11,18 +11,29 @@ from mnemark.core import clock
 from mnemark.features.doctor import examine
 from mnemark.features.setup.status import status
 from mnemark.notes.catalog import Subset
+from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 
 _FINDINGS_SHOWN = 10
 
 
 def show(request: PageRequest) -> Response:
-    checked = change_cache.cached(request.state, request.memory, "health", lambda: _check(request))
-    return request.page("health.html", **checked.found, checked=clock.stamp(checked.at), most=_FINDINGS_SHOWN)
+    """The agents' state is shown even where no project opens, and is never an old answer."""
+    state, memory = request.state, request.memory_if_open
+    root = memory.workspace.root if memory else ""
+    machine = status(state.home, root if root and Path(root).is_dir() else state.folder, state.wired_home)
+    context = {"machine": machine, "most": _FINDINGS_SHOWN, "doctor": None, "checked": clock.stamp()}
+    if memory:
+        checked = change_cache.cached(state, memory, "health", lambda: _check(memory.workspace))
+        # A project that was synced here has no checkout, and so no capture to report.
+        capture = machine["project"] if (machine["project"] or {}).get("id") == memory.project.id else None
+        context |= checked.found | {"capture": capture, "checked": clock.stamp(checked.at)}
+    return request.page("health.html", 200, **context)
 
 
 def check_again(request: PageRequest) -> Response:
-    request.state.cache.pop((request.memory.project.id, "health"), None)
+    if memory := request.memory_if_open:
+        request.state.cache.pop((memory.project.id, "health"), None)
     return request.done(request.language("Checked."))
 
 
@@ -31,15 +42,10 @@ def clear_faults(request: PageRequest) -> Response:
     return check_again(request)
 
 
-def _check(request: PageRequest) -> dict[str, Any]:
-    state, workspace = request.state, request.memory.workspace
+def _check(workspace: Workspace) -> dict[str, Any]:
     report, catalog = examine(workspace), workspace.catalog
     in_force = catalog.count(Subset.IN_FORCE)
-    machine = status(state.home, workspace.root if Path(workspace.root).is_dir() else state.folder, state.wired_home)
     return {
-        "machine": machine,
-        # A project that was synced here has no checkout, and so no capture to report.
-        "capture": machine["project"] if (machine["project"] or {}).get("id") == workspace.project.id else None,
         "in_force": in_force,
         "doctor": {key: getattr(report, key) for key in ("score", "grade", "issues", "groups", "indexes", "tidy_up")},
         "left_out": {

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from mnemark.apps.web import change_cache, markdown
 from mnemark.apps.web.note_list import NoteList
 from mnemark.apps.web.page_request import PageRequest
+from mnemark.features.notes.snapshots import is_out_of_use
 from mnemark.features.notes.source import find_source
 from mnemark.notes import citation_check
 from mnemark.notes.model import LAYERS, Note
@@ -96,6 +97,7 @@ def _versions(request: PageRequest, note: Note) -> dict[str, Any]:
     end = start + _VERSIONS_SHOWN
     return {
         "versions": list(zip(versions, texts[1:], texts, strict=False))[start:end],
+        "is_out_of_use": is_out_of_use,
         "older": end * (end < len(versions)),
     }
 

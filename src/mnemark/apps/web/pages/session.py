@@ -7,7 +7,7 @@ from starlette.responses import Response
 from mnemark.apps.web import change_cache
 from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.pages.tasks import sessions
-from mnemark.core.limits import CONTEXT_BYTES
+from mnemark.features.notes.session_changes import SessionChanges
 from mnemark.journal.deliveries import DeliveryKind
 
 _SHOWN = 25
@@ -34,31 +34,39 @@ def show(request: PageRequest) -> Response:
     return request.page("session.html", listed=listed, paging=paging, live=live, **opened)
 
 
+def revert(request: PageRequest) -> Response:
+    snapshot = SessionChanges(request.memory.workspace, request["session"]).revert(request["note"])
+    text = request.language("Took back the agent's change to {name}.", name=request.memory.get(request["note"]).name)
+    return request.done(text, undo=("/session/redo", {"snapshot": snapshot}))
+
+
+def redo(request: PageRequest) -> Response:
+    request.memory.upkeep.snapshots.restore(request["snapshot"], whole=True)
+    return request.done(request.language("The agent's change is back."))
+
+
 def _opened(request: PageRequest, session_id: str) -> dict[str, Any]:
     workspace = request.memory.workspace
     session = request.memory.tasks.session(session_id)
-    deliveries, config = workspace.journal.deliveries, workspace.config
-    given = deliveries.of(session.id, *KINDS)[::-1]
-    saved_ids = {entry.id: None for d in reversed(deliveries.of(session.id, DeliveryKind.SAVED)) for entry in d.notes}
-    start = min(request.number("from"), max(len(given), len(saved_ids)))
+    given = workspace.journal.deliveries.of(session.id, *KINDS)[::-1]
+    changes = SessionChanges(workspace, session.id)
+    saved = changes.all()
+    start = min(request.number("from"), max(len(given), len(saved)))
     end = start + _SHOWN
-
-    handoff_budget = min(CONTEXT_BYTES, config.handoff.budget + config.brief.budget)
     return {
         "session": session,
         "task": request.memory.tasks.get(session.id),
         "given": given[start:end],
-        "saved": [note for note_id in list(saved_ids)[start:end] for note in workspace.catalog.matching(note_id)[:1]],
-        "older": end * (end < max(len(given), len(saved_ids))),
+        "saved": [(change, changes.can_revert(change)) for change in saved[start:end]],
+        "older": end * (end < max(len(given), len(saved))),
         "totals": {
             "bytes": sum(delivery.bytes for delivery in given),
             "notes": len({entry.id for delivery in given for entry in delivery.notes}),
-            "saved": len(saved_ids),
+            "saved": len(saved),
         },
-        "budgets": dict.fromkeys(KINDS, config.brief.budget) | {DeliveryKind.HANDOFF: handoff_budget},
         "kinds": KINDS,
         "reasons": REASONS,
     }
 
 
-ROUTES = (("GET", "/session", show),)
+ROUTES = (("GET", "/session", show), ("POST", "/session/revert", revert), ("POST", "/session/redo", redo))

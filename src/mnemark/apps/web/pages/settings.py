@@ -8,10 +8,11 @@ from starlette.responses import Response
 
 from mnemark.apps.web.page_request import PageRequest
 from mnemark.apps.web.server_state import Toast
-from mnemark.core.errors import Refused
+from mnemark.core.errors import Refused, StoreError
 from mnemark.features.setup.setting_changes import review
 from mnemark.notes.note_types import note_types
 from mnemark.store import config_file
+from mnemark.store import move as moving
 from mnemark.store.config import Config
 from mnemark.store.setting_checks import doubts
 from mnemark.store.settings import SETTINGS, TYPE_SETTINGS
@@ -66,7 +67,10 @@ _UPGRADES = {"uv": "uv tool upgrade mnemark", "pipx": "pipx upgrade mnemark"}
 
 
 def show(request: PageRequest) -> Response:
-    config = Config.load(request.state.home)
+    try:
+        config = Config.load(request.state.home)
+    except StoreError as error:
+        return request.page("config_file.html", problem=str(error), text=config_file.text_of(request.state.home))
     sections: dict[str, list[str]] = {title: [] for title in SECTIONS}
     for key in SETTINGS:
         sections[next(title for title, prefixes in SECTIONS.items() if key.startswith(prefixes))].append(key)
@@ -79,6 +83,7 @@ def show(request: PageRequest) -> Response:
         types=note_types(config),
         type_settings=TYPE_SETTINGS,
         doubts=doubts,
+        built_in=_built_in_types(config),
         upgrade=_upgrade_command(),
     )
 
@@ -99,9 +104,31 @@ def change(request: PageRequest) -> Response:
     config_file.update(request.state.home, {key: value})
     if value is None:
         return request.done(request.language("It is back to its default."), request.url("/settings"))
-    if key in _REDRAWING or request["confirmed"] or not request.is_htmx:
+    if key in _REDRAWING or key.endswith((".label", ".description")) or request["confirmed"] or not request.is_htmx:
         return request.done(request.language("Saved."), request.url("/settings"))
     return request.toast(Toast(request.language("Saved.")))
+
+
+def mend(request: PageRequest) -> Response:
+    home, text = request.state.home, request["text"]
+    request.state.caller.require_user("replace config.toml")
+    warnings = review(home, request.state.caller, config_file.values_in(text)).warnings
+    if warnings and not request["confirmed"]:
+        return request.ask(warnings)
+    config_file.replace(home, text)
+    return request.done(request.language("Saved."), request.url("/settings"))
+
+
+def remove_type(request: PageRequest) -> Response:
+    name, config = request["name"], Config.load(request.state.home)
+    if name not in config.types:
+        raise Refused("invalid-setting", f"There is no added type {name}.")
+    config_file.update(request.state.home, {f"types.{name}": None})
+    return request.done(request.language("Removed the type {name}.", name=name), request.url("/settings"))
+
+
+def _built_in_types(config: Config) -> set[str]:
+    return set(note_types(Config({key: value for key, value in config.values.items() if key in SETTINGS})))
 
 
 def add_type(request: PageRequest) -> Response:
@@ -121,7 +148,8 @@ def move(request: PageRequest) -> Response:
         raise Refused("demo", "The demo's store is thrown away, so it is not moved.")
     if not os.path.isabs(folder):
         raise Refused("schema-invalid", "Give the new folder's full path, or one that starts with ~/.")
-    moved = request.memory.transfer.move(folder)
+    request.state.caller.require_user("move the store")
+    moved = moving.move(request.state.home, folder)
     request.state.cache.clear()
     return request.done(request.language("The store is now in {path}.", path=moved["to"]), request.url("/settings"))
 
@@ -138,5 +166,7 @@ ROUTES = (
     ("GET", "/settings", show),
     ("POST", "/settings/change", change),
     ("POST", "/settings/type", add_type),
+    ("POST", "/settings/mend", mend),
+    ("POST", "/settings/remove-type", remove_type),
     ("POST", "/settings/move", move),
 )

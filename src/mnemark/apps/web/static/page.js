@@ -36,6 +36,7 @@ function restore(source) {
   if (source.matches?.('a[data-row]')) {
     for (const row of all('a[data-row]')) row.ariaCurrent = row === source ? 'true' : null
   }
+  leaveOneTabStop()
   if (source.matches?.('a') || before.place !== location.pathname) one('.conversation .focus')?.scrollIntoView({ block: 'nearest' })
   if (!before.focus.isConnected && document.activeElement === document.body) {
     const rows = all('[data-row]')
@@ -44,6 +45,25 @@ function restore(source) {
   }
   one('#main [role=alert]')?.scrollIntoView({ block: 'center' })
   fadeToast()
+}
+
+// The arrow keys move within a list, so that Tab can go past it.
+function leaveOneTabStop() {
+  const stop = one('a[data-row][aria-current]') ?? one('a[data-row]')
+  for (const row of all('a[data-row]')) row.tabIndex = row === stop ? 0 : -1
+}
+
+// On a narrow screen an entry takes the list's place, and going back loads the list anew.
+function listAddress() {
+  const values = new URLSearchParams(location.search)
+  return JSON.stringify([location.pathname, ...['project', 'q', 'layer', 'role', 'tab', 'all', 'page'].map(name => values.get(name) ?? '')])
+}
+
+function returnToPlaceInList() {
+  if (one('.detail.chosen') || sessionStorage.list !== listAddress()) return
+  const top = Number(sessionStorage.scroll)
+  delete sessionStorage.list
+  addEventListener('pageshow', () => setTimeout(() => scrollTo(0, top)))
 }
 
 function fadeToast() {
@@ -134,6 +154,7 @@ addEventListener('click', event => {
 document.addEventListener('click', async ({ target }) => {
   if (!target.closest('.switcher')) one('.switcher')?.removeAttribute('open')
   target.closest('[data-dismiss]')?.closest('.toast').remove()
+  if (target.closest('a[data-row]')) Object.assign(sessionStorage, { list: listAddress(), scroll: scrollY })
   if (target.closest('[data-cancel]')) redraw()
   if (target.closest('[data-discard]')) delete one('[data-editor]').dataset.unsaved
   if (target.closest('[data-theme-switch]')) switchTheme()
@@ -170,13 +191,18 @@ document.addEventListener('keydown', event => {
   if (key === 'Enter' && (event.ctrlKey || event.metaKey)) return target.closest('form')?.requestSubmit()
   if (key === 'Escape') one('.switcher')?.removeAttribute('open')
   if (target.matches('input, textarea, select')) {
-    if (target.id === 'q' && key === 'ArrowDown') one('[data-row]')?.focus()
+    if (target.id === 'q' && ['ArrowDown', 'Escape'].includes(key)) {
+      event.preventDefault() // Esc would clear the search
+      const next = one('[data-row]') ?? one('#main')
+      next.focus()
+    }
     return
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return
   const actions = {
     j: () => step(1),
     k: () => step(-1),
+    ...(target.matches('a[data-row]') && { ArrowDown: () => step(1), ArrowUp: () => step(-1) }),
     u: () => one('[data-undo] button')?.click(),
     '/': () => one('#q')?.focus(),
   }
@@ -196,5 +222,7 @@ if (one('#q')?.value !== one('#q')?.defaultValue) one('#q').dispatchEvent(new Ev
 
 one('[data-row][aria-current]')?.scrollIntoView({ block: 'nearest' })
 one('.conversation .focus')?.scrollIntoView({ block: 'nearest' })
+leaveOneTabStop()
+returnToPlaceInList()
 fadeToast()
 pulse()
