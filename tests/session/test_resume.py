@@ -71,8 +71,8 @@ def test_a_new_session_is_told_of_the_last_three(project):
     run("task", "close", chats[1].session)
     listed = [line for line in section(Chat(project).start().context, "sessions").splitlines() if line.startswith("- ")]
     assert len(listed) == 3
-    assert listed[0].startswith(f"- {chats[1].session[:13]} (just now; closed): ")
-    assert listed[1] == (
+    assert listed[1].startswith(f"- {chats[1].session[:13]} (2 d ago; closed): ")
+    assert listed[0] == (
         f'- {chats[0].session[:13]} (1 d ago; last turn: in progress): "Never touch the vendor folder." … '
         '"fix the totals in quarterly report 1"'
     )

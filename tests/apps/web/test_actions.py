@@ -201,3 +201,14 @@ def test_a_move_that_cannot_be_written_says_why_and_changes_nothing(client, stor
     assert failed.status_code == 503 and "permissions and the free space" in failed.text
     assert not target.exists() and not (store / "move.json").exists()
     assert "queue" in client.get("/notes").text
+
+
+def test_a_ruling_is_undone_after_its_loser_was_restored(client, memory):
+    memory.save("The timeout is 30 seconds.", "old")
+    memory.save("The timeout is 60 seconds.", "new")
+    inbox = memory.upkeep.inbox
+    ruling = inbox.resolve(inbox.items()[0].id, "keep-right")
+    memory.restore("old")
+    assert "back in the inbox" in client.post("/inbox/undo", data={"ruling": ruling.id}).text
+    assert [{note.name for note in item.notes} for item in inbox.items()] == [{"old", "new"}]
+    assert inbox.resolutions() == []

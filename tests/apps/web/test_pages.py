@@ -61,7 +61,7 @@ def test_hidden_characters_are_shown_and_survive_an_edit(client, memory):
     page = client.get("/notes", params={"note": memory.notes()[0].id}).text
     assert "pay‹U+202E›gnp‹U+200D›" in page and "👩\u200d👧 plan‹U+200B›" in page and "\u202e" not in page
     editor = client.get("/notes/edit", params={"note": memory.notes()[0].id}).text
-    assert text_of(re.search(r"<textarea.*</textarea>", editor, re.S)[0]).strip() == "Family 👩\u200d👧 plan\u200b"
+    assert text_of(re.search(r"<textarea.*?</textarea>", editor, re.S)[0]).strip() == "Family 👩\u200d👧 plan\u200b"
 
 
 def test_pages_cover_each_note_once_and_tabs_count_by_type(client, memory):

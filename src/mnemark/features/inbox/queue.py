@@ -54,7 +54,9 @@ class Inbox:
                 raise NotFound(f"{subject}. `mnemark review history` lists the rulings.")
             if resolution.role == "user":
                 self.workspace.caller.require_user("undo their own ruling")
-            Snapshots(self.notes.writer).restore(resolution.snapshot, whole=True)
+            snapshots = Snapshots(self.notes.writer)
+            if not snapshots.was_reversed(resolution.snapshot):
+                snapshots.restore(resolution.snapshot, whole=True)
             with Records(self.workspace) as records:
                 records.delete_resolution(resolution.id)
         return resolution

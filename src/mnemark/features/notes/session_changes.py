@@ -42,7 +42,8 @@ class SessionChanges:
         for delivery in self._workspace.journal.deliveries.of(self._session, DeliveryKind.SAVED):
             for entry in delivery.notes:
                 for note in self._workspace.catalog.matching(entry.id)[:1]:
-                    change = found[entry.id] = found.pop(entry.id, None) or NoteChange(note, self._session)
+                    change = found.pop(entry.id, NoteChange(note, self._session))
+                    found[entry.id] = change
                     change.outcomes.append(entry.why)
                     change.snapshots += filter(None, [delivery.snapshot])
         return list(found.values())[::-1]

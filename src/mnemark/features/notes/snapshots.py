@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any
 
@@ -110,6 +111,15 @@ class Snapshots:
                     result.archived.append(version.name)
         result.snapshot = self.writer.recording.id
         return result
+
+    def was_reversed(self, snapshot_id: str) -> bool:
+        """Whether a note that this snapshot's operation archived has been restored since."""
+        for version in self.get(snapshot_id).versions:
+            if (note := self._current(version)) and note.is_live:
+                for later, earlier in pairwise(self.versions(note)):
+                    if earlier.snapshot == snapshot_id and is_out_of_use(later):
+                        return True
+        return False
 
     def _current(self, version: Version) -> Note | None:
         return next(iter(self.catalog.matching(version.note_id)), None)
