@@ -1,6 +1,7 @@
 """Kill writers at random moments, and check that nothing they acknowledged is lost and no file is torn.
+Then run sixteen sessions at once in one project, and check that no hook fails and every handoff has its rule.
 
-    uv run python scripts/soak.py [KILLS=1000] [SEED=1]
+    uv run python scripts/soak.py [KILLS=1000] [SEED=1] [COMPACTIONS=10]
 
 It works in a temporary HOME. Linux and macOS only, since writers are forked.
 """
@@ -16,16 +17,20 @@ import time
 import traceback
 from collections import Counter
 from itertools import count
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mnemark import Memory
 from mnemark.apps.demo.transcript import ClaudeTranscript
+from mnemark.apps.hook.handler import HookCall, answer
 from mnemark.features.sync.run import sync
 from mnemark.journal import storage as journal_store
+from mnemark.store import faults
 from mnemark.store.home import Home
 
 KILLS_PER_STORE = 10  # then a new store, so that checking stays quick
+SESSIONS = 16
 
 
 class Trial:
@@ -232,12 +237,51 @@ def soak(folder: Path, kills: int, seed: int) -> dict[str, dict[str, int]]:
     return {name: {"kills": done[name], "acknowledged": acknowledgements[name]} for name in done}
 
 
-def main(kills: int = 1000, seed: int = 1) -> None:
+def work_through_compactions(trial: Trial, number: int, compactions: int) -> int:
+    """One session, with no pause between its hooks. Returns how many of its handoffs were whole."""
+    transcript = ClaudeTranscript(trial.folder, trial.project, time.time() - 3600)
+
+    def hook(event: str, **fields: object) -> str:
+        payload = json.dumps(transcript.payload(event, **fields)).encode()
+        return answer(HookCall(str(trial.home), ["claude-code"], payload, str(trial.project)))
+
+    hook("SessionStart", source="startup")
+    whole = 0
+    for window in range(compactions):
+        rule = f"Never touch anything under vendor{number}x{window}/."
+        hook("UserPromptSubmit", prompt=rule)
+        transcript.user(rule)
+        for step in range(40):
+            transcript.bash(f"make part{step}", "output " * 200)
+        transcript.assistant("Understood.")
+        hook("Stop")
+        trial.write(f"s{number}x{window}")
+        transcript.user(request := f"Now build module {number}x{window}.")
+        hook("PreCompact", trigger="auto")
+        transcript.compacted()
+        handoff = hook("SessionStart", source="compact")
+        whole += rule in handoff and request in handoff
+    return whole
+
+
+def parallel_sessions(folder: Path, compactions: int) -> dict[str, object]:
+    trial = Trial(folder / "parallel")
+    with get_context("fork").Pool(SESSIONS) as pool:
+        whole = sum(pool.starmap(work_through_compactions, [(trial, n, compactions) for n in range(SESSIONS)], 1))
+    logged = [f"{fault.count} times, {fault.where}: {fault.message}" for fault in faults.recent(Home(trial.home))]
+    assert (whole, logged) == (SESSIONS * compactions, []), f"{whole} whole handoffs; faults: {logged}"
+    with trial.open() as memory:
+        check_nothing_is_torn(trial, memory)
+    return {"sessions": SESSIONS, "handoffs": whole}
+
+
+def main(kills: int = 1000, seed: int = 1, compactions: int = 10) -> None:
     with TemporaryDirectory(prefix="mnemark-soak-") as folder:
         path = os.environ["PATH"]
         os.environ.clear()
         os.environ.update(HOME=folder, PATH=path, GIT_CONFIG_NOSYSTEM="1")
-        print(json.dumps(soak(Path(folder).resolve(), kills, seed)))
+        root = Path(folder).resolve()
+        print(json.dumps({**soak(root, kills, seed), "Parallel": parallel_sessions(root, compactions)}))
 
 
 if __name__ == "__main__":

@@ -6,9 +6,10 @@ from mnemark import Memory
 from support.sandbox import ROOT
 
 
-def test_writers_killed_at_random_lose_nothing():
-    done = subprocess.run([sys.executable, ROOT / "scripts/soak.py", "28", "3"], capture_output=True, text=True)
+def test_killed_writers_and_parallel_sessions_lose_nothing():
+    done = subprocess.run([sys.executable, ROOT / "scripts/soak.py", "28", "3", "3"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count('"kills": 4')) == (0, 7), done.stderr
+    assert '"handoffs": 48' in done.stdout
 
 
 def test_the_parsers_survive_fuzzing():

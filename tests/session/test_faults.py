@@ -6,6 +6,7 @@ import resource
 import shutil
 import sqlite3
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from mnemark import hosts
 from mnemark.session.dispatch import handle
 from mnemark.store.home import Home
-from support.sandbox import hook, run, run_json
+from support.sandbox import HookOutput, hook, new_repository, run, run_json, write
 
 EVENTS = {
     "SessionStart": {"source": "compact"},
@@ -137,6 +138,60 @@ def test_a_damaged_registry_is_set_aside_and_the_project_found_again(used, store
     damage(store / "state/state.db", "header")
     assert "pelican" in fire_all(used)[0].context
     assert fault_codes() == ["state-damaged"]
+
+
+@pytest.mark.parametrize("how", ["header", "pages", "cut"])
+@pytest.mark.parametrize(("name", "lost"), [("upkeep", "cannot be undone"), ("imports", "repeating an import")])
+def test_a_damaged_record_is_set_aside_and_its_loss_is_told(project, store, home, name, lost, how):
+    write(home / "theirs/MEMORY.md", "- [heron](heron.md) — birds")
+    write(home / "theirs/heron.md", "---\nname: heron\ntype: reference\n---\nHerons wade.")
+    commands = {"imports": ("import", "engramory", home / "theirs"), "upkeep": ("update", "heron", "--tag", "bird")}
+    for command in commands.values():
+        run(*command)
+    damage(store / f"state/{name}.db", how)
+    subprocess.run(["mnemark", *commands[name]], capture_output=True)
+    run(*commands[name])
+    (fault,) = run_json("status")["faults"]
+    assert lost in fault["message"]
+    assert len(list(store.glob(f"state/{name}.db.damaged-*[0-9]"))) == len(run_json("list")) == 1
+
+
+def test_another_projects_damaged_journal_is_set_aside_too(used, store, home):
+    damage(next(store.glob("journal/*.db")), "header")
+    other = ("-C", new_repository(home / "other"), "export")
+    assert "journal was set aside" in run(*other, home / "first.zip", code=1).output
+    run(*other, home / "second.zip")
+
+
+# Copies the store to a small disk of its own, fills that, and runs a hook.
+ON_A_FULL_DISK = """
+mount -t tmpfs -o size=4m tmpfs "$2" && cp -a "$1/." "$2" && ! cat /dev/zero 2>/dev/null >"$2/filler" &&
+exec mnemark-hook claude-code --home "$2"
+"""
+
+
+@pytest.mark.parametrize("missing", ["nothing", "cache/*", "journal/*"])
+def test_a_disk_with_no_room_still_gives_a_current_handoff(used, store, home, project, missing):
+    (project / "client").mkdir()
+    run("config", "set", "projects.exclude", project / "client")
+    run("purge", "--text", "zanzibar", "--yes")
+    run("search", "export")
+    used.exchange("Never touch anything under legacy/, says zanzibar.", "Understood.")
+    used.edit("client/contract.py")
+    for path in store.glob(missing):
+        path.unlink()
+    (disk := home / "disk").mkdir()
+    payload = json.dumps(used.payload("SessionStart", source="compact"))
+    command = ["unshare", "-rm", "sh", "-c", ON_A_FULL_DISK, "sh", store, disk]
+    if sys.platform != "linux" or subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("needs Linux's user namespaces")
+    done = subprocess.run(command, input=payload, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    reply = HookOutput(done.stdout)
+    for expected in ("Never touch anything under legacy/", "export.py", "pelican"):
+        assert expected in reply.context
+    assert "zanzibar" not in reply.context and "contract" not in reply.context
+    assert "status" in reply.notice
 
 
 def test_a_held_lock_delays_capture_and_loses_nothing(used, store):

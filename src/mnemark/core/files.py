@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from contextlib import contextmanager, suppress
 
 from mnemark.core.errors import Refused, StoreError
 from mnemark.core.paths import StrPath
+
+if sys.platform == "darwin":
+    import fcntl
 
 _LOCK_SECONDS = 30
 _PAUSES_FOR_WINDOWS = (0.01, 0.05, 0.2, 0.5, 1.0)
@@ -104,7 +108,7 @@ def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = Tru
             file.write(content.encode() if isinstance(content, str) else content)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                full_sync(file.fileno())
         _replace(temporary, target)
     except BaseException:
         remove(temporary)
@@ -125,12 +129,21 @@ def _replace(source: str, target: str) -> None:
     os.replace(source, target)
 
 
+def full_sync(descriptor: int) -> None:
+    """On macOS, fsync stops at the drive's cache, which a power cut empties."""
+    if sys.platform == "darwin":
+        with suppress(OSError):  # not every file system has it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: StrPath) -> None:
     """Make a rename in `folder` survive a power cut. Windows has no such call, nor have some shared folders."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            full_sync(descriptor)
         except OSError as error:
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise

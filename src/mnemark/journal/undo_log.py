@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from contextvars import ContextVar
 from enum import Enum
 
-from mnemark.core.database import HOOK_LOCK_TIMEOUT
+from mnemark.core.database import HOOK_LOCK_TIMEOUT, connect
 
 Step = tuple[str, str, tuple[object, ...]]  # a database's path, a statement and its values
 
@@ -30,6 +30,6 @@ def undo(steps: Sequence[Step]) -> None:
     with suppress(sqlite3.Error):
         for path, statement, values in reversed(steps):
             if os.path.exists(path):
-                with closing(sqlite3.connect(path, HOOK_LOCK_TIMEOUT, isolation_level=None)) as db:
+                with closing(connect(path, HOOK_LOCK_TIMEOUT)) as db:
                     db.execute("PRAGMA secure_delete=ON")
                     db.execute(statement, values)

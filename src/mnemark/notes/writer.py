@@ -13,6 +13,7 @@ from mnemark.core import clock, files
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.paths import canonical, is_within, slug
+from mnemark.notes import write_log
 from mnemark.notes.catalog import Catalog
 from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
@@ -77,7 +78,7 @@ class NoteWriter:
                 self._unflushed = None
                 for path in filter(os.path.exists, unflushed):
                     with open(path, "rb+") as file:
-                        os.fsync(file.fileno())
+                        files.full_sync(file.fileno())
                 for folder in set(map(os.path.dirname, unflushed)):
                     files.sync_folder(folder)
 
@@ -344,8 +345,11 @@ class NoteWriter:
     def _reindex(self, layer: Layer, path: str) -> list[Note]:
         assert self._touched is not None
         self._touched[layer.folder] = layer
+        before = self.catalog.at(path)
         self.catalog.record_written(layer, path, settle=self._unflushed is None)
-        return [note] if (note := self.catalog.at(path)) else []
+        after = self.catalog.at(path)
+        write_log.record(self.catalog.store.home, layer, before, after)
+        return [after] if after else []
 
     def _make_folder(self, layer: Layer, folder: str) -> None:
         if layer.name == LayerName.TEAM and not is_within(canonical(folder), layer.folder):

@@ -24,7 +24,8 @@ def on_before_compaction(workspace: Workspace, hook: HookEvent) -> Reply:
     if hook.cause == "manual" and hook.text.strip() and not hook.read_only:
         _keep_instructions(workspace, hook, session)
     task, deliveries = task_of(workspace, hook, session), workspace.journal.deliveries
-    is_gated = workspace.config.task.gate_manual_compaction and hook.cause == "manual"
+    # After a fault the hold may not be stored, and would then come at every try.
+    is_gated = workspace.config.task.gate_manual_compaction and hook.cause == "manual" and not hook.faults
     if is_gated and task.freshness != "fresh" and task.work_in_window and deliveries.claim(session.id, Mark.HELD):
         return Reply(refusal=_HELD)
     receipt = Delivery(DeliveryKind.COMPACTION, compaction=task.compactions + 1, trigger=hook.cause)

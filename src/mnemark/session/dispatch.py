@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mnemark import hosts
 from mnemark.core.caller import Caller
-from mnemark.core.database import HOOK_LOCK_TIMEOUT
+from mnemark.core.database import HOOK_LOCK_TIMEOUT, in_memory, is_unwritable
 from mnemark.core.errors import Excluded, MnemarkError
 from mnemark.hosts import claude_code
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
@@ -22,6 +22,8 @@ from mnemark.text.private import doubt_about
 _SECONDS_FOR_REDACTING = 0.2
 _BEGINNINGS = ("startup", "clear", "fork")
 _PAUSED = "mnemark is paused, so this session stays out of memory. `mnemark unpause` turns it on for new ones."
+# Answered even if nothing can be stored. The others would repeat themselves, with no record of what they said.
+_WORTH_A_COPY = (Moment.START, Moment.SUBAGENT_START, Moment.BEFORE_COMPACTION, Moment.REOPENED)
 _CAN_SHOW_NOTICE = (Moment.START, Moment.PROMPT, Moment.TURN, Moment.STOP)
 
 
@@ -31,15 +33,22 @@ def handle(home: Home, hook: HookEvent) -> Reply:
         try:
             reply = _react(home, hook)
         except Exception as error:
-            if not recover(home, hook.cwd, hook.session, error):
+            if is_unwritable(error) and hook.moment in _WORTH_A_COPY:
+                hook.faults.append(error)
+                hook.is_unstored = False
+                with in_memory():
+                    reply = _react(home, hook)
+            elif recover(home, hook.cwd, hook.session, error):
+                reply = _react(home, hook)
+            else:
                 raise
-            reply = _react(home, hook)
         try:
             faults.mark_fired(home, hook.host, hook.name)
         except OSError as error:  # a full disk must not cost a handoff that is ready
             hook.faults.append(error)
         if hook.faults:
-            reply.notice = " ".join(filter(None, [reply.notice, *(_report(home, hook, f) for f in hook.faults)]))
+            told = dict.fromkeys(_report(home, hook, fault) for fault in hook.faults)
+            reply.notice = " ".join(filter(None, [reply.notice, *told]))
     except SwitchedOff:
         return _stand_down(home, hook)
     except Excluded:
@@ -59,7 +68,7 @@ def _react(home: Home, hook: HookEvent) -> Reply:
         began_in=lambda: _began_in(hook),
         lock_timeout=HOOK_LOCK_TIMEOUT,
     ) as workspace:
-        if hook.moment in (Moment.START, Moment.STOP) and not hook.read_only:
+        if hook.moment in (Moment.START, Moment.STOP) and not hook.read_only and not hook.faults:
             redact_stored(workspace, _SECONDS_FOR_REDACTING)
         reply = _handler(hook.moment)(workspace, hook)
         if not workspace.config.brief.notices:

@@ -55,7 +55,7 @@ def is_sound(path: StrPath) -> bool:
         return True
     db = sqlite3.connect(path)
     try:
-        return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+        return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
     except sqlite3.DatabaseError as error:
         return not is_damage(error)
     finally:

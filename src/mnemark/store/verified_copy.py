@@ -12,6 +12,7 @@ from pathlib import Path
 from mnemark.core import files
 from mnemark.core.database import LOCK_TIMEOUT, discard, is_damage
 from mnemark.core.errors import StoreError
+from mnemark.core.files import full_sync
 from mnemark.core.paths import is_within
 from mnemark.store.home import parts_in
 
@@ -146,7 +147,7 @@ def _summary(db: sqlite3.Connection) -> dict[str, object]:
 def _flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
     try:
-        os.fsync(descriptor)
+        full_sync(descriptor)
     finally:
         os.close(descriptor)
 

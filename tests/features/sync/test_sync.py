@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -58,6 +59,32 @@ class Machine:
     def files(self):
         notes = self.memory.notes(status="all")
         return {(n.layer, n.path.removeprefix(n.folder)): Path(n.path).read_bytes() for n in notes}
+
+    def back_up(self):
+        self.memory.workspace.close()
+        shutil.rmtree(self.store.with_name("backup"), ignore_errors=True)
+        shutil.copytree(self.store, self.store.with_name("backup"))
+        self.memory.workspace.reopen()
+
+    def restore(self, part, over=False):
+        self.memory.close()
+        if not over:
+            shutil.rmtree(self.store / part, ignore_errors=True)
+        if (saved := self.store.with_name("backup") / part).exists():
+            shutil.copytree(saved, self.store / part, dirs_exist_ok=True, copy_function=shutil.copy)
+        self.memory = Memory.open(self.checkout, home=self.store)
+
+    def meet_with(self, accident, chance):
+        if accident == "lost folder":
+            shutil.rmtree(self.store / "notes", ignore_errors=True)
+        elif accident == "lost state":
+            (self.store / "state/sync.json").unlink()
+        elif accident == "lost file":
+            notes = sorted(self.memory.notes(status="all"), key=lambda note: note.body)
+            for note in chance.sample(notes, min(1, len(notes))):
+                Path(note.path).unlink()
+        else:
+            self.restore("." if accident == "restored store" else "notes")
 
     def inbox(self):
         return Upkeep(self.memory.workspace).inbox.items()
@@ -218,16 +245,158 @@ def test_two_notes_of_one_name_both_keep_their_ids(pair):
     assert (laptop.memory.get("port").id, laptop.memory.get("port-2").id) == (first.id, second.id)
 
 
-def test_a_deleted_file_is_only_retired_and_a_lost_folder_comes_back(pair):
+def named(report):
+    return [(change["note"], change["where"], change["what"]) for change in report.changed]
+
+
+@pytest.mark.parametrize("lost", ["notes", "notes/projects/*", "notes/*/*/archive", "notes/*/*/timeout.md"])
+def test_what_was_lost_comes_back(pair, lost):
     laptop, desktop = pair
-    shutil.rmtree(laptop.store / "notes")
+    laptop.memory.forget(laptop.save("queue", "The queue is Redis.").id)
     settle(laptop, desktop)
-    Path(laptop.memory.get("timeout").path).unlink()
+    (path,) = laptop.store.glob(lost)
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    laptop.save("port", "The port is 80.")
+    assert {what for *_, what in named(laptop.sync())} == {"its file was missing, and is back"}
     settle(laptop, desktop)
-    assert desktop.bodies("retired") == ["The timeout is 30 s."]
-    Path(laptop.memory.get("timeout").path).unlink()
+    assert desktop.bodies() == ["The port is 80.", "The timeout is 30 s."]
+    assert desktop.bodies("retired") == ["The queue is Redis."]
+
+
+@pytest.mark.parametrize("how", ["notes", "notes, copied over", "store", "notes, with the state lost"])
+@pytest.mark.parametrize("editor", [0, 1])
+def test_a_restored_backup_reverts_nothing(pair, how, editor):
+    laptop, desktop = pair
+    laptop.save("queue", "The queue is Redis.")
+    laptop.sync()
+    laptop.back_up()
+    desktop.sync()
+    pair[editor].memory.update("timeout", "The timeout is 90 s.")
+    pair[editor].memory.forget("queue")
+    pair[editor].save("port", "The port is 80.")
     settle(laptop, desktop)
+    laptop.restore("." if how == "store" else "notes", over="over" in how)
+    if "state" in how:
+        (laptop.store / "state/sync.json").unlink()
+    assert laptop.sync().sent == 0
+    settle(laptop, desktop)
+    assert laptop.bodies() == ["The port is 80.", "The timeout is 90 s."]
+    assert (laptop.bodies("retired"), laptop.inbox()) == (["The queue is Redis."], [])
+
+
+def test_a_store_restored_with_an_edit_that_was_sent_later_reverts_nothing(pair):
+    laptop, desktop = pair
+    laptop.memory.update("timeout", "The timeout is 60 s.")
+    laptop.back_up()
+    settle(laptop, desktop)
+    desktop.memory.update("timeout", "The timeout is 90 s.")
+    desktop.sync()
+    laptop.restore(".")
+    settle(laptop, desktop)
+    assert desktop.bodies("all") == ["The timeout is 90 s."]
+
+
+@pytest.mark.parametrize("then", ["nothing", "tag", "edit by hand"])
+@pytest.mark.parametrize("was_synced", [True, False])
+def test_nothing_made_from_an_older_file_replaces_a_newer_text(pair, was_synced, then):
+    laptop, desktop = pair
+    path = Path(laptop.memory.update("timeout", "The timeout is 60 s.").note.path)
+    older = path.read_text()
+    if was_synced:
+        laptop.sync()
+    laptop.memory.update("timeout", "The timeout is 90 s.")
+    settle(laptop, desktop)
+    path.write_text(older + "Ask first." * (then == "edit by hand"))
+    if then == "tag":
+        laptop.memory.update("timeout", tags=["network"])
+    settle(laptop, desktop)
+    assert desktop.memory.get("timeout").body == "The timeout is 90 s."
+    assert len(desktop.bodies()) == (1 if was_synced and then != "edit by hand" else 2)
+
+
+def test_edits_by_hand_and_by_mnemark_travel_in_any_order(pair):
+    laptop, desktop = pair
+    path = Path(laptop.memory.get("timeout").path)
+    for steps in ("h", "mh", "hm", "hmh", "mm"):
+        for number, step in enumerate(steps):
+            if step == "h":
+                path.write_text(path.read_text() + f"Line {steps} {number}.\n")
+            else:
+                laptop.memory.update("timeout", f"Text {steps} {number}.")
+        wanted = laptop.bodies()
+        settle(laptop, desktop)
+        assert desktop.bodies("all") == wanted
+
+
+def test_a_remote_put_back_to_an_earlier_day_reverts_nothing(pair, home):
+    laptop, desktop = pair
+    earlier = git(home / "memory.git", "rev-parse", "mnemark")
+    laptop.memory.update("timeout", "The timeout is 90 s.")
+    settle(laptop, desktop)
+    git(home / "memory.git", "branch", "-f", "mnemark", earlier.strip())
+    settle(desktop, laptop)
+    assert laptop.bodies("all") == ["The timeout is 90 s."]
+
+
+def test_an_undo_a_forget_and_a_prune_travel_and_are_named(pair):
+    laptop, desktop = pair
+    laptop.memory.update("timeout", "The timeout is 90 s.")
+    settle(laptop, desktop)
+    snapshot = run_json("--home", laptop.store, "-C", laptop.checkout, "snapshot", "list")[0]["id"]
+    for command, what, left in (
+        (["snapshot", "restore", snapshot], "reverted to an earlier version", ["The timeout is 30 s."]),
+        (["forget", "timeout"], "archived", []),
+        (["prune", "--days", "0", "--apply"], "removed", []),
+    ):
+        run("--home", laptop.store, "-C", laptop.checkout, *command)
+        assert named(laptop.sync()) == [("timeout", "remote", what)]
+        assert f"): {what}." in run("--home", desktop.store, "-C", desktop.checkout, "sync").output
+        assert desktop.bodies() == left
     assert desktop.bodies("all") == []
+
+
+@pytest.mark.parametrize("chain", [1, 2])
+def test_two_successors_of_one_note_are_a_conflict(pair, chain):
+    laptop, desktop = pair
+    for number in range(chain):
+        laptop.save("longer", f"Wait {number + 2} minutes.", supersedes=[laptop.memory.notes()[0].id])
+    desktop.save("shorter", "Give up at once.", supersedes=["timeout"])
+    laptop.sync()
+    assert len(desktop.sync().conflicts) == 1
+    settle(laptop, desktop)
+    assert [[item.kind for item in one.inbox()] for one in pair] == [["conflict"]] * 2
+
+
+@pytest.mark.parametrize("change", [("type:", "private: true\ntype:"), ("is 30 s.\n", "is <private>30 s</private>.\n")])
+def test_a_note_made_private_leaves_the_other_machines_until_it_is_shared_again(pair, home, change):
+    laptop, desktop = pair
+    path = Path(laptop.memory.get("timeout").path)
+    public = path.read_text()
+    path.write_text(public.replace(*change))
+    laptop.sync()
+    assert named(desktop.sync()) == [("timeout", "here", "removed, since another machine made it private")]
+    laptop.sync(), desktop.sync()
+    assert (desktop.bodies("all"), len(laptop.bodies()), "30 s" in on_remote(home)) == ([], 1, False)
+    path.write_text(public)
+    os.utime(path, (0, 0))  # as from a backup
+    assert (laptop.sync().sent, "30 s" in on_remote(home)) == (0, False)
+    path.write_text(public)
+    settle(laptop, desktop)
+    assert desktop.bodies() == ["The timeout is 30 s."]
+
+
+@pytest.mark.parametrize("edit_was_sent", [True, False])
+def test_making_a_note_private_loses_no_edit_from_elsewhere(pair, home, edit_was_sent):
+    laptop, desktop = pair
+    desktop.memory.update("timeout", "The timeout is 90 s.")
+    if edit_was_sent:
+        desktop.sync()
+    path = Path(laptop.memory.get("timeout").path)
+    path.write_text(path.read_text().replace("type:", "private: true\ntype:"))
+    for one in (*pair, *pair):
+        one.sync()
+    assert sorted(laptop.bodies() + desktop.bodies()) == ["The timeout is 30 s.", "The timeout is 90 s."]
+    assert "timeout is" not in on_remote(home)
 
 
 def test_what_is_private_never_leaves(pair, home):
@@ -361,16 +530,30 @@ def test_a_restore_after_a_push_of_unknown_fate_holds(pair):
     assert desktop.bodies() == ["The timeout is 30 s."]
 
 
+ACCIDENTS = ("lost folder", "lost file", "lost state", "restored notes", "restored store")
+
+
 @pytest.mark.parametrize("seed", [0, 1, 15])
 def test_three_homes_converge(machine, seed):
     """Every text survives unless someone who could see it replaced it, and is live unless someone forgot it."""
     chance, machines = random.Random(seed), [machine(name) for name in "abc"]
     written, replaced, forgotten = set(), set(), set()
+    for one in machines:
+        one.sync()
+        one.back_up()
     for step in range(70):
         one, text = chance.choice(machines), f"Fact number {step}."
         live, retired = (sorted(one.memory.notes(status=s), key=lambda n: n.body) for s in ("active", "retired"))
         action = chance.choice(["save", "edit", "edit", "edit", "tag", "forget", "restore", "other", *["sync"] * 4])
-        if action == "sync":
+        if chance.random() < 0.12:
+            one.sync()  # what was never sent cannot come back
+            one.meet_with(chance.choice(ACCIDENTS), chance)
+            one.save("z", text)
+            written.add(text)
+            one.sync()
+        elif chance.random() < 0.15:
+            one.back_up()
+        elif action == "sync":
             one.sync()
         elif action == "restore" and retired:
             one.memory.restore(chance.choice(retired).id)
@@ -469,16 +652,15 @@ def test_a_task_that_went_on_at_home_is_not_closed_from_afar(pair):
     assert "more.py" in desktop.memory.tasks.resume()
 
 
-def test_a_malformed_task_is_not_taken_in(pair, home):
+@pytest.mark.parametrize("change", [('"in_progress"', '"under way"'), ('"status": "in_progress",', "")])
+def test_a_malformed_task_is_not_taken_in(pair, home, change):
     laptop, desktop = pair
     begin_task(laptop)
     laptop.sync(tasks=True)
     (path,) = [
         name for name in git(home / "memory.git", "ls-tree", "-r", "--name-only", "mnemark").split() if "tasks/" in name
     ]
-    edit_remote(
-        home, {path: git(home / "memory.git", "show", f"mnemark:{path}").replace('"in_progress"', '"under way"')}
-    )
+    edit_remote(home, {path: git(home / "memory.git", "show", f"mnemark:{path}").replace(*change)})
     assert [held["where"] for held in desktop.sync().held] == ["remote"]
     assert desktop.memory.tasks.unfinished() == []
 

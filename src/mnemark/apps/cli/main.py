@@ -75,8 +75,8 @@ class _ErrorBoundary(GuidedGroup):
 
             home, options = Home.locate(context.params["home"]), context.params
             context.close()
-            if recover(home, options["folder"] or ".", "", error, options["project"] or ""):
-                _fail(wants_json, "damaged", "A damaged database was found and dealt with. Run the command again.")
+            if mended := recover(home, options["folder"] or ".", "", error, options["project"] or ""):
+                _fail(wants_json, "damaged", f"{mended} Run the command again.")
             if isinstance(error, sqlite3.OperationalError):
                 _fail(
                     wants_json,

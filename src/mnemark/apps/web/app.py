@@ -81,8 +81,8 @@ def _answer(state: ServerState, http: Request, values: dict[str, str], handler: 
 
 def _unexpected(state: ServerState, project: str, error: Exception) -> str:
     try:
-        if recover(state.home, state.folder, "", error, project):
-            return "A damaged database was found and dealt with. Try again."
+        if mended := recover(state.home, state.folder, "", error, project):
+            return f"{mended} Try again."
     except (MnemarkError, OSError, sqlite3.Error):
         pass  # the first error is the one to tell
     if isinstance(error, sqlite3.OperationalError):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from mnemark.core import files
-from mnemark.core.database import Transaction
+from mnemark.core.database import Transaction, connect
 from mnemark.store.purge_markers import PURGED
 
 SHORTEST_BYTES = 6
@@ -125,7 +125,7 @@ def scrub_tables(db: sqlite3.Connection, needles: Needles) -> None:
 
 def rewrite_database(path: str, change: Callable[[sqlite3.Connection], None], lock_timeout: float) -> bool:
     """Apply `change`, then leave no old bytes in the file. Returns whether any row changed. Raises sqlite3.Error."""
-    db = sqlite3.connect(path, timeout=lock_timeout, isolation_level=None)
+    db = connect(path, lock_timeout)
     try:
         db.execute("PRAGMA secure_delete=ON")
         with Transaction(db):

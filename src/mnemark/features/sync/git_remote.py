@@ -71,6 +71,14 @@ class GitRemote:
     def descends(self, commit: str, ancestor: str) -> bool:
         return bool(commit and ancestor) and ancestor in self._git("rev-list", commit).decode().split()
 
+    def versions(self, commit: str, after: str) -> set[tuple[str, str]]:
+        """Each (path, blob) that was written up to `commit`, leaving out the commits up to `after`."""
+        span = [commit, f"^{after}"] if after else [commit]
+        commits = self._git("rev-list", "--ignore-missing", *span) if commit else b""
+        options = ("--stdin", "-r", "-z", "-m", "--root", "--no-commit-id", "--no-renames")
+        words = self._git("diff-tree", *options, given=commits).decode(errors="surrogateescape").split("\0")
+        return {(path, facts.split()[3]) for facts, path in zip(words[::2], words[1::2], strict=False)}
+
     def files(self, commit: str) -> dict[str, str]:
         """The blob at each path. It is empty for a link or an oversized file, which is never read."""
         listing = self._git("ls-tree", "-r", "-l", "-z", commit) if commit else b""

@@ -15,13 +15,16 @@ from mnemark.core import clock, files
 from mnemark.core.caller import Caller
 from mnemark.core.errors import Excluded, NotFound, Refused, StoreError
 from mnemark.core.limits import SETTINGS_BYTES
-from mnemark.features.export import layout
+from mnemark.features.export import layout, note_files
 from mnemark.features.export.file_store import FileStore
 from mnemark.features.projects.merge import merge
 from mnemark.features.sync import tasks as sync_tasks
+from mnemark.features.sync.ancestry import Ancestry, History
 from mnemark.features.sync.git_remote import GitFailed, GitRemote, checked_url
 from mnemark.features.sync.notes import Agreed, LayerSync
+from mnemark.notes import write_log
 from mnemark.notes.model import LayerName
+from mnemark.notes.write_log import WriteLog
 from mnemark.session.workspace import Workspace
 from mnemark.store.home import Home
 from mnemark.store.project import Identity, Project
@@ -67,7 +70,10 @@ class SyncState:
 
 @dataclass
 class Synced:
-    """`held` lists what was left out, `where` it is (here or remote) and why."""
+    """`held` lists what was left out, `where` it is (here or remote) and why.
+
+    `changed` names each note that was removed, archived, reverted or brought back, with `where` and `what`.
+    """
 
     remote: str
     received: int = 0
@@ -76,6 +82,7 @@ class Synced:
     tasks_sent: int = 0
     conflicts: list[dict[str, str]] = field(default_factory=list)
     held: list[dict[str, str]] = field(default_factory=list)
+    changed: list[dict[str, str]] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -114,6 +121,7 @@ def disconnect(home: Home, caller: Caller) -> str:
     with _locked(home):
         url = SyncState.load(home).remote
         files.remove(SyncState.path(home))
+        files.remove(write_log.path_of(home))
         GitRemote(url, home.cache / CACHE).discard_cache()
     return url
 
@@ -126,10 +134,16 @@ class _Run:
     def __init__(self, workspace: Workspace, remote: GitRemote, state: SyncState, send_tasks: bool) -> None:
         self.report = Synced(remote.url)
         self._workspace, self._remote, self._state, self._send_tasks = workspace, remote, state, send_tasks
+        self._had_log = True
 
     def until_sent(self) -> None:
         state, home = self._state, self._workspace.home
-        head = self._remote.fetch()
+        began, head = clock.stamp(), self._remote.fetch()
+        store = FileStore(self._workspace.catalog)
+        with store.writing(quick=True):
+            log = WriteLog(home)
+            self._had_log = self._had_log and log.exists
+            write_log.path_of(home).touch()
         for _ in range(_ATTEMPTS):
             self._receive(head)
             if not self._changes:
@@ -148,8 +162,10 @@ class _Run:
                 raise StoreError("sync-rejected", f"{self._remote.url} rejected the push: {objection}. {advice}")
         else:
             raise StoreError("sync-busy", f"{self._remote.url} keeps changing. Your notes are safe here. Try again.")
-        state.synced = clock.stamp()
+        state.synced = began
         state.save(home)
+        with store.writing(quick=True):
+            log.drop(self._settled)
 
     def _receive(self, head: str) -> None:
         """Merge the remote's `head` into every layer, and gather what is to be sent."""
@@ -158,6 +174,7 @@ class _Run:
             state.commit, state.agreed = state.sending["commit"], state.sending["agreed"]
         elif not self._remote.descends(head, state.commit):
             state.agreed = {}  # a new or rewritten remote: what it lacks was not deleted
+        self._history = History(self._remote, head, state.commit)
         state.commit, state.sending = head, {}
         listed = self._remote.files(head)
         self._contents = self._remote.read([*listed.values(), *(blob for blob, _ in state.agreed.values())])
@@ -167,7 +184,9 @@ class _Run:
         for path, blob in listed.items():
             self._folders[layout.split(path)[0]][path] = blob
         self._changes: dict[str, bytes | None] = {}
+        self._settled: set[str] = set()
         report.sent, report.tasks_sent, report.held = 0, 0, []
+        report.changed = [change for change in report.changed if change["where"] == "here"]
         bound = self._bind_projects()
         self._agreed_once_sent = dict(state.agreed)
         state.save(self._workspace.home)
@@ -259,24 +278,24 @@ class _Run:
         if not (remote or agreed or os.path.isdir(layer.folder)):
             return
         with store.writing(operation="pre-sync"):
-            # A layer whose whole folder is gone was lost, not emptied note by note.
-            base = agreed if os.path.isdir(layer.folder) else {}
-            outcome = LayerSync(layer, folders, remote, base, self._contents, workspace.purge_markers()).outcome()
+            synced = clock.seconds_of(state.synced) if state.synced else 0
+            ancestry = Ancestry(layer, folders, self._history, WriteLog(workspace.home), self._had_log, synced)
+            outcome = LayerSync(ancestry, remote, agreed, self._contents, workspace.purge_markers()).outcome()
+            for file in outcome.withdrawn:
+                store.snapshot(note_files.parsed(layer, file.path, file.data))
             if outcome.here:
-                # Should this be cut short, a note that has yet to arrive must not pass for a deleted one.
-                if agreed and not base:
-                    self._agree(state.agreed, agreed, {})
-                    state.save(workspace.home)
                 store.rearrange(layer, outcome.here)
             self._agree(state.agreed, agreed, outcome.agreed_once_received)
             if outcome.here:
                 state.save(workspace.home)
         self._agree(self._agreed_once_sent, agreed, outcome.agreed_once_sent)
         self._changes |= outcome.there
+        self._settled |= {write_log.key_of(layer, key) for key in outcome.settled}
         place = {"project": workspace.project.key if layer_name == LayerName.PROJECT else LayerName.GLOBAL}
         self.report.sent += outcome.sent
         self.report.received += len(outcome.here)
         self.report.conflicts += [place | conflict for conflict in outcome.conflicts]
+        self.report.changed += [place | change for change in outcome.changed]
         self.report.held += [place | held for held in outcome.held]
 
     @staticmethod

@@ -152,6 +152,7 @@ def _checked(journal: Journal, place: str, data: bytes) -> dict[str, Any]:
         is_sound = carried["format"] in (1, _FORMAT) and all(isinstance(carried[name], str) for name in _TEXTS)
         is_sound = is_sound and carried["session"] and carried["updated"] == clock.normalised(carried["updated"])
         clock.seconds_of(carried["updated"])
+        is_sound = is_sound and all("status" in step for step in carried["task"].get("steps", ()))
         task = carried_task(_state(carried))
         add_handoff(Block(), journal.store, task, None)
         task.as_dict()
@@ -164,7 +165,7 @@ def _checked(journal: Journal, place: str, data: bytes) -> dict[str, Any]:
 
 
 def _receive(journal: Journal, carried: dict[str, Any]) -> None:
-    journal, task = journal, carried_task(_state(carried))
+    task = carried_task(_state(carried))
     with journal.transaction():
         session = journal.ensure_session(carried["session"], carried["host"])
         journal.describe_session(session, branch=carried["branch"], head=carried["head"])

@@ -33,15 +33,14 @@ def merge(base: NoteFile | None, ours: NoteFile | None, theirs: NoteFile | None)
         assert left is not None
         if left != base:
             return Merged(left)  # new, or changed on one side while the other deleted it
-        return Merged(None if left.is_archived else _archived(left))
+        return Merged(None if left.is_archived else archived(left, "its file was removed"))
     if base in (ours, theirs):
         return Merged(theirs if base == ours else ours)
     return _combined(base, ours, theirs) or _conflict(ours, theirs)
 
 
-def _archived(file: NoteFile) -> NoteFile:
-    """Deleting a live note's file on one machine only retires it, in case that was an accident."""
-    marks = {"retired": "forgotten", "retired_at": clock.stamp(), "retired_reason": "its file was removed"}
+def archived(file: NoteFile, reason: str) -> NoteFile:
+    marks = {"retired": "forgotten", "retired_at": clock.stamp(), "retired_reason": reason}
     return file.changed(marks, f"{ARCHIVE}/{file.name}.md")
 
 

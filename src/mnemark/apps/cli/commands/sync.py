@@ -50,6 +50,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             f"Both sides changed {conflict['note']} ({conflict['project']}). The other version is "
             f"{conflict['copy']}; settle it with `mnemark review`."
         )
+    for change in report["changed"]:
+        where = "Here" if change["where"] == "here" else "On the remote"
+        yield f"{where}, {change['note']} ({change['project']}): {change['what']}."
     for held in report["held"]:
         verb = "Not sent" if held["where"] == "here" else "Not received"
         yield f"{verb}: {held['path']} ({held['project']}), because {held['reason']}."
