@@ -212,3 +212,12 @@ def test_a_ruling_is_undone_after_its_loser_was_restored(client, memory):
     assert "back in the inbox" in client.post("/inbox/undo", data={"ruling": ruling.id}).text
     assert [{note.name for note in item.notes} for item in inbox.items()] == [{"old", "new"}]
     assert inbox.resolutions() == []
+
+
+def test_a_rule_becomes_a_note_once(client, memory, chat):
+    chat.user("hello")
+    chat.stop()
+    form = {"session": chat.session, "rule": "Use tabs in Makefiles.", "action": "note"}
+    assert "Saved as" in client.post("/tasks/rule", data=form).text
+    assert "already says this" in client.post("/tasks/rule", data=form).text
+    assert len(memory.notes(types=["feedback"])) == 1

@@ -11,7 +11,7 @@ from mnemark.features.tasks import documents
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.quotes import last_typed
 from mnemark.journal.storage import Session
-from mnemark.notes.rules import Scope, lasting_rules, with_words
+from mnemark.notes.rules import Scope, lasting_rules, lifted_rules, with_words
 from mnemark.render.handoff import handoff_text, repository_of
 from mnemark.search.trace import session_named
 from mnemark.session.catch_up import await_quote, catch_up, catch_up_latest
@@ -153,6 +153,20 @@ class Tasks:
             RuleWriter(workspace).lift(kept, text)
         self._record(session, Event(Kind.RULE, text, EventData(action="lift", rule=found.text)))
         return found.text
+
+    def unlift_rule(self, text: str, session: str = "") -> None:
+        """Put a lifted rule back as it was: a lasting one with its date and scope, a pinned one with its pin."""
+        workspace, writer = self._workspace, RuleWriter(self._workspace).writer
+        workspace.caller.require_user("bring back a lifted rule")
+        was_pinned = any(rule.pinned for rule in self.get(session).lifted_rules if rule.text == text)
+        with writer.writing(operation="pre-restore"):
+            ended = sorted(lifted_rules(workspace.catalog), key=lambda rule: rule.lifted_at, reverse=True)
+            if (rule := with_words(ended, text)) and not with_words(lasting_rules(workspace.catalog), text):
+                writer.restore(rule.note)
+                was_pinned |= rule.pinned
+        self.add_rule(text, session)
+        if was_pinned:
+            self._record(session, Event(Kind.RULE, text, EventData(action="pin")))
 
     def pin_rule(self, rule: str, session: str = "") -> str:
         """Make a rule last, and keep it first, until it is lifted explicitly."""

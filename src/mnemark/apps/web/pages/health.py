@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from mnemark.apps.web import change_cache
 from mnemark.apps.web.page_request import PageRequest
+from mnemark.apps.web.server_state import ServerState
 from mnemark.core import clock
 from mnemark.features.doctor import examine
 from mnemark.features.setup.status import status
@@ -18,17 +19,14 @@ _FINDINGS_SHOWN = 10
 
 
 def show(request: PageRequest) -> Response:
-    """The agents' state is shown even where no project opens, and is never an old answer."""
-    state, memory = request.state, request.memory_if_open
-    root = memory.workspace.root if memory else ""
-    machine = status(state.home, root if root and Path(root).is_dir() else state.folder, state.wired_home)
-    context = {"machine": machine, "most": _FINDINGS_SHOWN, "doctor": None, "checked": clock.stamp()}
-    if memory:
-        checked = change_cache.cached(state, memory, "health", lambda: _check(memory.workspace))
-        # A project that was synced here has no checkout, and so no capture to report.
-        capture = machine["project"] if (machine["project"] or {}).get("id") == memory.project.id else None
-        context |= checked.found | {"capture": capture, "checked": clock.stamp(checked.at)}
-    return request.page("health.html", 200, **context)
+    """The agents' state is shown even where no project opens."""
+    state = request.state
+    if memory := request.memory_if_open:
+        checked = change_cache.cached(state, memory, "health", lambda: _check(state, memory.workspace))
+        found, at = checked.found, clock.stamp(checked.at)
+    else:
+        found, at = {"machine": status(state.home, state.folder, state.wired_home), "doctor": None}, clock.stamp()
+    return request.page("health.html", 200, **found, checked=at, most=_FINDINGS_SHOWN)
 
 
 def check_again(request: PageRequest) -> Response:
@@ -42,10 +40,14 @@ def clear_faults(request: PageRequest) -> Response:
     return check_again(request)
 
 
-def _check(workspace: Workspace) -> dict[str, Any]:
+def _check(state: ServerState, workspace: Workspace) -> dict[str, Any]:
     report, catalog = examine(workspace), workspace.catalog
     in_force = catalog.count(Subset.IN_FORCE)
+    machine = status(state.home, workspace.root if Path(workspace.root).is_dir() else state.folder, state.wired_home)
     return {
+        "machine": machine,
+        # A project that was synced here has no checkout, and so no capture to report.
+        "capture": machine["project"] if (machine["project"] or {}).get("id") == workspace.project.id else None,
         "in_force": in_force,
         "doctor": {key: getattr(report, key) for key in ("score", "grade", "issues", "groups", "indexes", "tidy_up")},
         "left_out": {

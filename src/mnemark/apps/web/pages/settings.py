@@ -56,6 +56,7 @@ TITLES = {
     "llm.base_url": "Endpoint",
     "llm.key_variable": "Key variable",
     "llm.daily_tokens": "Daily limit",
+    "llm.answer_tokens": "Answer length",
     "llm.deadline_seconds": "Deadline",
     "modes.companion": "Companion mode",
     "modes.audience": "Audience",

@@ -54,7 +54,7 @@ def change_rule(request: PageRequest) -> Response:
         tasks.pin_rule(text, session)
         return request.done(language("Pinned. It stays in force until you lift it."))
     if action == "add":
-        tasks.add_rule(text, session)
+        tasks.unlift_rule(text, session)
         return request.done(language("The rule is in force."))
     if action != "note":
         raise Refused("schema-invalid", "A rule is lifted, pinned, added or made a note.")

@@ -43,6 +43,7 @@ function restore(source) {
     const next = before.row < 0 ? one('#main') : rows[Math.min(before.row, rows.length - 1)]
     next?.focus({ preventScroll: true })
   }
+  if (source.matches?.('form')) one('.question [data-cancel]')?.focus()
   one('#main [role=alert]')?.scrollIntoView({ block: 'center' })
   fadeToast()
 }
