@@ -1,6 +1,6 @@
 import os
-import sys
-from pathlib import Path
+import shutil
+import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,6 +19,10 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+PROGRAMS = [sysconfig.get_path("scripts"), *filter(os.path.isabs, os.defpath.split(os.pathsep))]
+if os.name == "nt":  # where git has no standard place
+    PROGRAMS += [os.path.dirname(path) for path in map(shutil.which, ("git", "cmd")) if path]
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -27,16 +31,18 @@ def home(tmp_path, monkeypatch):
     (temporary := tmp_path.resolve() / "tmp").mkdir()
     scratch.mkdir()
     for name in list(os.environ):
-        if name not in ("SYSTEMROOT", "PYTEST_CURRENT_TEST"):
+        if name not in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST"):
             monkeypatch.delenv(name)
     variables = {
         "HOME": scratch,
         "USERPROFILE": scratch,
         "TMPDIR": temporary,
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PATH": os.pathsep.join(PROGRAMS),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
+    if os.name == "nt":
+        variables |= {"APPDATA": scratch / "AppData/Roaming", "LOCALAPPDATA": scratch / "AppData/Local"}
     for role in ("AUTHOR", "COMMITTER"):
         variables |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
     for name, value in variables.items():

@@ -31,21 +31,6 @@ def test_a_file_system_that_cannot_sync_a_folder_is_still_written_to(home, monke
     assert (home / "a.md").read_text() == "text"
 
 
-def test_a_write_waits_out_a_windows_reader(home, monkeypatch):
-    in_use = PermissionError(13, "Access is denied")
-    in_use.winerror = 5
-    refusals, replace = [in_use] * 2, os.replace
-
-    def replace_once_free(source, target):
-        if refusals:
-            raise refusals.pop()
-        replace(source, target)
-
-    monkeypatch.setattr(os, "replace", replace_once_free)
-    files.write_atomically(home / "note.md", "new")
-    assert (home / "note.md").read_text() == "new"
-
-
 def test_no_pattern_repeats_a_group_possessively():
     """Python 3.11.2, which Debian 12 ships, matches `(?:…)*+` wrongly. `(?>(?:…)*)` means the same and works."""
     possessive_group = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")

@@ -1,6 +1,5 @@
 """What the agent is handed after a compaction, and what a subagent is told."""
 
-import resource
 import sqlite3
 
 import pytest
@@ -172,6 +171,8 @@ def test_a_store_that_cannot_grow_still_gives_a_current_handoff(chat, monkeypatc
     chat.stop()
     chat.bash("cat gauges.csv", "".join(f"gauge {n},{n * 7919}\n" for n in range(5000)))
     chat.user(f"no, leave the cache. {REQUEST}")
+
+    resource = pytest.importorskip("resource")
 
     def stop_files_growing():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))  # SQLite needs 32 KB even to read

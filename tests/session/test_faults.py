@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import sqlite3
 import subprocess
@@ -215,6 +214,8 @@ def test_a_store_that_cannot_be_written_is_told_once_a_session(chat, store):
 
 def test_a_full_disk_refuses_a_save_and_tears_nothing(used, store, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave cut-off .pyc files in the checkout
+
+    resource = pytest.importorskip("resource")
 
     def limited(*command, **options):
         def no_room():

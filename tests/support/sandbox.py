@@ -29,8 +29,11 @@ def git(folder, *arguments):
 
 
 def new_repository(folder):
-    folder.mkdir(parents=True)
-    git(folder, "init", "-q", "-b", "main")
+    """What `git init -b main` makes, so that a test needs git only if it goes on to use it."""
+    for name in ("objects", "refs/heads", "hooks", "info"):
+        (folder / ".git" / name).mkdir(parents=True)
+    config = "[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
+    write_files(folder / ".git", {"HEAD": "ref: refs/heads/main\n", "config": config})
     return folder
 
 

@@ -6,8 +6,9 @@ import stat
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from mnemark.core.errors import Refused, StoreError
 from mnemark.core.paths import StrPath
@@ -17,6 +18,8 @@ if sys.platform == "darwin":
 
 _LOCK_SECONDS = 30
 _PAUSES_FOR_WINDOWS = (0.01, 0.05, 0.2, 0.5, 1.0)
+_JUNCTION = 0xA0000003  # a link to a folder, which Windows reports as a folder
+_T = TypeVar("_T")
 
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
@@ -26,7 +29,7 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
         raise Refused("not-a-file", f"{os.fspath(path)} is not a regular file.")
     if facts.st_size > limit:
         raise Refused("too-large", f"{os.fspath(path)} has {facts.st_size:,} bytes; the limit is {limit:,}.")
-    with open(path, "rb") as file:
+    with when_free(lambda: open(path, "rb")) as file:
         return file.read()
 
 
@@ -109,7 +112,7 @@ def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = Tru
             if durable:
                 file.flush()
                 full_sync(file.fileno())
-        _replace(temporary, target)
+        replace(temporary, target)
     except BaseException:
         remove(temporary)
         raise
@@ -117,16 +120,26 @@ def write_atomically(path: StrPath, content: str | bytes, *, durable: bool = Tru
         sync_folder(folder)
 
 
-def _replace(source: str, target: str) -> None:
-    """Windows refuses for as long as a reader, an indexer or a virus scanner has either file open."""
-    for pause in _PAUSES_FOR_WINDOWS:
+def when_free(action: Callable[[], _T]) -> _T:
+    """Windows refuses while a file is being replaced, or a reader, an indexer or a virus scanner has it open."""
+    for pause in _PAUSES_FOR_WINDOWS if sys.platform == "win32" else ():
         try:
-            return os.replace(source, target)
-        except PermissionError as error:
-            if not hasattr(error, "winerror"):
-                raise
+            return action()
+        except PermissionError:
             time.sleep(pause)
-    os.replace(source, target)
+    return action()
+
+
+def replace(source: StrPath, target: StrPath) -> None:
+    _allow_removal(target)
+    when_free(lambda: os.replace(source, target))
+
+
+def _allow_removal(path: StrPath) -> None:
+    """Windows neither deletes nor replaces a read-only file, and git makes all its objects so."""
+    if sys.platform == "win32" and not os.path.islink(path):
+        with suppress(OSError):
+            os.chmod(path, stat.S_IREAD | stat.S_IWRITE | os.stat(path).st_mode)
 
 
 def full_sync(descriptor: int) -> None:
@@ -152,8 +165,21 @@ def sync_folder(folder: StrPath) -> None:
 
 
 def remove(path: StrPath) -> None:
+    _allow_removal(path)
     with suppress(FileNotFoundError):
-        os.remove(path)
+        when_free(lambda: os.remove(path))
+
+
+def remove_tree(path: StrPath) -> None:
+    """Remove a folder with all that is in it, or a file. Links are not followed. Raises if anything stays."""
+    with suppress(FileNotFoundError):
+        facts = os.lstat(path)
+        if not stat.S_ISDIR(facts.st_mode) or getattr(facts, "st_reparse_tag", 0) == _JUNCTION:
+            return remove(path)
+        for name in os.listdir(path):
+            remove_tree(os.path.join(path, name))
+        _allow_removal(path)
+        when_free(lambda: os.rmdir(path))
 
 
 def raise_unless_gone(error: OSError) -> None:

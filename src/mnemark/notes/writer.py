@@ -205,10 +205,10 @@ class NoteWriter:
                 path = self._free_path(layer, folder, note.name, note)
                 self._make_folder(layer, folder)
                 try:
-                    os.rename(note.path, path)
+                    files.when_free(lambda: os.rename(note.path, path))
                 except OSError:  # another file system
                     files.write_atomically(path, files.read_bytes(note.path, NOTE_BYTES))
-                    os.remove(note.path)
+                    files.remove(note.path)
                 files.sync_folder(os.path.dirname(note.path))
                 if is_own:
                     self._reindex(origin, note.path)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from mnemark.core.paths import canonical, is_windows_path
+from mnemark.core.programs import executable
 
 PIN_FILE = ".mnemark-root"
 _OTHER_REPOSITORIES = (".hg", ".jj", ".sl", ".svn", ".bzr", ".pijul", "_darcs", ".fslckout")
@@ -116,8 +117,8 @@ class Checkout:
 
         environment = git_environment(GIT_NO_LAZY_FETCH="1")  # a partial clone would go to the network
         settings = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false")
-        command = ["git", "--no-optional-locks", *settings, "-C", self.root, *arguments]
         try:
+            command = [executable("git"), "--no-optional-locks", *settings, "-C", self.root, *arguments]
             done = subprocess.run(
                 command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
             )

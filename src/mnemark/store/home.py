@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from mnemark.core.errors import StoreError
+from mnemark.core.files import when_free
 from mnemark.core.paths import StrPath
 
 PARTS = ("config.toml", "notes", "journal", "state", "log", "cache")
@@ -115,7 +116,7 @@ def move_record(place: Path) -> MoveRecord | None:
     if not os.access(path, os.F_OK):
         return None
     try:
-        data = json.loads(Path(path).read_bytes())
+        data = json.loads(when_free(Path(path).read_bytes))
         step, to = Step(data["step"]), Path(data["to"])
         if to.is_absolute():
             return MoveRecord(step, to, *(bool(data.get(key)) for key in ("was_there", "was_pointer", "waiting")))

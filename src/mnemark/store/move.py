@@ -7,7 +7,6 @@ a move cut short before it is undone, and one cut short after it is finished.
 import filecmp
 import json
 import os
-import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -144,10 +143,7 @@ def _undo(source: Path, record: MoveRecord) -> None:
     pointer = move_record(target)
     if pointer and pointer.to == source.resolve():  # otherwise nothing was copied, and what is there is not ours
         for part in parts_in(target):
-            if part.is_dir() and not part.is_symlink():
-                shutil.rmtree(part)
-            else:
-                part.unlink()
+            files.remove_tree(part)
         if not record.was_pointer:
             files.remove(target / MOVE_RECORD)
             files.remove(target / _LOCK)
@@ -170,7 +166,7 @@ def _clear(old: Path, store: Path) -> None:
         with suppress(FileNotFoundError):
             if is_kept and path.is_file() and version(path) != copied.get(name):
                 _carry_over(path, store / name, copied.get(name))
-            path.unlink()
+            files.remove(path)
     for part in parts_in(old):
         for folder, _, _ in os.walk(part, topdown=False):
             with suppress(OSError):  # written to just now; the next start takes that over too
@@ -189,7 +185,7 @@ def _carry_over(late: Path, path: Path, copied: Version | None) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     partial = path.with_name(".mnemark-late.tmp")
     copy_file(late, partial)
-    partial.replace(path)
+    files.replace(partial, path)
     files.sync_folder(path.parent)
 
 

@@ -101,11 +101,12 @@ class Mirror:
 def copy_file(original: Path, copy: Path) -> None:
     before = version(original)
     files.remove(copy)
-    shutil.copy2(original, copy)
+    files.when_free(lambda: shutil.copyfile(original, copy))
     _flush(copy)
+    shutil.copystat(original, copy)  # after the flush, which on Windows needs a file that can be written
     filecmp.clear_cache()
     # One that is being written just now has a new version, and so is copied again.
-    if not filecmp.cmp(original, copy, shallow=False) and version(original) == before:
+    if not files.when_free(lambda: filecmp.cmp(original, copy, shallow=False)) and version(original) == before:
         raise _mismatch(copy)
 
 
@@ -130,8 +131,8 @@ def _copy_database(original: Path, copy: Path, held: sqlite3.Connection | None) 
         source.rollback()
         if not held:
             source.close()
-    shutil.copymode(original, copy)
     _flush(copy)
+    shutil.copymode(original, copy)
     return True
 
 
@@ -145,7 +146,7 @@ def _summary(db: sqlite3.Connection) -> dict[str, object]:
 
 
 def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+    descriptor = os.open(path, os.O_RDWR)
     try:
         full_sync(descriptor)
     finally:

@@ -16,6 +16,7 @@ from mnemark.apps.cli.guidance import GuidedGroup
 from mnemark.apps.cli.registry import LazyCommands
 from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError
+from mnemark.core.programs import ignore_current_folder
 from mnemark.core.version import VERSION
 from mnemark.store.home import Home
 from mnemark.text.markup import defuse
@@ -37,6 +38,7 @@ class _DefusedStream:
 
 class _ErrorBoundary(GuidedGroup):
     def main(self, *arguments: Any, **options: Any) -> Any:
+        options["windows_expand_args"] = False  # or a note that mentions $TOKEN would be saved with its value
         if not Caller.from_environment().is_agent:
             return super().main(*arguments, **options)
         options["color"] = False
@@ -124,7 +126,7 @@ def _print_json_error(code: str, message: str) -> None:
 def cli(context: click.Context, folder: str | None, project: str | None, home: str | None) -> None:
     """Long-term memory and task continuity for coding agents."""
     # Entering it makes every relative path on the line start there. A missing one is reported by what opens it.
-    if folder and os.path.isdir(folder):
+    if folder and os.path.isdir(folder := os.path.expanduser(folder)):
         context.params["folder"] = os.path.abspath(folder)
         try:
             context.with_resource(contextlib.chdir(folder))
@@ -138,4 +140,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    ignore_current_folder()
     cli(prog_name="mnemark")

@@ -32,7 +32,7 @@ class FileStore(NoteWriter):
             for old, new in pairs:
                 if old and not new:
                     self._require_unchanged(layer, old)
-                    os.remove(full_path(layer, old.path))
+                    files.remove(full_path(layer, old.path))
                     self._reindex(layer, full_path(layer, old.path))
             self._rename_all(layer, [(old.path, new.path) for old, new in placed if old.path != new.path])
             for old, new in placed:
@@ -54,7 +54,7 @@ class FileStore(NoteWriter):
     def _rename(self, layer: Layer, old: str, new: str) -> None:
         source, target = full_path(layer, old), full_path(layer, new)
         self._make_folder(layer, os.path.dirname(target))
-        os.rename(source, target)
+        files.when_free(lambda: os.rename(source, target))
         self._reindex(layer, source)
         self._reindex(layer, target)
 

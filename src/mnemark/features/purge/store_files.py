@@ -1,7 +1,6 @@
 """Carrying a purge through every file of the store, and looking at what is left."""
 
 import os
-import shutil
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -93,10 +92,10 @@ def finish(
     workspace = writer.catalog.store
     workspace.discard_caches()
     for name in os.listdir(workspace.home.cache):
-        if os.path.isfile(path := os.path.join(workspace.home.cache, name)):
-            files.remove(path)
-        else:  # sync's copy of its remote
-            shutil.rmtree(path, ignore_errors=True)
+        try:
+            files.remove_tree(path := os.path.join(workspace.home.cache, name))
+        except OSError:  # on Windows, another process has it open
+            result.remaining.append(path)
     for path in files_under(str(workspace.home.notes)):
         if os.path.basename(path).startswith(".mnemark-") and holds(path, texts):
             files.remove(path)  # left by a write that was killed

@@ -4,7 +4,6 @@ Every step is safe to repeat. Markers come first, so that a hook running meanwhi
 """
 
 import os
-import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
@@ -147,7 +146,9 @@ def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
             if rewrite_database(database_path(workspace), partial(_forget_records, owners), workspace.lock_timeout):
                 result.changed.append(database_path(workspace))
             result.deleted += files_under(str(workspace.notes_folder))
-            shutil.rmtree(str(workspace.notes_folder), ignore_errors=True)
+            for path in result.deleted:  # the folder may be a link, which is not followed below
+                files.remove(path)
+            files.remove_tree(workspace.notes_folder)
         workspace.close()
         result.deleted += [
             path for path in files_under(str(home.journals)) if path.startswith(str(workspace.journal_path))
@@ -205,7 +206,7 @@ def _is_named_after(path: str, needles: Needles) -> bool:
 
 def _renamed(path: str) -> str:
     renamed = os.path.join(os.path.dirname(path), f"note-{new_id()}.md")
-    os.rename(path, renamed)
+    files.replace(path, renamed)
     with suppress(Refused):
         data = files.read_bytes(renamed, NOTE_BYTES)
         document = Document(files.decode(data))

@@ -2,16 +2,17 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from mnemark.core import files
 from mnemark.core.errors import MnemarkError, Refused, StoreError
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.core.paths import is_windows_path
+from mnemark.core.programs import executable
 from mnemark.store.checkout import git_environment
 from mnemark.text.redact import find_secrets, redact
 
@@ -48,7 +49,7 @@ class GitRemote:
         self._folder = folder
 
     def discard_cache(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        files.remove_tree(self._folder)
 
     def fetch(self) -> str:
         """The remote's latest commit; empty if nothing was ever sent to it."""
@@ -135,8 +136,8 @@ class GitRemote:
         if not (sys.stdin and sys.stdin.isatty()):
             environment["GIT_TERMINAL_PROMPT"] = "0"
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        command = ["git", "--git-dir", str(self._folder), *settings, *arguments]
         try:
+            command = [executable("git"), "--git-dir", str(self._folder), *settings, *arguments]
             done = subprocess.run(command, input=given, env=environment, capture_output=True, timeout=_SECONDS)
         except FileNotFoundError:
             raise StoreError("git-missing", "Sync needs git, which is not on the PATH. Install it.") from None

@@ -1,12 +1,12 @@
 """What `mnemark setup claude-code` changes."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from mnemark.core.programs import find_program
 from mnemark.hosts.claude_code import HOST, config_folder
 from mnemark.hosts.plugin import PLUGIN_ID
 from mnemark.hosts.settings.edits import (
@@ -98,7 +98,7 @@ def _hooks_off(project: Path) -> tuple[str, Path] | None:
 WIRING = Wiring(
     HOST,
     "Claude Code",
-    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("claude")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(find_program("claude")),
     edits=_edits,
     advice="Start a new session to pick up the change.",
     events=("SessionStart", "UserPromptSubmit", "Stop"),

@@ -1,7 +1,6 @@
 """What `mnemark setup codex` changes."""
 
 import re
-import shutil
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ import tomlkit
 
 from mnemark.core import files
 from mnemark.core.limits import SETTINGS_BYTES
+from mnemark.core.programs import find_program
 from mnemark.hosts.codex import HOST, config_folder
 from mnemark.hosts.plugin import PLUGIN_ID
 from mnemark.hosts.settings import jsonc
@@ -139,7 +139,7 @@ def _hooks_off(_: Path) -> tuple[str, Path] | None:
 WIRING = Wiring(
     HOST,
     "Codex",
-    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("codex")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(find_program("codex")),
     edits=_edits,
     advice=_TRUST,
     events=("SessionStart", "UserPromptSubmit", "Stop"),

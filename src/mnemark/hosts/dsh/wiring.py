@@ -1,10 +1,10 @@
 """What `mnemark setup dsh` changes."""
 
-import shutil
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from mnemark.core.programs import find_program
 from mnemark.hosts.dsh import HOST, PRIVATE_PARTS, config_folder
 from mnemark.hosts.dsh.patch import PatchRows
 from mnemark.hosts.settings.edits import OwnedFile
@@ -41,7 +41,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
 WIRING = Wiring(
     HOST,
     "DeepSeek Harness",
-    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("dsh")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(find_program("dsh")),
     edits=_edits,
     advice=(
         "Restart dsh to pick up the change. At a compaction, rollover replaces the model's summary with mnemark's "

@@ -1,9 +1,8 @@
 """What `mnemark setup gemini` changes."""
 
-import os
-import shutil
 from pathlib import Path
 
+from mnemark.core.programs import find_program
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, config_folder
 from mnemark.hosts.gemini.hooks import OWN_TOOLS
 from mnemark.hosts.settings.edits import SERVER, JsonEdit, Settings, set_hooks, settings_in
@@ -13,8 +12,7 @@ _TIMEOUT_MILLISECONDS = 10_000
 
 
 def _edits(launcher: Launcher) -> list[Edit]:
-    # On Windows the line is read by PowerShell, where a quoted program needs the call operator.
-    line = ("& " if os.name == "nt" else "") + launcher.hook_line(HOST)
+    line = launcher.hook_line(HOST)
     hook = {"name": "mnemark", "type": "command", "command": line, "timeout": _TIMEOUT_MILLISECONDS}
     groups: dict[str, list[Settings]] = {
         "SessionStart": [{"matcher": "resume", "hooks": [hook]}],
@@ -50,7 +48,7 @@ def _hooks_off(project: Path) -> tuple[str, Path] | None:
 WIRING = Wiring(
     HOST,
     "Gemini CLI",
-    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("gemini")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(find_program("gemini")),
     edits=_edits,
     advice="Start a new session, in a folder that Gemini CLI trusts, to pick up the change.",
     events=("BeforeAgent", "AfterAgent"),

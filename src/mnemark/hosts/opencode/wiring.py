@@ -1,10 +1,10 @@
 """What `mnemark setup opencode` changes."""
 
 import json
-import shutil
 from importlib.resources import files
 from pathlib import Path
 
+from mnemark.core.programs import find_program
 from mnemark.hosts.opencode import HOST, config_folder
 from mnemark.hosts.settings.edits import OWNED_MARK, OwnedFile, server_entry
 from mnemark.hosts.settings.model import Edit, Launcher, Wiring
@@ -33,7 +33,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
 WIRING = Wiring(
     HOST,
     "OpenCode",
-    is_present=lambda: Path(config_folder()).is_dir() or bool(shutil.which("opencode")),
+    is_present=lambda: Path(config_folder()).is_dir() or bool(find_program("opencode")),
     edits=_edits,
     advice="Restart OpenCode to pick up the change.",
     events=("SessionStart", "UserPromptSubmit", "Stop"),

@@ -69,7 +69,18 @@ def _hooks(host: str, before_tools: str) -> str:
     start = groups["SessionStart"][0]["hooks"]
     complaint = f"{{ echo '{json.dumps({'systemMessage': _MISSING})}'; exit 0; }};"
     start[0] = {**start[0], "command": start[0]["command"].replace("exit 0;", complaint)}
+    if host == codex.HOST:  # Claude Code has no such field
+        for event, (group,) in groups.items():
+            group["hooks"] = [{**hook, "commandWindows": _powershell_line(host, event)} for hook in group["hooks"]]
     return _json({"hooks": groups})
+
+
+def _powershell_line(host: str, event: str) -> str:
+    """It has no double quotes, which Windows PowerShell loses from its command line."""
+    is_installed = "Get-Command mnemark-hook -ErrorAction Ignore"
+    line = f"if ({is_installed}) {{ mnemark-hook {host}{PLUGIN_SUFFIX} }}"
+    complaint = f" else {{ ConvertTo-Json -Compress @{{ systemMessage = '{_MISSING}' }} }}"
+    return f"{line}{complaint if event == 'SessionStart' else ''}; exit 0"
 
 
 def _json(value: Any) -> str:

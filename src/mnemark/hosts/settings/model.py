@@ -1,6 +1,7 @@
 """What a host says about how it is wired."""
 
 import os
+import re
 import shlex
 import sys
 import sysconfig
@@ -11,6 +12,8 @@ from typing import Any, Protocol
 
 from mnemark.store.config import Config
 from mnemark.store.home import Home
+
+_LIVE_IN_DOUBLE_QUOTES = "$`“”„"
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,7 @@ class Launcher:
 
     def hook_line(self, host: str) -> str:
         words = self.hook(host)
-        if os.name == "nt":  # read by cmd.exe or by Git Bash, which agree only on this much
-            return " ".join(
-                f'"{word}"'.replace("\\", "/") if not word.replace("-", "").isalnum() else word for word in words
-            )
-        return shlex.join(words)
+        return windows_line(words) if os.name == "nt" else shlex.join(words)
 
     def command(self, *words: str) -> list[str]:
         return [_script("mnemark"), *self._home_option(), *words, *self._read_only_flag()]
@@ -49,6 +48,23 @@ class Launcher:
 
     def _read_only_flag(self) -> list[str]:
         return ["--read-only"] if self.read_only else []
+
+
+def windows_line(words: Sequence[str]) -> str:
+    """A line that PowerShell and Git Bash read alike, since a host may use either.
+
+    PowerShell takes a line that opens with a quote for a string, and Bash refuses its `&`. So a path is quoted
+    from after its drive: `C:/"Program Files/x.exe"`. cmd.exe reads it too, unless the program's path has a space.
+    """
+    return " ".join(_windows_word(word.replace("\\", "/")) for word in words)
+
+
+def _windows_word(word: str) -> str:
+    if re.fullmatch(r"[\w:/.-]+", word, re.ASCII):
+        return word
+    start = word.find("/") + 1
+    pieces = re.findall(f"([{_LIVE_IN_DOUBLE_QUOTES}]+)|([^{_LIVE_IN_DOUBLE_QUOTES}]+)", word[start:])
+    return word[:start] + "".join(f"'{live}'" if live else f'"{text}"' for live, text in pieces)
 
 
 def _script(name: str) -> str:
