@@ -150,7 +150,7 @@ def test_a_store_that_stays_open_is_not_moved(filled, memory, project, home, sto
 
 
 def test_a_bad_copy_is_undone(filled, project, home, store, monkeypatch):
-    monkeypatch.setattr(verified_copy.shutil, "copy2", lambda _, copy: open(copy, "w").close())
+    monkeypatch.setattr(verified_copy.shutil, "copyfile", lambda _, copy: open(copy, "w").close())
     with pytest.raises(StoreError, match="not the same"):
         move.move(Home.locate(), home / "vault")
     assert_whole(project, store)

@@ -33,7 +33,7 @@ def new_repository(folder):
     for name in ("objects", "refs/heads", "hooks", "info"):
         (folder / ".git" / name).mkdir(parents=True)
     config = "[core]\n\trepositoryformatversion = 0\n\tbare = false\n"
-    write_files(folder / ".git", {"HEAD": "ref: refs/heads/main\n", "config": config})
+    write_files(folder / ".git", {"HEAD": "ref: refs/heads/main\n", "config": config, "description": "Unnamed\n"})
     return folder
 
 
