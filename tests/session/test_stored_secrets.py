@@ -4,10 +4,12 @@ from contextlib import closing
 
 import pytest
 
+from mnemark.journal.cleaning import clean
+from mnemark.journal.events import Event, EventData, Kind
 from mnemark.notes.records import database_path
 from mnemark.session import stored_secrets
 from support.made_up import expand
-from support.sandbox import stored_bytes
+from support.sandbox import run, stored_bytes
 
 LINE, (SECRET,) = expand("DB_PASSWORD_PROD=«§» ./migrate")
 KEY = expand("«gl¦rt-‹a26›»")[0]
@@ -80,6 +82,40 @@ def test_forgetting_a_note_that_holds_a_key_leaves_no_copy(memory, store, name):
     assert KEY not in "".join(f"{path} {path.read_text()}" for path in folder.rglob("*.md"))
     with closing(sqlite3.connect(database_path(memory.workspace))) as db:
         assert KEY not in "".join(db.iterdump())
+
+
+@pytest.mark.parametrize("text", ["Deploy on Fridays\n", "---\nname: NAME\n---\nDeploy on Fridays\n", "---\n[\n---\n"])
+def test_a_key_in_a_file_name_is_reported_and_never_cached(memory, store, text):
+    folder = memory.workspace.notes_folder
+    folder.mkdir(parents=True, exist_ok=True)
+    (path := folder / f"deploy-{KEY}.md").write_text(text.replace("NAME", path.stem))
+    catalog = memory.workspace.catalog
+    catalog.refresh()
+    (note,) = catalog.notes()
+    assert note.path == catalog.find(note.shown_path).path == catalog.at(str(path)).path == str(path)
+    report = run("doctor", code=1).output
+    assert "a key in the file's name" in report
+    assert KEY not in report
+    path.write_text("Deploy on Mondays\n")
+    assert [hit.name for hit in memory.search("Mondays").hits] == [note.name]
+    assert KEY.encode() not in stored_bytes(store / "cache")
+    path.unlink()
+    catalog.refresh()
+    assert catalog.notes() == []
+
+
+@pytest.mark.parametrize("padding", ["", "line\n" * 2000], ids=["short", "long"])
+@pytest.mark.parametrize("kind", [Kind.COMMAND, Kind.TOOL, Kind.AGENT, Kind.USER])
+def test_a_component_named_private_cuts_only_the_users_words(memory, kind, padding):
+    text = f"wrap <Private> round <private>hidden</private> it\n{padding}the end"
+    event = Event(kind, text, EventData(command="grep '<Private>' src"))
+    clean(event, memory.workspace.journal.purged)
+    if kind == Kind.USER:
+        assert event.text == "wrap [private]"
+    else:
+        assert event.text.startswith("wrap <Private> round [private] it")
+        assert event.text.endswith("the end")
+        assert event.data.command == "grep '<Private>' src"
 
 
 @pytest.mark.parametrize(

@@ -7,27 +7,29 @@ from mnemark.core.limits import NESTING
 from mnemark.journal.events import CALLS, Event, EventData, Kind
 from mnemark.store.purge_markers import PurgeMarkers
 from mnemark.text.private import without_private
-from mnemark.text.redact import find_secrets, redact, redacted_slice, storable
+from mnemark.text.redact import find_secrets, redacted_slice, storable, without_secrets
 
 # Failures come last, so more of the tail is kept.
 _HEAD, _TAIL = 1200, 2000
 _MARGIN = 300  # redacted along with what is kept, so that no secret is cut in two and missed
 _LONGEST_TOKEN = 8000
 _COMMAND_CHARACTERS = 8000
+_MAY_BE_CODE = (*CALLS, Kind.AGENT, Kind.THINKING)
 _NOTICE_CHARACTERS, _CALL_NAME_CHARACTERS = 300, 120
 
 
 def clean(event: Event, purged: PurgeMarkers) -> None:
     """Strip our own output, shorten tool output and redact, in place."""
-    event.key, text = storable(event.key), without_own_output(event.text)
+    may_be_code = event.kind in _MAY_BE_CODE
+    event.key, text = storable(event.key), without_private(without_own_output(event.text), may_be_code=may_be_code)
     if event.kind in CALLS:
         event.text = _head_and_tail(text, _HEAD, _TAIL, purged)
     elif event.kind in (Kind.PROMPTED, Kind.INTERRUPTED):
         event.text = _head_and_tail(text, _HEAD, 0, purged)[:_NOTICE_CHARACTERS]
     else:
-        event.text = clean_text(text, purged)
+        event.text = _scrubbed(text, purged)
     if event.data:
-        event.data = EventData(**clean_value(vars(event.data), purged))
+        event.data = EventData(**clean_value(vars(event.data), purged, may_be_code=may_be_code))
         if event.kind == Kind.COMMAND and len(event.data.command) > _COMMAND_CHARACTERS:
             event.data.command = _head_and_tail(event.data.command, _COMMAND_CHARACTERS, 0, purged)
         if event.kind == Kind.TOOL:
@@ -37,18 +39,22 @@ def clean(event: Event, purged: PurgeMarkers) -> None:
 
 
 def clean_text(text: str, purged: PurgeMarkers) -> str:
-    return purged.scrub(storable(redact(text))) if text else text
+    return _scrubbed(without_private(text), purged)
 
 
-def clean_value(value: Any, purged: PurgeMarkers, depth: int = 0) -> Any:
+def _scrubbed(text: str, purged: PurgeMarkers) -> str:
+    return purged.scrub(storable(without_secrets(text))) if text else text
+
+
+def clean_value(value: Any, purged: PurgeMarkers, depth: int = 0, *, may_be_code: bool = False) -> Any:
     if isinstance(value, str):
-        return clean_text(value, purged)
+        return _scrubbed(without_private(value, may_be_code=may_be_code), purged)
     if depth > NESTING:
         return None
     if isinstance(value, dict):
-        return {key: clean_value(item, purged, depth + 1) for key, item in value.items()}
+        return {key: clean_value(item, purged, depth + 1, may_be_code=may_be_code) for key, item in value.items()}
     if isinstance(value, list):
-        return [clean_value(item, purged, depth + 1) for item in value]
+        return [clean_value(item, purged, depth + 1, may_be_code=may_be_code) for item in value]
     return value
 
 
@@ -74,12 +80,12 @@ def is_own_command(command: str) -> bool:
 
 def _head_and_tail(text: str, head: int, tail: int, purged: PurgeMarkers) -> str:
     if len(text) <= head + tail + 2 * _MARGIN:
-        return clean_text(text, purged)
-    # Spans of many lines go first.
-    text = redact(text) if "PRIVATE KEY" in text or ("Secret" in text and "kind" in text) else without_private(text)
+        return _scrubbed(text, purged)
+    if "PRIVATE KEY" in text or ("Secret" in text and "kind" in text):  # spans of many lines go before the cut
+        text = without_secrets(text)
     left_out = len(text) - head - tail
     if left_out <= 2 * _MARGIN:
-        return clean_text(text, purged)
+        return _scrubbed(text, purged)
     start, end = _cleaned_slice(text, 0, head, purged), _cleaned_slice(text, len(text) - tail, len(text), purged)
     return f"{start}\n[… {left_out:,} characters left out …]\n{end}"
 

@@ -1,6 +1,7 @@
 """A cache of every note that a project can see, kept in step with the files."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Collection, Iterator
 from dataclasses import fields
@@ -12,11 +13,12 @@ from mnemark.core.errors import NotFound
 from mnemark.core.fulltext import FullText
 from mnemark.notes.catalog_writer import Indexer
 from mnemark.notes.file_changes import folder_changed, note_files, signature_of
+from mnemark.notes.hidden_paths import real_path, stand_in_path
 from mnemark.notes.layers import layers_of
 from mnemark.notes.model import INDEX_FILE, LAYERS, Layer, LayerName, Note, Status, folded
 from mnemark.store.project_store import ProjectStore
 
-_VERSION = 6
+_VERSION = 7
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,
@@ -35,6 +37,7 @@ _SCHEMA = """
     CREATE TABLE folders (folder TEXT PRIMARY KEY, signature TEXT, changed INTEGER)
 """
 _COLUMNS = ", ".join(field.name for field in fields(Note))
+_AT_PATH = "path IN (:path, :stand_in)"
 _VALID_NOW = "valid_from <= :now AND (valid_to='' OR valid_to >= :now)"
 _IN_FORCE = f"status='active' AND {_VALID_NOW}"
 # Of two notes that clash, the newer leads until the user rules, but an agent's claim never leads the user's words.
@@ -208,7 +211,7 @@ class Catalog:
     # Particular notes
 
     def at(self, path: str) -> Note | None:
-        return next(self._each("path=:path", path=path), None)
+        return next(self._each(_AT_PATH, path=path), None)
 
     def numbered(self, *numbers: int) -> list[Note]:
         """In the order given. A note's number lasts only until its file changes."""
@@ -225,20 +228,21 @@ class Catalog:
         return self._select("folded_name=:name", name=folded(name))
 
     def is_listed(self, note: Note) -> bool:
-        query = f"SELECT 1 FROM notes WHERE path=:path AND {Subset.LISTED.value}"
+        query = f"SELECT 1 FROM notes WHERE {_AT_PATH} AND {Subset.LISTED.value}"
         return bool(self._query(query, path=note.path).fetchone())
 
     def file_version(self, note: Note) -> int | None:
         """What `version_of` gave when the note was last read."""
-        row = self._db.execute("SELECT version FROM notes WHERE path=?", (note.path,)).fetchone()
+        row = self._query(f"SELECT version FROM notes WHERE {_AT_PATH}", path=note.path).fetchone()
         return row[0] if row else None
 
     def matching(self, reference: str) -> list[Note]:
         """Notes with this id, name, title or alias: live ones first, then the nearest layer's."""
         key = folded(reference.strip().removeprefix("[[").removesuffix("]]"))
         by_alias = "number IN (SELECT note FROM links WHERE kind='alias' AND target=:key)"
-        condition = f"id=:id OR path=:id OR folded_name=:key OR folded_title=:key OR {by_alias}"
-        notes = self._select(condition, id=reference, key=key)
+        condition = f"id=:path OR {_AT_PATH} OR path=:shown OR folded_name=:key OR folded_title=:key OR {by_alias}"
+        shown = f"{os.sep}.".join(reference.rsplit(os.sep, 1))  # the stand-in for a path that is shown masked
+        notes = self._select(condition, path=reference, shown=shown, key=key)
 
         def order(note: Note) -> tuple[int, ...]:
             is_alias = key not in (folded(note.name), folded(note.title)) and reference not in (note.id, note.path)
@@ -296,7 +300,8 @@ class Catalog:
             f"SELECT number, path, type FROM notes WHERE {subset.value} AND :layer IN ('', layer) "
             "AND updated >= substr(:since, 1, length(updated)) AND (:until='' OR updated <= :until)"
         )
-        return self._query(query, layer=layer, since=since, until=until).fetchall()
+        rows = self._query(query, layer=layer, since=since, until=until)
+        return [(number, real_path(path), kind) for number, path, kind in rows]
 
     def body_length(self, number: int) -> int:
         row = self._db.execute("SELECT length(body) FROM notes WHERE number=?", (number,)).fetchone()
@@ -333,15 +338,17 @@ class Catalog:
         return self._query(query, match=expression, **values).fetchall()
 
     def number_of(self, path: str) -> int | None:
-        row = self._db.execute("SELECT number FROM notes WHERE path=?", (path,)).fetchone()
+        row = self._query(f"SELECT number FROM notes WHERE {_AT_PATH}", path=path).fetchone()
         return row[0] if row else None
 
     def _query(self, query: str, **values: object) -> sqlite3.Cursor:
+        if "path" in values:
+            values["stand_in"] = stand_in_path(str(values["path"]))
         return self._db.execute(query, {"now": stamp(), **values})
 
     def _each(self, clauses: str, **values: object) -> Iterator[Note]:
         for row in self._query(f"SELECT {_COLUMNS} FROM notes WHERE {clauses}", **values):
-            note = Note(*row)
+            note = Note(real_path(row[0]), *row[1:])
             note.layer, note.status, note.meta = LayerName(note.layer), Status(note.status), json.loads(row[-1])
             yield note
 

@@ -12,11 +12,12 @@ from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.notes.citation_check import Citation
 from mnemark.notes.file_changes import checksum, folder_changed, signature_of, version_of
+from mnemark.notes.hidden_paths import real_path, stand_in_path
 from mnemark.notes.layers import index_facts
 from mnemark.notes.model import INDEX_FILE, Layer, LayerName, Note, Status, folded
 from mnemark.text import tokens
 
-_PLAIN_COLUMNS = [column.name for column in fields(Note) if column.name != "meta"]
+_PLAIN_COLUMNS = [column.name for column in fields(Note) if column.name not in ("path", "meta")]
 _BATCH = 250
 _SAME_TICK_NS = 20_000_000
 _RECHECK = 1  # a version that no file has
@@ -29,7 +30,7 @@ class Indexer:
     def reconcile(self, layer: Layer, found: dict[str, int], changed: int, deadline: float | None) -> bool:
         """Make the catalog agree with the files `found`. Returns whether any note differed."""
         rows = self._db.execute("SELECT path, version, checksum FROM notes WHERE folder=?", (layer.folder,))
-        known = {path: (version, summed) for path, version, summed in rows}
+        known = {real_path(path): (version, summed) for path, version, summed in rows}
         # A name that is not valid Unicode can be neither stored nor shown.
         paths = [p for p, version in found.items() if known.get(p, (None,))[0] != version and _is_unicode(p)]
         paths += known.keys() - found.keys()
@@ -84,7 +85,9 @@ class Indexer:
                 raise Refused("link", "it is a link, and a repository's notes are never read through one")
             data = files.read_bytes(path, NOTE_BYTES)
             if checksum(data) == known_checksum:
-                self._db.execute("UPDATE notes SET version=? WHERE path=?", (version, path))
+                self._db.execute(
+                    "UPDATE notes SET version=? WHERE path IN (?, ?)", (version, path, stand_in_path(path))
+                )
                 return False
             note = parse_note(layer, path, data, facts.st_mtime)
         except (OSError, Refused) as error:
@@ -97,7 +100,8 @@ class Indexer:
 
     def _insert(self, note: Note, modified: int, version: int) -> None:
         withheld = note.is_set("private") or note.is_unapproved or note.text_of("inject") == "never"
-        values = [getattr(note, column) for column in _PLAIN_COLUMNS]
+        values: list[object] = [stand_in_path(note.path) if note.has_key_in_name else note.path]
+        values += [getattr(note, column) for column in _PLAIN_COLUMNS]
         values += [json.dumps(note.meta), folded(note.name), folded(note.title), withheld, modified, version]
         values.append(note.is_users)
         number = self._db.execute(f"INSERT INTO notes VALUES (NULL{', ?' * len(values)})", values).lastrowid
@@ -118,7 +122,8 @@ class Indexer:
         self._db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(number, *link) for link in links])
 
     def _drop(self, path: str) -> None:
-        for (number,) in self._db.execute("SELECT number FROM notes WHERE path=?", (path,)).fetchall():
+        rows = self._db.execute("SELECT number FROM notes WHERE path IN (?, ?)", (path, stand_in_path(path)))
+        for (number,) in rows.fetchall():
             self._db.execute("DELETE FROM notes WHERE number=?", (number,))
             self._db.execute("DELETE FROM note_text WHERE rowid=?", (number,))
             self._db.execute("DELETE FROM links WHERE note=?", (number,))

@@ -1,11 +1,11 @@
 """Secrets typed into a note by hand stay in that file: they reach neither the cache nor a model."""
 
-import hashlib
 from contextlib import suppress
 from typing import Any
 
 from mnemark.core.errors import Refused
 from mnemark.notes.frontmatter import Document
+from mnemark.notes.hidden_paths import stand_in_name
 from mnemark.notes.model import Note
 from mnemark.notes.parsing import has_derived_description, summary_of
 from mnemark.text.redact import find_secrets, redact, storable, without_secrets
@@ -34,6 +34,9 @@ def masked(note: Note) -> Note:
     # A description cut from the body may end in half a key, which no pattern would know.
     note.description = summary_of(note.body) if is_derived else mask(note.description)
     name, note.name = note.name, masked_name(note.name)
+    if name != note.name:
+        note.problem = note.problem.replace(name, note.name)
+        note.meta = {key: note.name if value == name else value for key, value in note.meta.items()}
     if found or name != note.name:
         note.meta[SECRET_FOUND] = "true"
     return note
@@ -43,7 +46,7 @@ def masked_name(name: str) -> str:
     """A name that holds a key gives way to one that every machine derives."""
     spaced = name.replace("-", " ")  # a dash joins the words of a name, and would hide where a key starts
     if any(secret.certain or secret.kind == "api-key" for secret in find_secrets(f"{name} {spaced}")):
-        return "redacted-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
+        return stand_in_name(name)
     return name
 
 

@@ -79,6 +79,10 @@ class Note:
         return os.path.join(os.path.dirname(self.path), self.file_name)
 
     @property
+    def has_key_in_name(self) -> bool:
+        return self.name.startswith("redacted-") and not self.path.endswith(self.file_name)
+
+    @property
     def is_live(self) -> bool:
         return self.status in (Status.ACTIVE, Status.BROKEN)
 

@@ -19,9 +19,10 @@ class Span(NamedTuple):
     unclosed: int
 
 
-def without_private(text: str) -> str:
+def without_private(text: str, *, may_be_code: bool = False) -> str:
+    """With `may_be_code`, a `<Private>` that is never closed is a component's name, and hides nothing."""
     pieces, done = [], 0
-    for span in _spans(text):
+    for span in _spans(text, may_be_code):
         pieces += [text[done : span.start], PRIVATE]
         done = span.end
     return "".join(pieces) + text[done:] if pieces else text
@@ -67,12 +68,12 @@ def with_spans_of(original: str, edited: str) -> str:
     return first + "".join(hidden + after for hidden, after in zip(lost, rest, strict=True)) + tail
 
 
-def _spans(text: str) -> list[Span]:
+def _spans(text: str, may_be_code: bool = False) -> list[Span]:
     """The outermost ones, since they nest."""
     if "<" not in text or ("rivate" not in text and "RIVATE" not in text):
         return []
     spans, depth, start = [], 0, 0
-    for tag in _tags(text):
+    for tag in _without_unclosed_components(_tags(text)) if may_be_code else _tags(text):
         if not tag[1]:
             start = start if depth else tag.start()
             depth += 1
@@ -92,6 +93,17 @@ def _tags(text: str) -> list[re.Match[str]]:
     if any(tag[1] for tag in tags):
         return tags
     return [tag for tag in tags if not _is_only_named(text, tag)]
+
+
+def _without_unclosed_components(tags: list[re.Match[str]]) -> list[re.Match[str]]:
+    unclosed = []
+    for tag in tags:
+        if not tag[1]:
+            unclosed.append(tag)
+        elif unclosed:
+            unclosed.pop()
+    components = {tag for tag in unclosed if _COMPONENT in tag[0]}
+    return [tag for tag in tags if tag not in components]
 
 
 def _is_only_named(text: str, tag: re.Match[str]) -> bool:

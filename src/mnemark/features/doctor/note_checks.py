@@ -1,5 +1,6 @@
 """Checking notes, one at a time and against each other."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +8,7 @@ from mnemark.core import clock, files
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.features.doctor.report import Finding
-from mnemark.notes.hidden_secrets import SECRET_ALLOWED
+from mnemark.notes.hidden_secrets import SECRET_ALLOWED, masked_name
 from mnemark.notes.model import LayerName, Note, Status, folded
 from mnemark.notes.note_types import NoteType, is_known
 from mnemark.notes.parsing import moment_of
@@ -57,6 +58,9 @@ def secrets_in(path: str, text: str, note: Note | None = None) -> Iterator[Findi
 
 
 def secrets_in_file(note: Note) -> Iterator[Finding]:
+    if masked_name(note.name) != note.name or note.has_key_in_name:
+        path = os.path.join(os.path.dirname(note.path), masked_name(note.name) + ".md")
+        yield Finding("secret", path, "a key in the file's name", note=note.id)
     if not note.problem.startswith("link:"):
         try:
             text = files.read_text(note.path, NOTE_BYTES)
@@ -111,9 +115,9 @@ def duplicates_among(notes: Sequence[Note]) -> Iterator[Finding]:
     for note in sorted(notes, key=lambda note: note.path):
         names = sorted({folded(note.name), folded(note.text_of("name") or note.name)})
         if twins := [first for name in names if (first := by_name.setdefault(name, note)) is not note]:
-            yield Finding("duplicate-name", note.shown_path, f"the same name as {twins[0].path}", note=note.id)
+            yield Finding("duplicate-name", note.shown_path, f"the same name as {twins[0].shown_path}", note=note.id)
         if note.text_of("id") and (first := by_id.setdefault(note.id, note)) is not note:
-            yield Finding("duplicate-id", note.shown_path, f"the same id as {first.path}", note=note.id)
+            yield Finding("duplicate-id", note.shown_path, f"the same id as {first.shown_path}", note=note.id)
 
 
 def dangling_links(notes: Sequence[Note], reachable: Sequence[Note]) -> Iterator[Finding]:

@@ -66,11 +66,11 @@ def against_instructions(catalog: Catalog) -> Iterator[Item]:
 def flagged_notes(catalog: Catalog) -> Iterator[Item]:
     for note in catalog.mentioning(SECRET_FOUND):
         if note.is_set(SECRET_FOUND):
-            summary = Message("{file} holds a secret. Agents see it masked, but it is on disk", file=note.path)
+            summary = Message("{file} holds a secret. Agents see it masked, but it is on disk", file=note.shown_path)
             yield new_item(catalog, ItemKind.SECRET, summary, Side.of(note))
     for note in catalog.problems():
         summary = Message(
-            "{file} cannot be read ({problem}). Mend it in an editor", file=note.path, problem=note.problem
+            "{file} cannot be read ({problem}). Mend it in an editor", file=note.shown_path, problem=note.problem
         )
         yield new_item(catalog, ItemKind.BROKEN, summary, Side.of(note), version=note.checksum)
     for note in _with_key(catalog, "global_candidate"):

@@ -43,7 +43,7 @@ class Saved:
 
     @property
     def path(self) -> str:
-        return self.note.path
+        return self.note.shown_path
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ from mnemark.text.redact import assignments, blocks, contexts, vendors
 from mnemark.text.redact.pattern import Secret
 
 # Raise it when more is caught: what is already stored is then redacted again.
-REDACTION_VERSION = 2
+REDACTION_VERSION = 3
 _SHORTEST_TEXT = 6
 _MARK = "[redacted:"
 
@@ -15,7 +15,9 @@ def find_secrets(text: str) -> list[Secret]:
     if len(text) < _SHORTEST_TEXT:
         return []
     lowered = text.replace("İ", "I").lower()  # the one letter that grows in lower case
-    found = [*vendors.find(text), *blocks.find(text), *contexts.find(text, lowered), *assignments.find(text, lowered)]
+    places = assignments.places_in(lowered)
+    found = [*vendors.find(text), *blocks.find(text), *contexts.find(text, lowered, places)]
+    found += assignments.find(text, lowered, places)
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda s: (s.start, not s.certain)):
         if text.endswith(_MARK, 0, secret.start):

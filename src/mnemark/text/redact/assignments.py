@@ -16,7 +16,9 @@ class Holds(Enum):
     MAYBE = auto()  # a secret only if the value is long and random
 
 
-_STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "psk", "mnemonic", "kennwort")
+# A search for each is faster than one for all. What follows a stem rules out the commonest other words.
+_STEMS = "pass(?!ed|es|ing|age) pw secret token(?!iz) key(?!word) auth(?!or) cred salt psk mnemonic kennwort"
+_SEARCHES = [(stem.partition("(")[0], stem) for stem in _STEMS.split()]
 _PASSWORD = (
     r"pass(?:word|wort|wd|code)$|"
     r"^(?:pg|db|my|user|admin|root|store|key|ssh|require|smtp)?(?:pass|pwd?)$|^(?:psk|kennwort)$"
@@ -33,11 +35,12 @@ _VARIANTS = frozenset(
 )
 _ABOUT = frozenset(
     """name names id ids file path dir url uri arn ref env var type kind header field label prefix regex pattern
-    length count version fingerprint digest address hint error message""".split()
+    length count version sock socket fingerprint digest address hint error message""".split()
 )
 _NOT_SECRET = frozenset(
     """public pub publishable existing pull cache idempotency sort partition primary foreign row object site host page
-    next continuation max min num eos bos pad unk stop cancellation first second forgot no has is use show""".split()
+    next continuation max min num eos bos pad unk stop cancellation first second forgot no has is use show
+    recv""".split()
 )
 _PROSE = frozenset(
     """a an the is are be must should not no to of for and or in at with your you if it this that from as was will
@@ -79,7 +82,7 @@ PATTERNS = (
     Pattern(
         "fallback",
         "",
-        rf"""["']?[)\]]? ?(?:\|\||\?\?|\?:|or|\{{|\.unwrap_or\() ?{_QUOTE_NEXT}""",
+        rf"""["']?[)\]]? ?(?:\|\||\?\?|\?:|or|\{{|\.unwrap_or\(|by \w{{1,20}}+\() ?{_QUOTE_NEXT}""",
         "env.JWT_SECRET || '«§»'",
         "env.JWT_SECRET || ''",
     ),
@@ -110,9 +113,9 @@ _JUDGED = 300  # only this much of a value is read until it is known to be a sec
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 
 
-def find(text: str, lowered: str) -> Iterator[Secret]:
+def find(text: str, lowered: str, places: list[int]) -> Iterator[Secret]:
     done = 0
-    for at in _places(lowered):
+    for at in places:
         if at < done or not (joined := compiled(_JOINED).match(text, at)):
             continue
         if joined.lastgroup == "spaced" and _is_in_sentence(joined):
@@ -134,13 +137,10 @@ def _is_in_sentence(joined: re.Match[str]) -> bool:
     return word.isalpha() and word.islower() and "-" not in text[max(0, start - 20) : start]
 
 
-def _places(lowered: str) -> list[int]:
-    places = []
-    for stem in filter(lowered.__contains__, _STEMS):
-        at = -1
-        while (at := lowered.find(stem, at + 1)) >= 0:
-            places.append(at)
-    return sorted(places)
+def places_in(lowered: str) -> list[int]:
+    """Where a word for a secret stands."""
+    stems = [compiled(regex) for stem, regex in _SEARCHES if stem in lowered]
+    return sorted([match.start() for stem in stems for match in stem.finditer(lowered)]) if stems else []
 
 
 @lru_cache(maxsize=4096)
@@ -182,6 +182,8 @@ def _value(joined: re.Match[str], name_start: int, name: str, holds: Holds) -> t
         return None  # a part of an ARN or a cache key, or our own mark
     if (is_default and link == ":" and value[0] in "?+") or (name == "PWD" and value[0] == "/"):
         return None
+    if name == "passwd" and value in ("files", "compat"):
+        return None  # nsswitch.conf
     if is_stand_in(value) or (text[at] == "`" and link == "=") or (how == "default" and not is_default):
         return None
     if not is_bare and value[0] in " ,)+." and text[at] not in link and lead.rpartition("\n")[2].count(text[at]) % 2:
@@ -199,7 +201,8 @@ def _value(joined: re.Match[str], name_start: int, name: str, holds: Holds) -> t
     may_be_phrase = holds in (Holds.PHRASE, Holds.PASSWORD) and is_bare and starts_line and how == "assigned"
     if may_be_phrase and (is_data or link.strip() == ":") and _is_phrase(value, rest, holds):
         return start, end + len(rest)
-    if is_bare and is_code(value) and not (is_data and is_password_like(value) and not is_wordy(value)):
+    is_text = is_data or name.startswith("-")
+    if is_bare and is_code(value) and not (is_text and is_password_like(value) and not is_wordy(value)):
         return None
     if how == "spaced" and not (name.startswith("-") or _is_column(name, link, lead, starts_line, rest, value)):
         return None

@@ -118,6 +118,21 @@ _COMMANDS = (
         'auth=("me", "«§»")',
         'login("me", "wrong")',
     ),
+    Pattern(
+        "secret",
+        "jwt createhmac",
+        rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\("
+        rf"(?:\{{[^{{}}\n]{{0,200}}+\}}|[^,\n]{{1,100}}+), ?({_QUOTED})",
+        'jwt.encode({"a": 1, "b": 2}, "«§»")',
+        "jwt.sign(claims, secret)",
+    ),
+    Pattern(
+        "password",
+        "login log credentials creds",
+        rf"\b(?:log ?in (?:with|as|is)|login:|cred(?:ential)?s(?: are|:)) [\w.@-]{{1,60}}+ / {_SPOKEN}",
+        "credentials: bo / «§»",
+        "log in with Google / GitHub",
+    ),
     Pattern("token", "bearer", r"bearer (?P<token>[\w.~+/=|-]{12,}+)", "Bearer «‹h32›»", "bearer authentication"),
     Pattern(
         "token",
@@ -175,7 +190,7 @@ _MARKED = (
     ),
     Pattern(
         "password-hash",
-        "$2a$ $2b$ $2y$ $6$ $5$ $y$ $apr1$ $argon2",
+        "$2 $6$ $5$ $y$ $apr1$ $argon2",
         r"(\$(?:2[aby]|[56y]|apr1|argon2id?)\$[\w$./+=,]{28,}+)",
         "me:«$6$‹a8›$‹a40›»:1",
         "awk '{print $5$6$7}'",
@@ -190,7 +205,7 @@ _MARKED = (
     ),
     Pattern(
         "password",
-        "passw passphrase␣ passcode␣ mot␣de kennwort␣ contraseña пароль",
+        "passw passphrase␣ passcode␣ passe␣ kennwort␣ ñ пароль",
         r"(?:pass(?:word|phrase|code|wort)|kennwort|mot de passe|contraseña|[Пп]ароль)"
         rf"(?: (?:for|of|on|to|für)(?: [^\s]{{1,40}}+){{1,4}}?)?"
         rf" (?:is|was|is now|to|ist|lautet|est|es|—) ?:? {_SPOKEN}",
@@ -208,6 +223,14 @@ _MARKED = (
 _OTHER_SCRIPTS = (
     Pattern(
         "password",
+        "пароль ñ パスワード 密码 密碼 비밀번호",
+        rf"(?:[Пп]ароль|contraseña|パスワード|密[码碼]|비밀번호) ?[:：=] ?"
+        rf"(?P<odd>{_QUOTED}|[^\x00-\x7f，。、]{{1,8}}+[!-~]{{4,200}}+)",
+        "Пароль: «Лето§»",
+        "пароль: обязателен",
+    ),
+    Pattern(
+        "password",
         "密码 密碼 口令 密钥 秘钥 令牌 パスワード キー トークン シークレット 비밀번호 암호",
         "(?:密[码碼钥]|口令|秘钥|令牌|비밀번호|암호|"
         "パスワード|(?:API ?|アクセス|シークレット)キー|トークン|シークレット)"
@@ -218,17 +241,20 @@ _OTHER_SCRIPTS = (
 )
 PATTERNS = _COMMANDS + _MARKED + _OTHER_SCRIPTS
 _LETTERS = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
-_WORDS = frozenset(word.split("_")[0].encode() for pattern in _COMMANDS for word in pattern.triggers.split())
-_BY_WORD = [(word.split("_")[0], pattern) for pattern in _COMMANDS for word in pattern.triggers.split()]
+_BY_WORD = by_start(_COMMANDS, lambda word: word.split("_")[0])
+_WORDS = frozenset(map(str.encode, _BY_WORD))
 _BY_MARK = by_start(_MARKED + _OTHER_SCRIPTS, lambda mark: mark[:4] if "a" <= mark[0] <= "z" else mark[0])
-_ASCII_STARTS = [start for start, marks in _BY_MARK.items() if any(mark.isascii() for mark, _ in marks)]
+_SIGNS = [start for start in _BY_MARK if len(start) == 1]
+_ASCII_SIGNS = list(filter(str.isascii, _SIGNS))
 
 
-def find(text: str, lowered: str) -> Iterator[Secret]:
-    starts = _ASCII_STARTS if text.isascii() else _BY_MARK
-    triggered = [each for start in starts if start in lowered for each in _BY_MARK[start] if each[0] in lowered]
-    if words := _WORDS.intersection(lowered.encode("ascii", "replace").translate(_LETTERS).split()):
-        triggered += [(word, pattern) for word, pattern in _BY_WORD if word.encode() in words]
+def find(text: str, lowered: str, places: list[int]) -> Iterator[Secret]:
+    """A mark starts with a sign, which is quickly found, or at one of `places`, where a word for a secret stands."""
+    starts = {lowered[at : at + 4] for at in places}
+    starts.update(filter(lowered.__contains__, _ASCII_SIGNS if text.isascii() else _SIGNS))
+    triggered = [each for start in sorted(starts) for each in _BY_MARK.get(start, ()) if each[0] in lowered]
+    for word in sorted(_WORDS.intersection(lowered.encode("ascii", "replace").translate(_LETTERS).split())):
+        triggered += _BY_WORD[word.decode()]
     for trigger, pattern in triggered:
         regex = compiled("(?im)" + pattern.regex)
         for start, end in _stretches(trigger, lowered):

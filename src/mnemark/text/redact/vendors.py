@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import add
 
 from mnemark.text.redact.pattern import Pattern, Secret, by_start, compiled
-from mnemark.text.redact.values import is_encoded_text, is_filler, is_random, is_wordy
+from mnemark.text.redact.values import is_encoded_text, is_filler, is_generated, is_random, is_wordy
 
 # A word also starts after an escaped line break, a colour code, a percent escape, and a diff's or a default's dash.
 _EDGE = (
@@ -50,14 +50,15 @@ PATTERNS = (
         "api-key",
         "gsk_ xai- pplx- dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ sbp_ lin_api_ lin_oauth_ ntn_ r8_ dapi "
         "AKID AKCp pul- rubygems_ nfp_ sntryu_ sqp_ squ_ sqa_ bkua_ csk- napi_ rpa_ wandb_v1_ CLOJARS_ EZAK EZTK "
-        "shippo_live_ shippo_test_ pnu_ tfp_ sgp_ lsv2_pt_ lsv2_sk_ xkeysib- xsmtpsib- dp.pt. dp.ct. dp.sa. phx_ jina_ "
-        "e2b_ mlsn.",
+        "shippo_live_ shippo_test_ pnu_ tfp_ lsv2_pt_ lsv2_sk_ xkeysib- xsmtpsib- dp.pt. dp.ct. dp.sa. phx_ jina_ "
+        "e2b_ mlsn. oy2 sqco_ bkct_ bkaa_ pnb_ ico- p8e- rdme_ sm_aat_ sm_pat_ s-s4t2ud- dvc_server_ "
+        "ucat_ hcaik_ hcxik_ vcp_ vck_ vci_ cfut_ cfat_ apify_api_ ory_pat_ ory_wak_",
         r"[A-Za-z0-9]{32}[\w-]*",
     ),
     _prefixed(
         "api-key",
         "tvly- sb_secret_ dckr_pat_ dckr_oat_ ATATT3x ATCTT3x ATBB nvapi- glsa_ figd_ tskey- pscale_pw_ pscale_tkn_ "
-        "pscale_oauth_ sq0atp- sq0csp- PMAK- NRAK- NRII- HRKU- fo1_ pcsk_ sha256~ CFPAT- CCIPAT_ AVNS_ FLWSECK "
+        "pscale_oauth_ sgp_ sq0atp- sq0csp- PMAK- NRAK- NRII- HRKU- fo1_ pcsk_ sha256~ CFPAT- CCIPAT_ AVNS_ FLWSECK "
         "pat-na1- pat-na2- pat-eu1- cmVmdGtu duffel_live_ duffel_test_ dt0c01. xaat- signkey-prod- dnkey-",
         r"[\w=-]{18,}(?:\.[\w=-]{18,})?",
     ),
@@ -65,10 +66,12 @@ PATTERNS = (
     _prefixed("api-key", "dp.st.", r"(?:[\w-]{2,35}\.)?[A-Za-z0-9]{40,}"),
     _prefixed("api-key", "sk.eyJ", r"[\w-]{20,}+\.[\w-]{20,}", "‹a60›.‹a22›"),
     _prefixed("api-key", "EAA", "[A-Za-z0-9]{60,400}+(?![+/=])", "‹a150›"),
-    _prefixed("api-key", "fw_ rnd_ sk_car_ tr_prod_ tr_dev_", "[A-Za-z0-9]{20,40}" + _END),
+    _prefixed("api-key", "fw_ rnd_ aio_ sk_car_ tr_prod_ tr_dev_", "[A-Za-z0-9]{20,40}" + _END),
     _prefixed("api-key", "API-", "[A-Z0-9]{26,32}" + _END, "‹U26›"),
     _prefixed("api-key", "access-production- access-sandbox- access-development-", "[0-9a-f-]{36}", "‹h36›"),
     _prefixed("api-key", "v1.0-", "[0-9a-f]{24}-[0-9a-f]{100,}", "‹h24›-‹h146›"),
+    _prefixed("api-key", "as-", "[A-Za-z0-9]{22}" + _END, "‹a22›"),
+    _prefixed("api-key", "pk_", "[0-9a-f]{34}" + _END, "‹h34›"),
     _prefixed("api-key", "SK", "[0-9a-f]{32}" + _END, "‹h32›"),
     _prefixed("api-key", "re_", "[A-Za-z0-9]{8}_[A-Za-z0-9]{24}" + _END, "‹a8›_‹a24›"),
     _prefixed("api-key", "pat", r"[A-Za-z0-9]{14}\.[0-9a-f]{64}", "‹a14›.‹h64›"),
@@ -87,10 +90,20 @@ PATTERNS = (
 _BY_START = by_start(PATTERNS, lambda prefix: prefix[:2])
 # A vendor that is not listed: a random string, alone or after a prefix. Hex alone is a hash as often as not.
 _UNKNOWN = (
-    r"(?<![\w+/.~%@#\\-])(?<!\x1b\[)(?<!\d;)(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}[_.-]){0,3}?)"
-    r"(?P<body>[A-Za-z0-9][\w-]{29,199}+|(?<![_.-])[A-Za-z0-9+/]{40}|[\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40}+)(?![\w+/=@-]|\.\w)"
+    r"(?<![\w+/.~%@#\\-])(?<!\x1b\[)(?<!\d;)(?:[A-Za-z]{2,12}\.)?"
+    r"(?P<body>[A-Za-z0-9][\w-]{19,239}+|(?<!\.)[A-Za-z0-9+/]{40}|[\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40}+)(?![\w+/=@-]|\.\w)"
 )
-_KEY_PREFIX = r"(?i)(?:^|_)(?:sk|secret|token|pat|live|apikey|api)_|^(?:key|api|fc)-$"
+_PREFIXED = (
+    r"(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}[_.-]){1,4}?)"
+    r"(?P<body>(?P<uuid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|[A-Za-z0-9]{16,}+)(?:[_-][\w-]*)?"
+)
+_KEY_PREFIX = r"(?i)(?:^|[_-])(?:[sar]k|secret|token|pat|live|(?:api)?key)[_-]|^(?:api|fc)-$|(?:^|_)api_"
+# Vendors abbreviate, where an id or a hash follows the name of a thing.
+_ABBREVIATION = (
+    r"(?!(?:app|blob|build|cache|chunk|data|doc|event|file|hash|image|img|item|job|key|lock|log|node|obj|order|page|"
+    r"step|table|task|temp|test|tmp|tool|txn?|uu?id|wf)_)[a-z][a-z0-9]{1,4}_(?:(?:v\d|prod|test|dev)_)?"
+)
+_DIGEST_LENGTHS = (32, 40, 64)
 _PUBLIC_PREFIX = (
     r"(?i)(?:sha\d*|md5|pk|pub|phc|id|toolu|srvtoolu|call|msg|req|resp|rs|fc|chatcmpl|gen|run|thread|asst|file|org|"
     r"user|cs|sess|session|evt|dpl|prj|team|trace)[_.-]|Qm|12D3|AAAA"
@@ -105,7 +118,7 @@ _SHAPES = bytes(
 )
 _RUNS = bytes(32 if shape == 32 else 97 for shape in _SHAPES)
 _LONG_RUN = "a" * 15  # every vendor's key is at least this long
-_LONG_RANDOM = 30
+_LONG_RANDOM = 20
 
 
 def find(text: str) -> Iterator[Secret]:
@@ -133,27 +146,37 @@ def find(text: str) -> Iterator[Secret]:
 
 def _may_be_random(run: str) -> bool:
     """Most long runs are paths, hashes and UUIDs."""
-    if run.islower():
-        return ("_" in run or "-" in run) and max(map(len, run.replace("_", "-").split("-"))) >= 32 and "/" not in run
-    return not run.isupper()
+    return run.count("/") < (1 if run.islower() else 5) and not run.isupper()
 
 
 def _is_unknown_key(match: re.Match[str]) -> bool:
-    whole, text, start = match[0], match.string, match.start()
-    if hexadecimal := compiled(r"(.{2,30}[_-])[0-9a-f]{32,}").fullmatch(whole):
-        return bool(compiled(_KEY_PREFIX).search(hexadecimal[1])) and not is_filler(whole[-32:])
-    is_id = len(whole) < 40 and compiled(r"[a-z]{2,12}_[A-Za-z0-9]{1,27}").fullmatch(whole)
-    if (
-        is_id
-        or not is_random(match["body"])
-        or is_wordy(whole.replace("_", ""))
-        or compiled(_PUBLIC_PREFIX).match(whole)
-    ):
+    text, start = match.string, match.start()
+    if not (_is_prefixed_key(match[0]) or _is_random_key(match[0], match["body"])):
         return False
-    if not compiled("[_.-]").search(whole) and (len(whole) > 60 or is_encoded_text(whole)):
-        return False  # a line of base64
     is_last_line_of_data = compiled(r"[A-Za-z0-9+/]{60}\r?\n$").search(text, max(0, start - 62), start)
     return not is_last_line_of_data and not compiled(_PUBLIC_LEAD).search(text, max(0, start - 24), start)
+
+
+def _is_prefixed_key(word: str) -> bool:
+    """A body that is short or of one case could be an id, so its prefix or its length must say otherwise."""
+    if not (parts := compiled(_PREFIXED).fullmatch(word)):
+        return False
+    prefix, body = parts["prefix"], parts["body"]
+    if is_filler(body) or not is_generated(body) or (not body.islower() and not is_random(body)):
+        return False
+    if compiled(_KEY_PREFIX).search(prefix):
+        return not prefix.startswith(("pk_", "cs_", "pub")) and (len(body) >= 24 or is_random(body))
+    if parts["uuid"] or len(body) < 32 or compiled(_PUBLIC_PREFIX).match(prefix):
+        return False
+    return len(body) not in _DIGEST_LENGTHS or bool(compiled(_ABBREVIATION).fullmatch(prefix))
+
+
+def _is_random_key(word: str, body: str) -> bool:
+    is_id = len(body) < 30 or (len(word) < 40 and compiled(r"[a-z]{2,12}_[A-Za-z0-9]{1,27}").fullmatch(word))
+    if is_id or not is_random(body) or is_wordy(word.replace("_", "")) or compiled(_PUBLIC_PREFIX).match(word):
+        return False
+    is_base64 = not compiled("[_.-]").search(word) and (len(word) > 60 or is_encoded_text(word))
+    return not is_base64
 
 
 def _end_of_word(text: str, at: int) -> int:
@@ -164,12 +187,17 @@ def _end_of_word(text: str, at: int) -> int:
 def _odd_runs(text: str) -> list[tuple[int, int]]:
     """The few stretches that could hold a key, so that the prefixes are not sought in all of the text."""
     data = text.encode("ascii", "replace")
-    outline, shapes = data.translate(_RUNS).decode() + " ", data.translate(_SHAPES).decode()
+    outline = data.translate(_RUNS).decode() + " "
     runs, end = [], 0
     while (start := outline.find(_LONG_RUN, end)) >= 0:
         end = outline.find(" ", start)
-        shape = shapes[start:end]
-        is_name = "0" not in shape and "a" * 20 not in shape and "A" * 16 not in shape
-        if not is_name or ("aA" in shape and shape.count("A") > 4):
+        if end - start < _LONG_RANDOM and text.find(".", start, end) >= 0:
+            continue  # a file's name or an attribute: no key so short has a dot
+        shape = data[start:end].translate(_SHAPES).decode()
+        if "A" not in shape:
+            is_odd = shape.count("0") > 3 or "a" * 16 in shape.replace("0", "a")
+        else:
+            is_odd = "0" in shape or "a" * 20 in shape or "A" * 16 in shape or ("aA" in shape and shape.count("A") > 4)
+        if is_odd:
             runs.append((start, end))
     return runs

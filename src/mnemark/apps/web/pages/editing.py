@@ -132,7 +132,7 @@ def update(request: PageRequest) -> Response:
 def forget(request: PageRequest) -> Response:
     note = request.memory.forget(request["note"])
     text = request.language("Forgot {name}.", name=note.name)
-    return request.done(text, undo=("/notes/restore", {"note": note.path}))
+    return request.done(text, undo=("/notes/restore", {"note": note.shown_path}))
 
 
 def restore(request: PageRequest) -> Response:

@@ -60,7 +60,7 @@ def _listing(request: PageRequest) -> dict[str, Any]:
 
 def reference(request: PageRequest, note: Note) -> str:
     """What names a note in an address: its id, unless a copied file has the same one."""
-    return note.id if len(request.memory.workspace.catalog.with_id(note.id)) == 1 else note.path
+    return note.id if len(request.memory.workspace.catalog.with_id(note.id)) == 1 else note.shown_path
 
 
 def _opened(request: PageRequest) -> dict[str, Any]:
