@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # a cold hook has no use for them
     from mnemark.hosts.settings.model import Wiring
 
 PACKAGES = {"claude-code": "claude_code", "codex": "codex", "dsh": "dsh", "gemini": "gemini", "opencode": "opencode"}
-ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot"}
+ALIASES = {"claude": "claude-code", "gemini-cli": "gemini", "copilot-cli": "copilot", "windsurf": "devin"}
 PLUGIN_SUFFIX = "-plugin"  # `mnemark-hook codex-plugin` is Codex, calling from the marketplace's plugin
 
 

@@ -41,5 +41,5 @@ class Transcripts(Protocol):
     ) -> list[Event]:
         """The events that `ingest` would add, in order and as they would be stored. Takes no write lock."""
 
-    def compaction_point(self, window: int) -> int:
-        """How many tokens of context the host allows before it compacts; 0 if that cannot be told."""
+    def compaction_point(self, window: int, project: str) -> int:
+        """How many tokens of context the host allows in the `project` folder before it compacts; 0 if unknown."""

@@ -16,6 +16,7 @@ from mnemark.core.errors import StoreError
 Vectors = NDArray[np.float32]
 
 _MOST_TOKENS = 256
+_MOST_TOKENS_OF_PARAPHRASE_MODELS = 128  # the default model is one; not every copy of it says so
 _MOST_CHARACTERS = 2000
 _BATCH = 16
 _IS_ARM = platform.machine().lower() in ("arm64", "aarch64")
@@ -27,7 +28,7 @@ _WEIGHTS = (
     "model_quantized.onnx",
     "model.onnx",
 )
-_TOKENIZER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
+_TOKENIZER, _POOLING, _LENGTH = "tokenizer.json", "1_Pooling/config.json", "sentence_bert_config.json"
 _UNAVAILABLE = "semantic-unavailable"
 _UNRELATED = (
     *("how long should lentils soak", "The invoice was paid in March."),
@@ -41,7 +42,7 @@ class Embedder:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        weights, tokenizer, pooling = files_of(name)
+        weights, tokenizer, pooling, length = files_of(name)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.enable_cpu_mem_arena = False  # a server lives long, and should give memory back
@@ -50,14 +51,15 @@ class Embedder:
         try:
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             settings = Tokenizer.from_file(tokenizer)
-            settings.padding, settings.truncation = None, Truncation(_MOST_TOKENS)
+            most_tokens = token_limit(name, length)
+            settings.padding, settings.truncation = None, Truncation(most_tokens)
             self._tokenizer = settings.compile()
             self._by_first_token = _pools_by_first_token(pooling)
         except Exception as error:  # neither library has an error family
             raise StoreError(_UNAVAILABLE, f"The model {name} cannot be loaded: {error}") from error
         self._inputs = {put.name for put in self._session.get_inputs()}
         # Vectors of two models do not compare, and a folder's contents can change under one name.
-        self.identity = f"{name} {Path(weights).name} {Path(weights).stat().st_size}"
+        self.identity = f"{name} {Path(weights).name} {Path(weights).stat().st_size} {most_tokens}"
         self._is_e5 = "e5" in Path(name).name.lower().split("-")
         # Models differ in how alike they find texts that have nothing in common: about 0 for some, 0.7 for others.
         questions, statements = _UNRELATED[::2], _UNRELATED[1::2]
@@ -88,12 +90,19 @@ class Embedder:
         return unit
 
 
+def token_limit(name: str, config: str) -> int:
+    """As much as the model was trained on: what lies beyond only blurs its vector. `config` may be empty."""
+    stated = json.loads(Path(config).read_bytes()).get("max_seq_length") if config else None
+    usual = _MOST_TOKENS_OF_PARAPHRASE_MODELS if "paraphrase-multilingual" in name.lower() else _MOST_TOKENS
+    return min(int(stated or usual), _MOST_TOKENS)
+
+
 def _pools_by_first_token(path: str) -> bool:
     return bool(path and json.loads(Path(path).read_bytes()).get("pooling_mode_cls_token"))
 
 
-def files_of(name: str) -> tuple[str, str, str]:
-    """The paths of the weights, the tokenizer and, if there is one, the pooling config."""
+def files_of(name: str) -> tuple[str, str, str, str]:
+    """The paths of the weights, the tokenizer and, where there are any, the configs of pooling and length."""
     folder = Path(os.path.expanduser(name))  # Path.expanduser raises for an unknown user
     if folder.is_dir() or name.startswith(("/", "~", ".")) or folder.is_absolute():
         sources = [_from_folder(folder)]
@@ -101,7 +110,7 @@ def files_of(name: str) -> tuple[str, str, str]:
         sources = [_from_hub(name, cached=True), _from_hub(name, cached=False)]
     for fetch in sources:
         if (tokenizer := fetch(_TOKENIZER)) and (weights := next(filter(None, map(fetch, _WEIGHTS)), "")):
-            return weights, tokenizer, fetch(_POOLING)
+            return weights, tokenizer, fetch(_POOLING), fetch(_LENGTH)
     raise StoreError(
         _UNAVAILABLE,
         f"No {_TOKENIZER} and ONNX weights could be had for the model {name}. Check the network, or set "

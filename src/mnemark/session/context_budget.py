@@ -19,7 +19,7 @@ class Budget:
         try:
             self.compacts_at: int = workspace.config.task.compaction_tokens or hosts.transcripts(
                 session.host
-            ).compaction_point(session.window)
+            ).compaction_point(session.window, session.root or workspace.root)
         except NotFound:
             self.compacts_at = 0
 

@@ -60,7 +60,9 @@ def test_its_server_line_still_starts_the_server(home):
 
 
 def test_status_knows_it():
-    assert {state["host"] for state in run_json("status")["hosts"] if state["wired"]} == set(HOSTS)
+    assert {state["host"] for state in run_json("status")["hosts"] if state["wired"]} == {*HOSTS, "devin"} - {
+        "windsurf"
+    }
 
 
 def test_uninstall_restores_the_users_settings(home):

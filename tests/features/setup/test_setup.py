@@ -61,6 +61,8 @@ def test_what_others_add_after_setup_survives_uninstall_with_its_trust(home):
     ("name", "content"),
     [
         (".claude/settings.json", b'{"a": '),
+        (".claude/settings.json", b'{"cleanupPeriodDays": NaN}'),
+        (".claude.json", b'{"a": [-Infinity]}'),
         (".claude.json", b"[]"),
         (".codex/hooks.json", b'{"hooks": 3}'),
         (".codex/config.toml", b"[x"),
@@ -133,6 +135,7 @@ def test_patching_json_reaches_any_value(old, new, indent):
     ("host", "name", "content"),
     [
         ("claude-code", ".claude/settings.json", b'{\r\n  "model": "opus",\n  "theme": "dark"\r\n}\n'),
+        ("hermes", ".hermes/config.yaml", b"model: x\rmcp_servers:\r  other:\r    command: o\r"),
         ("codex", ".codex/config.toml", b'model = "gpt"\r\n\n[mcp_servers.x]\ncommand = "npx"\r\n'),
     ],
 )

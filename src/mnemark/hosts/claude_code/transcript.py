@@ -1,15 +1,12 @@
 """Claude Code's transcripts, current and older."""
 
-import json
-import os
 import re
 import zlib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from mnemark.core.clock import normalised
-from mnemark.hosts.claude_code import HOST, config_folder
+from mnemark.hosts.claude_code import HOST, compaction, config_folder
 from mnemark.hosts.claude_code.calls import INTERRUPTION, between, is_refusal, result_events
 from mnemark.hosts.claude_code.message_queue import MessageQueue
 from mnemark.hosts.claude_code.rewinds import Rewinds
@@ -19,8 +16,6 @@ from mnemark.journal.json_lines import JsonLines
 from mnemark.journal.reader import Reader, interrupted_event, prompted_event, text_of, user_events, users_command
 from mnemark.journal.transcript_file import TranscriptFile
 
-_AUTO_COMPACT_WINDOW = 400_000  # whatever window the hooks report
-_COMPACTION_RESERVE = 33_000
 _BULKY_BOOKKEEPING = (b'{"type":"api-request', b'{"type":"file-history-snapshot"', b'{"type":"progress"')
 _BOOKKEEPING = ("summary", "last-prompt", "mode", "file-history-snapshot", "progress", "permission-mode")
 _USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -278,14 +273,6 @@ def transcripts() -> list[str]:
     return [str(path) for path in Path(config_folder()).glob("projects/*/[!.]*.jsonl")]
 
 
-def compaction_point(window: int) -> int:
-    chosen = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
-    with suppress(OSError, ValueError, AttributeError):
-        settings = json.loads(Path(config_folder(), "settings.json").read_bytes())
-        chosen = chosen or str(settings.get("autoCompactWindow", ""))
-    limit = int(chosen) if re.fullmatch(r"[0-9]{5,9}", chosen) else _AUTO_COMPACT_WINDOW
-    return min(limit, window or limit) - _COMPACTION_RESERVE
-
-
 _FORMAT = JsonLines(HOST, ClaudeReader)
 facts_of, ingest, read_unstored = _FORMAT.facts_of, _FORMAT.ingest, _FORMAT.read_unstored
+compaction_point = compaction.compaction_point

@@ -21,6 +21,7 @@ from mnemark.hosts.settings.edits import (
 )
 from mnemark.hosts.settings.hook_groups import hook_groups
 from mnemark.hosts.settings.model import Edit, Launcher, Offer, Wiring
+from mnemark.hosts.settings.own_hooks import has_our_hook
 from mnemark.hosts.tool_names import CORE_TOOLS
 from mnemark.render.protocol import skill
 
@@ -38,7 +39,8 @@ _PLAN_AGENTS = Offer(
 def _subagent(folder: Path, name: str, is_wanted: bool) -> OptionalFile:
     text = files(__package__).joinpath("agents", f"{name}.md").read_text("utf-8")
     summary = f"add the {name} subagent" if is_wanted else f"remove {name}, which `--with {_PLAN_AGENTS.name}` keeps"
-    return OptionalFile(owned_markdown(folder / f"agents/mnemark-{name}.md", summary, text), is_wanted)
+    file = owned_markdown(folder / f"agents/mnemark-{name}.md", summary, text)
+    return OptionalFile(file.path, summary, file.content, is_wanted)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class _HooksAndPermissions:
     def apply(self, text: str | None, memo: dict[str, Any]) -> str:
         def add(settings: Settings) -> None:
             allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
-            was_wired = "mnemark-hook" in (text or "")
+            was_wired = has_our_hook(settings)
             memo.setdefault("theirs", [] if was_wired else [tool for tool in _ALLOWED if tool in allowed])
             allowed.extend([tool for tool in _ALLOWED if tool not in allowed])
             set_hooks(settings, self.groups)
@@ -61,8 +63,8 @@ class _HooksAndPermissions:
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
         def remove(settings: Settings) -> None:
+            theirs = memo.get("theirs", [] if has_our_hook(settings) else _ALLOWED)
             set_hooks(settings, {})
-            theirs = memo.get("theirs", [] if "mnemark-hook" in text else _ALLOWED)
             allowed = settings.get("permissions", {}).get("allow", [])
             allowed[:] = [tool for tool in allowed if tool in theirs or tool not in _ALLOWED]
 

@@ -361,7 +361,7 @@ def transcripts() -> list[str]:
     return [str(Path(config_folder(), path)) for path in found]
 
 
-def compaction_point(window: int) -> int:
+def compaction_point(window: int, project: str = "") -> int:
     usual = (window or _USABLE_WINDOW) * 90 // 95
     try:
         settings = Path(config_folder(), "config.toml").read_text("utf-8", "replace")

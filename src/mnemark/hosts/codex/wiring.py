@@ -1,6 +1,5 @@
 """What `mnemark setup codex` changes."""
 
-import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +8,15 @@ from typing import Any
 import tomlkit
 
 from mnemark.core import files
+from mnemark.core.errors import Refused
 from mnemark.core.limits import SETTINGS_BYTES
 from mnemark.core.programs import find_program
-from mnemark.hosts.codex import HOST, config_folder
+from mnemark.hosts.codex import HOST, config_folder, trust
 from mnemark.hosts.plugin import PLUGIN_ID
-from mnemark.hosts.settings import jsonc
 from mnemark.hosts.settings.edits import (
     SERVER,
     JsonEdit,
     TomlEdit,
-    is_our_hook,
     owned_markdown,
     set_hooks,
     unless_provided,
@@ -30,7 +28,10 @@ from mnemark.render.protocol import skill
 BEFORE_TOOLS = "Edit|Write"
 _GRACE_KEY = "mcp_optional_startup_grace_ms"
 _GRACE_LINE = f"{_GRACE_KEY} = 8000  # added by mnemark\n"
-_TRUST = "Codex skips hooks until you trust them: start `codex`, and approve mnemark's when it asks (or under /hooks)."
+_TRUST = (
+    "Codex skips hooks until you trust them, and again once they change: "
+    "start `codex`, and approve mnemark's when it asks (or under /hooks)."
+)
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,27 @@ class _StartupGrace:
     summary: str = "wait up to 8 seconds, not 1, for MCP servers to start"
 
     def apply(self, text: str | None, memo: dict[str, Any]) -> str:
-        return text if text and _GRACE_KEY in text else _GRACE_LINE + (text or "")
+        return text if text and _GRACE_KEY in tomlkit.parse(text) else _GRACE_LINE + (text or "")
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
         return text.replace(_GRACE_LINE, "")
+
+
+@dataclass(frozen=True)
+class _Approvals:
+    """The user's trust in our hooks, which setup never gives and uninstall removes."""
+
+    path: Path
+    summary: str = "trust mnemark's hooks"
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None:
+        return text
+
+    def undo(self, text: str, memo: dict[str, Any]) -> str | None:
+        def forget(config: Any) -> None:
+            trust.forget_ours(config, self.path.with_name("hooks.json"))
+
+        return TomlEdit(self.path, self.summary, forget, forget).undo(text, memo)
 
 
 def _edits(launcher: Launcher) -> list[Edit]:
@@ -65,7 +83,6 @@ def _edits(launcher: Launcher) -> list[Edit]:
 
     def remove_server(config: Any) -> None:
         config.get("mcp_servers", {}).pop(SERVER, None)
-        _drop_trust(config.get("hooks", {}).get("state", {}))
 
     return [
         JsonEdit(
@@ -78,6 +95,7 @@ def _edits(launcher: Launcher) -> list[Edit]:
             folder / "config.toml", "add the mnemark MCP server, with its tools visible", add_server, remove_server
         ),
         _StartupGrace(folder / "config.toml"),
+        _Approvals(folder / "config.toml"),
         unless_provided(
             _has_plugin(),
             owned_markdown(folder / "skills/mnemark/SKILL.md", "add the memory skill", skill(launcher.config)),
@@ -89,7 +107,7 @@ def _config() -> dict[str, Any]:
     """Empty if it cannot be read; editing it says why."""
     try:
         return tomllib.loads(files.read_text(Path(config_folder()) / "config.toml", SETTINGS_BYTES))
-    except (OSError, ValueError):
+    except (OSError, ValueError, Refused):
         return {}
 
 
@@ -99,36 +117,8 @@ def _has_plugin() -> bool:
     return isinstance(plugin, dict) and bool(plugin.get("enabled", True))
 
 
-def _trust_keys() -> dict[str, str | None]:
-    """The key under which Codex trusts each hook: None for ours, and for another's its key once ours are gone."""
-    path = Path(config_folder()) / "hooks.json"
-    text = files.read_text(path, SETTINGS_BYTES) if path.exists() else ""
-    keys: dict[str, str | None] = {}
-    for event, groups in (jsonc.loads(text) if text.strip() else {}).get("hooks", {}).items():
-        prefix, kept_groups = f"{path}:{re.sub(r'(?<!^)(?=[A-Z])', '_', event).lower()}", 0
-        for group_index, group in enumerate(groups):
-            hooks, kept = group.get("hooks", []), 0
-            for index, hook in enumerate(hooks):
-                keys[f"{prefix}:{group_index}:{index}"] = (
-                    None if is_our_hook(hook) else f"{prefix}:{kept_groups}:{kept}"
-                )
-                kept += not is_our_hook(hook)
-            kept_groups += bool(kept or not hooks)
-    return keys
-
-
-def _drop_trust(state: Any) -> None:
-    """Trust goes by a hook's place, so the user's approval of hooks after ours must move up with them."""
-    for key, new_key in _trust_keys().items() if state else ():
-        if key != new_key and key in state:
-            approval = state.pop(key).unwrap()
-            if new_key:
-                state[new_key] = approval
-
-
 def _problems() -> list[str]:
-    trusted = _config().get("hooks", {}).get("state", {})
-    return [_TRUST] if any(new is None and key not in trusted for key, new in _trust_keys().items()) else []
+    return [] if trust.runs_ours(_config()) else [_TRUST]
 
 
 def _hooks_off(_: Path) -> tuple[str, Path] | None:

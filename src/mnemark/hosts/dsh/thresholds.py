@@ -14,7 +14,7 @@ def report(window: int, settings: dict[str, Any], *, rolls_over: bool) -> None:
     _reported[window] = int(_threshold(window, settings) * (_ROLL_OVER_AT if rolls_over else 1))
 
 
-def compaction_point(window: int) -> int:
+def compaction_point(window: int, project: str = "") -> int:
     return _reported.get(window, int(_threshold(window, {}) * _ROLL_OVER_AT))
 
 

@@ -215,7 +215,7 @@ def transcripts() -> list[str]:
     return [str(path) for path in Path(config_folder()).glob("tmp/*/chats/session-*.jsonl")]
 
 
-def compaction_point(window: int) -> int:
+def compaction_point(window: int, project: str = "") -> int:
     try:
         settings = Path(config_folder(), "settings.json").read_bytes()
     except OSError:

@@ -85,7 +85,7 @@ def read_unstored(journal: Journal, path: str, session: str = "", deadline: floa
     return unstored_events(journal, session, events)
 
 
-def compaction_point(window: int) -> int:
+def compaction_point(window: int, project: str = "") -> int:
     return window - min(_MOST_RESERVED, window // 4)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 from mnemark import hosts
 from mnemark.hosts import claude_code, codex
 from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.hosts.settings import jsonc
+from mnemark.hosts.settings.own_hooks import has_our_hook
 
 PLUGIN_ID = "mnemark@mnemark"
 
@@ -20,8 +22,9 @@ def is_set_up(host: str) -> bool:
         path = os.path.join(claude_code.config_folder(), "settings.json")
     try:
         with open(path, "rb") as file:
-            return b"mnemark-hook" in file.read()
-    except OSError:
+            data = file.read()
+        return b"mnemark-hook" in data and has_our_hook(jsonc.loads(data.decode("utf-8-sig", "replace")))
+    except (OSError, ValueError):
         return False
 
 

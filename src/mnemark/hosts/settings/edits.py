@@ -13,8 +13,10 @@ from mnemark.core import files
 from mnemark.core.errors import Refused
 from mnemark.core.limits import SETTINGS_BYTES
 from mnemark.hosts.settings import jsonc
+from mnemark.hosts.settings.model import Edit
+from mnemark.hosts.settings.own_hooks import SERVER as SERVER
+from mnemark.hosts.settings.own_hooks import is_our_hook
 
-SERVER = "mnemark"
 OWNED_MARK = "Written by `mnemark setup`"
 Settings = dict[str, Any]
 
@@ -27,13 +29,14 @@ class JsonEdit:
     summary: str
     add: Callable[[Settings], object]
     remove: Callable[[Settings], object]
+    json5: bool = False
 
     def apply(self, text: str | None, memo: dict[str, Any]) -> str:
         memo.setdefault("blank", text if text is None or not text.strip() else False)
         text = text if text and text.strip() else "{}\n"
         settings = self._parsed(text)
         memo.setdefault("empty", [list(place) for place in _empty_places(settings)])
-        return jsonc.patched(text, self._changed(settings, self.add))
+        return jsonc.patched(text, self._changed(settings, self.add), self.json5)
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
         if not text.strip():
@@ -51,11 +54,11 @@ class JsonEdit:
         if not settings and before and memo.get("blank", False) is not False:
             blank: str | None = memo["blank"]
             return blank
-        return jsonc.patched(text, settings)
+        return jsonc.patched(text, settings, self.json5)
 
     def _parsed(self, text: str) -> Settings:
         try:
-            settings = jsonc.loads(text)
+            settings = jsonc.loads(text, self.json5)
         except ValueError as error:
             raise unparseable(self.path, error) from None
         if not isinstance(settings, dict):
@@ -109,7 +112,7 @@ class OwnedFile:
     summary: str
     content: str
 
-    def apply(self, text: str | None, memo: dict[str, Any]) -> str:
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None:
         if text is not None and OWNED_MARK not in text:
             raise not_ours(self.path)
         return self.content
@@ -133,30 +136,39 @@ class Withheld:
 
 
 @dataclass(frozen=True)
-class OptionalFile:
+class OptionalFile(OwnedFile):
     """A file of ours that is there only if wanted. Once the user has changed it, setup leaves it alone."""
 
-    file: OwnedFile
     is_wanted: bool
 
-    @property
-    def path(self) -> Path:
-        return self.file.path
-
-    @property
-    def summary(self) -> str:
-        return self.file.summary
-
     def apply(self, text: str | None, memo: dict[str, Any]) -> str | None:
-        if text not in (None, self.file.content, memo.get("written")):
+        if text not in (None, self.content, memo.get("written")):
             return text
         if not self.is_wanted:
             return None
-        memo["written"] = self.file.content
-        return self.file.content
+        memo["written"] = self.content
+        return self.content
+
+
+@dataclass(frozen=True)
+class Retired:
+    """An edit of an earlier setup, which this one takes back."""
+
+    edit: Edit
+
+    @property
+    def path(self) -> Path:
+        return self.edit.path
+
+    @property
+    def summary(self) -> str:
+        return self.edit.summary
+
+    def apply(self, text: str | None, memo: dict[str, Any]) -> str | None:
+        return text and self.undo(text, memo)
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
-        return self.file.undo(text, memo)
+        return self.edit.undo(text, memo)
 
 
 def unless_provided(is_provided: bool, file: OwnedFile) -> OwnedFile | Withheld:
@@ -177,7 +189,7 @@ def unparseable(path: Path, reason: object) -> Refused:
     )
 
 
-def server_entry(path: Path, key: str, entry: Settings) -> JsonEdit:
+def server_entry(path: Path, key: str, entry: Settings, json5: bool = False) -> JsonEdit:
     """Our MCP server under `key`, in which dots go down a level. Keys that the user added to the entry stay."""
 
     def servers(settings: Settings) -> Settings:
@@ -190,23 +202,17 @@ def server_entry(path: Path, key: str, entry: Settings) -> JsonEdit:
         "add the mnemark MCP server",
         lambda settings: servers(settings).setdefault(SERVER, {}).update(entry),
         lambda settings: servers(settings).pop(SERVER, None),
+        json5,
     )
 
 
-def settings_in(path: Path) -> Settings:
+def settings_in(path: Path, json5: bool = False) -> Settings:
     """A JSON settings file, to look something up in. One that cannot be read is empty; editing it says why."""
     try:
-        settings = jsonc.loads(files.read_text(path, SETTINGS_BYTES))
+        settings = jsonc.loads(files.read_text(path, SETTINGS_BYTES), json5)
     except (OSError, ValueError, Refused):
         return {}
     return settings if isinstance(settings, dict) else {}
-
-
-def is_our_hook(hook: object) -> bool:
-    if not isinstance(hook, dict):
-        return False
-    calls_our_server = hook.get("type") == "mcp_tool" and hook.get("server") == SERVER
-    return calls_our_server or "mnemark-hook" in str(hook.get("command", ""))
 
 
 def set_hooks(settings: Settings, wanted: Mapping[str, Sequence[Settings]]) -> None:
@@ -221,6 +227,9 @@ def set_hooks(settings: Settings, wanted: Mapping[str, Sequence[Settings]]) -> N
             others = [hook for hook in hooks if not is_our_hook(hook)]
             if len(others) == len(hooks):
                 result.append(group)
+            elif ours and {**group, "hooks": [hook for hook in hooks if hook not in others]} == ours[0]:
+                result.append(group)  # as it should be, though the user may have added to it
+                del ours[0]
             elif others:
                 result.append({**group, "hooks": others})
             elif ours:

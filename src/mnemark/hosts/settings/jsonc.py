@@ -1,6 +1,7 @@
 """Editing JSON in place, so that a settings file keeps its layout and comments. Undoing an edit restores its bytes."""
 
 import json
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,11 @@ from mnemark.core.limits import NESTING
 
 _GAP = re.compile(r"(?>(?:\s++|//[^\n]*+|/\*.*?\*/)*)", re.DOTALL)
 _DECODER = json.JSONDecoder()
+_JSON5_STRING = re.compile(r"""(["'])((?>(?:(?!\1)[^\\\n]|\\.)*))\1""", re.DOTALL)
+_JSON5_NAME = re.compile(r"(?!\d)[\w$]+")
+_JSON5_NUMBER = re.compile(r"[+-]?(?:NaN|Infinity|0[xX][0-9a-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)")
+_JSON5_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0", "\n": ""}
 
 
 @dataclass
@@ -24,21 +30,21 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-def loads(text: str) -> Any:
-    """JSON that may have comments and trailing commas. Raises ValueError."""
-    return _parse(text).value
+def loads(text: str, json5: bool = False) -> Any:
+    """JSON that may have comments and trailing commas, or else JSON5. Raises ValueError."""
+    return _parse(text, json5).value
 
 
-def patched(text: str, wanted: Any) -> str:
+def patched(text: str, wanted: Any, json5: bool = False) -> str:
     """`text`, changed as little as it takes to hold `wanted`."""
-    step = next(iter(re.findall(r"(?m)^[ \t]+(?=\")", text[:2000])), "  ")
-    while (root := _parse(text)).value != wanted:
+    step = next(iter(re.findall(r"(?m)^[ \t]+(?=[\"'\w])", text[:2000])), "  ")
+    while (root := _parse(text, json5)).value != wanted:
         text = _one_change(text, root, wanted, step)
     return text
 
 
-def _parse(text: str) -> _Node:
-    root = _value(text, _skip(text, 0), 0)
+def _parse(text: str, json5: bool) -> _Node:
+    root = _value(text, _skip(text, 0), 0, json5)
     if (end := _skip(text, root.end)) != len(text):
         raise json.JSONDecodeError("Extra data", text, end)
     return root
@@ -49,11 +55,36 @@ def _skip(text: str, index: int) -> int:
     return gap.end() if gap else index
 
 
-def _value(text: str, start: int, depth: int) -> _Node:
+def _scalar(text: str, start: int, json5: bool) -> tuple[Any, int]:
+    """A value that equals itself, as NaN does not, and where it ends."""
+    if json5 and (string := _JSON5_STRING.match(text, start)):
+        return _JSON5_ESCAPE.sub(_unescaped, string[2]), string.end()
+    if json5 and (number := _JSON5_NUMBER.match(text, start)):
+        return number[0], number.end()  # as text: no number in such a file is read or written
+    value, end = _DECODER.raw_decode(text, start)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise json.JSONDecodeError(f"{text[start:end][:20]} is not a number that JSON can hold", text, start)
+    return value, end
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPED.get(code, code)
+
+
+def _key(text: str, start: int, json5: bool) -> tuple[str, int]:
+    if json5 and (name := _JSON5_NAME.match(text, start)):
+        return name[0], name.end()
+    if not text.startswith(('"', "'") if json5 else '"', start):
+        raise json.JSONDecodeError("Expecting a name in double quotes", text, start)
+    return _scalar(text, start, json5)
+
+
+def _value(text: str, start: int, depth: int, json5: bool) -> _Node:
     node = _Node(start, start)
     closer = {"{": "}", "[": "]"}.get(text[start : start + 1])
     if closer is None:
-        node.value, node.end = _DECODER.raw_decode(text, start)
+        node.value, node.end = _scalar(text, start, json5)
         return node
     if depth > 4 * NESTING:
         raise json.JSONDecodeError("Nested too deeply", text, start)
@@ -61,13 +92,11 @@ def _value(text: str, start: int, depth: int) -> _Node:
     while not text.startswith(closer, index):
         lead, key = index, ""
         if closer == "}":
-            if not text.startswith('"', index):
-                raise json.JSONDecodeError("Expecting a name in double quotes", text, index)
-            key, index = _DECODER.raw_decode(text, index)
+            key, index = _key(text, index, json5)
             if not text.startswith(":", index := _skip(text, index)):
                 raise json.JSONDecodeError("Expecting ':'", text, index)
             index = _skip(text, index + 1)
-        child = _value(text, index, depth + 1)
+        child = _value(text, index, depth + 1, json5)
         child.lead, child.key = lead, key
         node.children.append(child)
         if text.startswith(",", index := _skip(text, child.end)):
@@ -133,7 +162,8 @@ def _without(text: str, node: _Node, index: int) -> str:
             else text[end:]
         )
         return before + rest
-    if "//" in before.rpartition("\n")[2].rpartition('"')[2] and not text[end:].lstrip(" \t").startswith("\n"):
+    gap = before[node.children[index - 1].end if index else node.start :]
+    if "//" in gap.rpartition("\n")[2] and not text[end:].lstrip(" \t").startswith("\n"):
         before += "\n"
     comma = node.children[index - 1].comma if child.comma is None else None
     return (before if comma is None else before[:comma] + before[comma + 1 :]) + text[end:]

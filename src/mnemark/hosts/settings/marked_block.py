@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mnemark.core import files
 from mnemark.core.errors import Refused
+from mnemark.core.limits import SETTINGS_BYTES
 from mnemark.hosts.settings.edits import not_ours
 
 BEGIN, END = "<!-- mnemark:begin -->", "<!-- mnemark:end -->"
@@ -68,6 +70,12 @@ class MarkedBlock:
                 "Nothing was changed. Leave one pair of them, or none, and try again.",
             )
         return "".join(f"{line}\n" for line in lines[: markers[0]]), "\n".join(lines[markers[1] + 1 :])
+
+
+def has_other_text(path: Path) -> bool:
+    """Whether the file holds anything besides our block."""
+    before, _, rest = (files.read_text(path, SETTINGS_BYTES) if path.is_file() else "").partition(BEGIN)
+    return bool(before.strip() or rest.partition(END)[2].strip())
 
 
 def _markers(lines: list[str]) -> list[int]:

@@ -100,7 +100,8 @@ def uninstall(names: tuple[str, ...], dry_run: bool, yes: bool, as_json: bool) -
     store = home()
     installer = Installer(store)
     # The config is not read, so that a broken one cannot stop an uninstall.
-    plan = installer.plan_uninstall(hosts.chosen(names) if names else hosts.wirings().values(), Launcher(Config({})))
+    wirings = hosts.chosen(names) if names else hosts.wirings().values()
+    plan = installer.plan_uninstall(wirings, Launcher(Config({})), every_profile=True)
     if not as_json:
         _show(plan, "Nothing is wired.")
     if not dry_run and plan.changes:
