@@ -107,7 +107,7 @@ def test_the_answer_is_the_same_warm_or_cold(project):
 
 def test_the_folder_environment_and_read_only_flag_are_the_hooks_own(home, project, chat):
     (home / "profile").mkdir()
-    (home / "profile/settings.json").write_text('{"hooks": "mnemark-hook"}')
+    (home / "profile/settings.json").write_text('{"hooks": {"Stop": [{"hooks": [{"command": "mnemark-hook"}]}]}}')
     stands_down = {"CLAUDE_CONFIG_DIR": str(home / "profile")}
     reader = Chat(project)
     for each in (chat, reader):

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tomllib
 
 import pytest
 
@@ -102,6 +103,27 @@ def test_profiles_may_share_a_settings_file(home, monkeypatch):
     run("setup", "claude-code")
     run("uninstall")
     assert everything_but_the_store(home) == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.other.command = "o"\nmodel = "x"\n',
+        'mcp_servers = { other = { command = "o" } }\nmodel = "x"',
+        'model = "x"\n[mcp_servers]\nother.command = "o"\n\n# the end\n\n',
+        'model = "x"\n[mcp_servers.other]\ncommand = "o"\n[tui]\na = 1\n[mcp_servers.third]\ncommand = "t"\n',
+        '# mcp_optional_startup_grace_ms = 1\nmodel = "x"\n',
+    ],
+)
+def test_codexs_settings_keep_their_meaning_however_they_are_spelled(home, text):
+    path = write(home / ".codex/config.toml", text)
+    run("setup", "codex")
+    settings = tomllib.loads(path.read_text())
+    assert settings["mcp_servers"].pop("mnemark").keys() == {"command", "args", "omit_tools_from"}
+    assert settings == {"mcp_servers": {}, **tomllib.loads(text), "mcp_optional_startup_grace_ms": 8000}
+    assert run_json("setup", "codex")["changes"] == []
+    run("uninstall")
+    assert path.read_text() == text
 
 
 def test_a_hard_link_stays_one(home):

@@ -70,11 +70,10 @@ def _edits(launcher: Launcher) -> list[Edit]:
     groups = hook_groups(launcher, HOST, BEFORE_TOOLS)
     command, *arguments = launcher.server(HOST)
 
+    # Without `omit_tools_from`, the model is not shown the tools until it looks for them.
+    entry = {"command": command, "args": arguments, "omit_tools_from": ["deferred"]}
+
     def add_server(config: Any) -> None:
-        if "mcp_servers" not in config:
-            config["mcp_servers"] = tomlkit.table(is_super_table=True)
-        # Without `omit_tools_from`, the model is not shown the tools until it looks for them.
-        entry = {"command": command, "args": arguments, "omit_tools_from": ["deferred"]}
         present = config["mcp_servers"].get(SERVER)
         if present is None:
             config["mcp_servers"][SERVER] = entry
@@ -92,7 +91,11 @@ def _edits(launcher: Launcher) -> list[Edit]:
             lambda settings: set_hooks(settings, {}),
         ),
         TomlEdit(
-            folder / "config.toml", "add the mnemark MCP server, with its tools visible", add_server, remove_server
+            folder / "config.toml",
+            "add the mnemark MCP server, with its tools visible",
+            add_server,
+            remove_server,
+            tomlkit.dumps({"mcp_servers": {SERVER: entry}}),
         ),
         _StartupGrace(folder / "config.toml"),
         _Approvals(folder / "config.toml"),

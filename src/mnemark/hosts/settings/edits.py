@@ -1,7 +1,9 @@
 """The kinds of edit that wiring is made of."""
 
 import copy
+import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,17 +78,25 @@ class JsonEdit:
 
 @dataclass(frozen=True)
 class TomlEdit:
-    """`add` and `remove` change a tomlkit document in place."""
+    """`add` and `remove` change a tomlkit document in place.
+
+    `table` is first put at the end, where TOML allows it: tomlkit would put it above keys that it then swallows.
+    """
 
     path: Path
     summary: str
     add: Callable[[Any], object]
     remove: Callable[[Any], object]
+    table: str = ""
 
     def apply(self, text: str | None, memo: dict[str, Any]) -> str:
         memo.setdefault("created", text is None)
         memo.setdefault("ending", (text or "")[len((text or "").rstrip("\n")) :])
-        return self._changed(text or "", self.add)
+        text = text or ""
+        with suppress(tomllib.TOMLDecodeError):  # it is there already, or its parent is an inline table
+            tomllib.loads(longer := (text and text.removesuffix("\n") + "\n\n") + self.table)
+            text = longer
+        return self._changed(text, self.add)
 
     def undo(self, text: str, memo: dict[str, Any]) -> str | None:
         result = self._changed(text, self.remove)
