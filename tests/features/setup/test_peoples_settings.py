@@ -9,6 +9,7 @@ import tomllib
 import pytest
 
 from mnemark.hosts.plugin import is_set_up
+from mnemark.hosts.settings.model import windows_line
 from mnemark.hosts.settings.own_hooks import is_our_hook
 from support.sandbox import run, run_json, write
 
@@ -26,6 +27,7 @@ def everything_but_the_store(home):
         {"command": '"C:/Program Files/Scripts/mnemark-hook.exe" codex'},
         {"command": r"& 'C:\Users\O''Neil\mnemark-hook.EXE' gemini"},
         {"command": r"C:\Scripts\mnemark-hook.exe codex"},
+        {"command": windows_line([r"C:\Users\O'Neil & $on\mnemark-hook.exe", "codex"])},
         {"command": "LANG=C mnemark-hook codex"},
         {"command": "/opt/my tools/mnemark-hook", "args": ["claude-code"]},
         {"type": "mcp_tool", "server": "mnemark"},
