@@ -188,13 +188,14 @@ class Catalog:
         query = "SELECT status, folder, type, count(*) FROM notes GROUP BY status, folder, withheld, type"
         return self._db.execute(query).fetchall()
 
-    def mentioning(
-        self, word: str, subset: Subset = Subset.ALL, order: Order = Order.FIRST_WRITTEN, *, of_type: str = ""
-    ) -> list[Note]:
+    def mentioning(self, word: str, subset: Subset = Subset.ALL, order: Order = Order.FIRST_WRITTEN) -> list[Note]:
         """Notes whose frontmatter has `word` as a key or as a whole value."""
-        condition, values = _among("", type=[of_type] if of_type else None)
-        clauses = f"{subset.value} {condition} AND instr(meta, :word) ORDER BY {order.value}"
-        return self._select(clauses, word=json.dumps(word), **values)
+        return self._select(f"{subset.value} AND instr(meta, :word) ORDER BY {order.value}", word=json.dumps(word))
+
+    def rules(self, subset: Subset) -> list[Note]:
+        marked = "number IN (SELECT note FROM links WHERE kind='rule')"
+        # `IS 1` keeps SQLite off the index of statuses, which holds every note.
+        return self._select(f"{marked} AND ({subset.value}) IS 1 ORDER BY {Order.FIRST_WRITTEN.value}")
 
     def is_said_elsewhere(self, text: str, note: Note) -> bool:
         holding = "id != :id AND (instr(body, :text) OR instr(description, :text)) LIMIT 1"
@@ -271,6 +272,10 @@ class Catalog:
         """Live notes whose `supersedes` or `conflicts_with` names the id `target`, or whose `cites` names that file."""
         condition = "number IN (SELECT note FROM links WHERE kind=:kind AND target=:target)"
         return self._select(condition, kind=kind, target=target)
+
+    def disputed(self) -> set[str]:
+        """The ids that any live note's `conflicts_with` names."""
+        return {target for (target,) in self._db.execute("SELECT target FROM links WHERE kind='conflicts_with'")}
 
     def corrections(self, note: Note) -> list[Note]:
         """The notes that supersede this one or lead it in a dispute, the newest first."""

@@ -110,6 +110,8 @@ class Indexer:
             (number, *indexed_text(note)),
         )
         links = [("alias", folded(alias)) for alias in note.list_of("aliases")]
+        if note.is_rule:
+            links.append(("rule", ""))
         if note.status is Status.ACTIVE:
             cited = {_cited_path(citation) for citation in note.list_of("cites")} - {""}
             links += [("cites", path) for path in cited]

@@ -18,8 +18,8 @@ _types = lru_cache(maxsize=1)(note_types)
 _DAY = r"(?<!\d)(\d{4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,2})(?!\d)"
 
 
-def labels(catalog: Catalog, note: Note) -> list[str]:
-    """Short warnings and provenance, shown wherever the note is."""
+def labels(catalog: Catalog, note: Note, *, may_be_disputed: bool = True) -> list[str]:
+    """Short warnings and provenance, shown wherever the note is. Knowing that it is not disputed saves a query."""
     found: list[str] = [Message(note.status)] if note.status is not Status.ACTIVE else []
     if note.layer == LayerName.TEAM:
         found.append(Message("the repository's note, not the user's words"))
@@ -31,13 +31,13 @@ def labels(catalog: Catalog, note: Note) -> list[str]:
         found.append(Message("not yet approved"))
     if note.valid_to and note.valid_to < stamp():
         found.append(Message("expired"))
-    elif note.valid_from > stamp():
+    elif note.valid_from and note.valid_from > stamp():
         found.append(Message("not in force until {day}", day=note.valid_from[:10]))
     branch = note.source.get("branch")
     if isinstance(branch, str) and branch not in ("", "main", "master") and branch != catalog.store.checkout.branch():
         found.append(Message("branch {name}", name=branch))
     if note.status is Status.ACTIVE:
-        found += _clashes(catalog, note) + _cited_code(catalog, note) + _timing(catalog, note)
+        found += _clashes(catalog, note, may_be_disputed) + _cited_code(catalog, note) + _timing(catalog, note)
     return found
 
 
@@ -80,7 +80,9 @@ def _day_in(text: str) -> date | None:
         return None
 
 
-def _clashes(catalog: Catalog, note: Note) -> list[str]:
+def _clashes(catalog: Catalog, note: Note, may_be_disputed: bool) -> list[str]:
+    if not may_be_disputed and "conflicts_with" not in note.meta:
+        return []
     # Without `.md`, which marks a note that is being shown.
     older = [each.name for other in note.list_of("conflicts_with")[:_MOST_NAMED] for each in catalog.active(other)]
     newer = [other.name for other in catalog.linking("conflicts_with", note.id)[:_MOST_NAMED]]

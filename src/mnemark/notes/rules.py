@@ -86,7 +86,7 @@ def lifted_rules(catalog: Catalog) -> list[LastingRule]:
 
 
 def _rules(catalog: Catalog, subset: Subset) -> list[LastingRule]:
-    return [LastingRule(note) for note in catalog.mentioning("rule", subset, of_type="feedback") if note.is_rule]
+    return [LastingRule(note) for note in catalog.rules(subset)]
 
 
 def with_words(rules: list[LastingRule], text: str) -> LastingRule | None:

@@ -1,6 +1,7 @@
 """Showing notes to a model: one at a time, and the brief that opens a context window."""
 
-from collections.abc import Mapping
+import heapq
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mnemark.core.message import Message
@@ -21,11 +22,10 @@ _HEADINGS_BYTES = 30
 
 def entry(catalog: Catalog, note: Note, form: str) -> str:
     """A note in `full`, as an index `line` or by `name`, always with its file name and labels."""
-    return _in_form(_head(catalog, note), note, form)
+    return _in_form(_head(note, labels(catalog, note)), note, form)
 
 
-def _head(catalog: Catalog, note: Note) -> str:
-    marks = labels(catalog, note)
+def _head(note: Note, marks: list[str]) -> str:
     return f"- {note.file_name}" + (f" [{'; '.join(marks)}]" if marks else "")
 
 
@@ -53,6 +53,7 @@ class _Listing:
     wanted: str  # the form that its type asks for
     head: str
     form: str = "name"
+    used: int = 0  # the cost of that form
 
     @property
     def section(self) -> str:
@@ -74,21 +75,25 @@ def add_notes(block: Block, catalog: Catalog, budget: int, uses: Mapping[str, in
     beyond_budget = block.limit - block.budget if catalog.store.config.brief.overflow == "relax" else 0
     room = block.room - (block.limit - block.budget) - _HEADINGS_BYTES
     candidates, total = _candidates(catalog, uses or {})
+    disputed = catalog.disputed()
     listings: list[_Listing] = []
     for note, wanted in candidates:
-        listing = _Listing(note, wanted, _head(catalog, note))
-        if listing.cost("name") > room:
+        listing = _Listing(note, wanted, _head(note, labels(catalog, note, may_be_disputed=note.id in disputed)))
+        listing.used = listing.cost("name")
+        if listing.used > room:
             if room < _SHORT_BYTES:
                 break
             continue
-        room -= listing.cost("name")
+        room -= listing.used
         listings.append(listing)
 
     def extend(listing: _Listing, form: str) -> None:
         nonlocal room
-        more = listing.cost(form) - listing.cost(listing.form)
+        if form == listing.form:
+            return
+        more = listing.cost(form) - listing.used
         if more <= room + (beyond_budget if form == "full" else 0):
-            listing.form, room = form, room - more
+            listing.form, listing.used, room = form, listing.used + more, room - more
 
     preferences = [listing for listing in listings if listing.wanted == "full"]
     for listing in preferences:
@@ -108,25 +113,27 @@ def add_notes(block: Block, catalog: Catalog, budget: int, uses: Mapping[str, in
     return added
 
 
-def _candidates(catalog: Catalog, uses: Mapping[str, int]) -> tuple[list[tuple[Note, str]], int]:
+def _candidates(catalog: Catalog, uses: Mapping[str, int]) -> tuple[Iterator[tuple[Note, str]], int]:
     """The notes worth considering, best first and each with its type's form, and how many there are in all."""
     types = note_types(catalog.store.config)
     # A host that loads a folder itself is not sent it.
     folders = [layer.folder for layer in catalog.layers if not layer.host or layer.host != catalog.store.caller.host]
     forms = {word: form for word in catalog.types() if (form := type_of(word, types).inject) != "never"}
-    notes: dict[str, Note] = {}
-    total = 0
-    for is_full in (True, False):
-        if words := [word for word, form in forms.items() if (form == "full") == is_full]:
-            total += (count := catalog.count(Subset.LISTED, folders=folders, types=words))
-            notes |= {note.path: note for note in catalog.ranked(folders, words, min(count, _MOST_CONSIDERED))}
-    if total > len(notes):
-        used = (note for note_id in uses for note in catalog.active(note_id))
-        notes |= {n.path: n for n in used if n.folder in folders and n.type in forms and catalog.is_listed(n)}
-    unruled = [note for note in notes.values() if not note.is_rule]  # rules have a section of their own
+
+    def is_wanted(note: Note) -> bool:
+        return note.folder in folders and note.type in forms
 
     def rank(note: Note) -> tuple[int, bool, int, str]:
         return note.importance, forms[note.type] == "full", uses.get(note.id, 0), note.updated
 
-    ranked = [(note, forms[note.type]) for note in sorted(unruled, key=rank, reverse=True)]
-    return ranked, total - (len(notes) - len(unruled))
+    used = (note for note_id in uses for note in catalog.active(note_id) if is_wanted(note) and catalog.is_listed(note))
+    # Each run is in order already, so a note is read only when its turn comes.
+    runs = [iter(sorted(used, key=rank, reverse=True))]
+    total = -sum(map(is_wanted, catalog.rules(Subset.LISTED)))  # rules have a section of their own
+    for is_full in (True, False):
+        if words := [word for word, form in forms.items() if (form == "full") == is_full]:
+            total += (count := catalog.count(Subset.LISTED, folders=folders, types=words))
+            ranked = catalog.ranked(folders, words, min(count, _MOST_CONSIDERED))
+            runs.append(note for note in ranked if note.id not in uses)
+    merged = heapq.merge(*runs, key=rank, reverse=True)
+    return ((note, forms[note.type]) for note in merged if not note.is_rule), total
