@@ -41,13 +41,23 @@ def _loader(kind: Any) -> Callable[[Any], Any]:
         value = _loader(arguments[1])
         return lambda data: {key: value(each) for key, each in _checked(dict, data).items()}
     if isinstance(kind, type) and is_dataclass(kind):
-        members = {field.name: _loader(cast(Hashable, field.type)) for field in fields(kind)}
-        return lambda data: kind(**{k: members[k](v) for k, v in _checked(dict, data).items() if k in members})
+        return _dataclass_loader(kind, {field.name: field.type for field in fields(kind)})
     if kind is float:
         return lambda data: float(data) if type(data) is int else _checked(float, data)
     if issubclass(kind, Enum):
         return lambda data: kind(data)
     return lambda data: data if type(data) is kind else _checked(kind, data)
+
+
+def _dataclass_loader(kind: type, types: dict[str, Any]) -> Callable[[Any], Any]:
+    def load_one(data: Any) -> Any:
+        values = {}
+        for name, value in _checked(dict, data).items():
+            if wanted := types.get(name):
+                values[name] = value if type(value) is wanted else _loader(wanted)(value)
+        return kind(**values)
+
+    return load_one
 
 
 def _checked(kind: type, data: Any) -> Any:

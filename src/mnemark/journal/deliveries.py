@@ -10,7 +10,7 @@ from typing import Any
 
 from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction
-from mnemark.core.records import as_data, load
+from mnemark.core.records import dumps, load
 from mnemark.journal import undo_log
 from mnemark.store.purge_markers import PurgeMarkers
 
@@ -95,8 +95,8 @@ class Deliveries:
     def add(self, session: str, delivery: Delivery) -> None:
         purged = self._purged
         if not purged.covers("session", session):
-            facts = {name: value for name, value in as_data(delivery).items() if name not in _COLUMNS and value}
-            text, encoded = purged.scrub(delivery.text), purged.scrub(json.dumps(facts, ensure_ascii=False))
+            facts = {name: value for name, value in vars(delivery).items() if name not in _COLUMNS and value}
+            text, encoded = purged.scrub(delivery.text), purged.scrub(dumps(facts))
             row = (session, delivery.kind, stamp(), text, encoded)
             with Transaction(self._db):
                 number = self._db.execute("INSERT INTO deliveries VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from mnemark.core import clock
 from mnemark.journal.storage import Journal, Session
@@ -27,6 +28,7 @@ _PER_BYTE, _LONG_MESSAGE, _QUESTION, _PER_DAY = 0.001, 0.2, 0.2, 0.005  # taken 
 _RULE_IN_ITS_TASK, _PER_REPEAT, _MOST_REPEATS = 1, 0.2, 3
 _BEARS_ON_A_RULE = 0.5
 _LATER_KEPT = 2
+_TEXTS_REMEMBERED = 1000  # a server meets a session's statements again whenever that has gone on
 
 
 def recent(journal: Journal, other_than: str = "", deadline: float | None = None) -> list[Candidate]:
@@ -56,8 +58,14 @@ def raised_by(rules: list[Said], found: list[Candidate]) -> list[Candidate]:
     return sorted(found, key=lambda each: each.score + _BEARS_ON_A_RULE * (each.id in bearing), reverse=True)
 
 
-def _about(text: str) -> set[str]:
-    return {word[:5] for word in topic(text)}  # as `bears_on` compares them
+@lru_cache(maxsize=_TEXTS_REMEMBERED)
+def _about(text: str) -> frozenset[str]:
+    return frozenset(word[:5] for word in topic(text))  # as `bears_on` compares them
+
+
+@lru_cache(maxsize=_TEXTS_REMEMBERED)
+def _id_of(text: str) -> str:
+    return "c" + hashlib.sha256(" ".join(words(text)).encode(errors="replace")).hexdigest()[:7]
 
 
 class Later:
@@ -71,7 +79,7 @@ class Later:
 
     def than(self, earlier: Candidate) -> list[Candidate]:
         shared = (each for word in earlier.topic.split() for each in self._by_word[word][-_LATER_KEPT:])
-        later = {each.id: each for each in shared if each.place[:2] > earlier.place[:2]}
+        later = {each.id: each for each in shared if (each.at, each.seq) > (earlier.at, earlier.seq)}
         return sorted(later.values(), key=lambda each: each.place)[-_LATER_KEPT:]
 
 
@@ -105,8 +113,9 @@ def of_task(task: Task, session: str) -> list[Candidate]:
         is_rule = any(is_quoted_in(statement, rule) for rule in holding)
         text = with_list(task.statements, index)
         text = text if size(text) <= _LONGEST_BYTES else statement.text.strip()
+        said = statement if text == statement.text else replace(statement, text=text)
         is_in_long_message = lengths[statement.message] > _LONG_MESSAGE_BYTES
-        if candidate := _scored(replace(statement, text=text), session, is_rule, is_in_long_message):
+        if candidate := _scored(said, session, is_rule, is_in_long_message):
             found.append(candidate)
     found.sort(key=lambda each: each.score, reverse=True)
     kept, later = found[:_MOST_IN_A_SESSION], Later(found)
@@ -122,8 +131,7 @@ def _scored(said: Statement, session: str, is_rule: bool, is_in_long_message: bo
         return None
     score = said.rank + _RULE_IN_ITS_TASK * is_rule - _PER_BYTE * size(said.text)
     score -= _LONG_MESSAGE * is_in_long_message + _QUESTION * said.text.endswith(("?", "？"))
-    digest = hashlib.sha256(" ".join(words(said.text)).encode(errors="replace")).hexdigest()
-    candidate = Candidate(said.text, said.at, said.seq, f"c{digest[:7]}", session, said.place, score)
+    candidate = Candidate(said.text, said.at, said.seq, _id_of(said.text), session, said.place, score)
     candidate.topic, candidate.is_offered, candidate.may_change = " ".join(sorted(about)), is_offered, may_change
     candidate.is_rule, candidate.is_in_long_message = is_rule, is_in_long_message
     return candidate

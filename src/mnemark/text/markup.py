@@ -21,7 +21,8 @@ _JSON_ESCAPES |= {ord("<"): "\\u003c", 127: "\\u007f"}
 
 def defuse(text: str) -> str:
     """Break harness tags and drop hidden characters. Everything else stays byte for byte."""
-    text = text.replace("\r\n", "\n").translate(_CLEANING).encode(errors="replace").decode()
+    if not text.replace("\n", "").isprintable():  # most text is, and translating is slow
+        text = text.replace("\r\n", "\n").translate(_CLEANING).encode(errors="replace").decode()
     if "<" in text:
         first, *rest = text.split("<")
         text = first + "".join(("&lt;" if _starts_tag(piece) else "<") + piece for piece in rest)

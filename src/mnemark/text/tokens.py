@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
 
 _UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
@@ -36,6 +37,7 @@ def as_written(text: str) -> list[str]:
     return re.findall(rf"{amount}|[-./~]{{0,2}}{letter}+(?:[-./:'@]{{1,3}}{letter}+)*|\S", text)
 
 
+@lru_cache(maxsize=4096)
 def _script_of(character: str) -> tuple[bool, ...]:
     return (is_unspaced(character), is_running(character)) if character.isalnum() else ()
 
