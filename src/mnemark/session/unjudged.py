@@ -26,8 +26,7 @@ def unjudged(workspace: Workspace, found: list[Candidate]) -> list[Candidate]:
     """Without those that were dismissed, are a lasting rule, or were one and have not been said again since."""
     if not found:
         return []
-    path = _dismissals(workspace)
-    dismissed = set(path.read_text("ascii", "replace").split()) if path.exists() else set()
+    dismissed = dismissed_ids(workspace)
     rules = [*lasting_rules(workspace.catalog), *lifted_rules(workspace.catalog)]
     until = {tuple(rule.words): rule.lifted_at or stamp() for rule in rules}
     by_time: dict[str, list[LastingRule]] = {}
@@ -42,11 +41,16 @@ def unjudged(workspace: Workspace, found: list[Candidate]) -> list[Candidate]:
     return [each for each in found if each.id not in dismissed and not is_judged(each)]
 
 
-def dismiss(workspace: Workspace, candidate: Candidate) -> None:
+def dismissed_ids(workspace: Workspace) -> set[str]:
+    path = _dismissals(workspace)
+    return set(path.read_text("ascii", "replace").split()) if path.exists() else set()
+
+
+def dismiss(workspace: Workspace, candidate_id: str) -> None:
     path = _dismissals(workspace)
     workspace.home.ensure(path.parent)
     with path.open("a", encoding="ascii") as file:
-        file.write(f"{candidate.id}\n")
+        file.write(f"{candidate_id}\n")
 
 
 def _dismissals(workspace: Workspace) -> Path:

@@ -7,9 +7,10 @@ import json
 import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from mnemark.core import files
-from mnemark.core.clock import stamp
+from mnemark.core.clock import seconds_of, stamp
 from mnemark.core.errors import Excluded, MnemarkError, StoreError
 from mnemark.store.home import Home
 
@@ -81,6 +82,24 @@ class OffSwitch:
 
     def is_out(self, name: str) -> bool:
         return bool(name) and self._marker(name).exists()
+
+    def exported(self) -> dict[str, Any]:
+        """A pause that is still on ends here, so that importing it pauses no other store."""
+        return {
+            "names": sorted(path.name for path in (self._home.state / "off").glob("[0-9a-f]*") if not path.suffix),
+            "pauses": [[pause.start, pause.end or stamp()] for pause in self.pauses()],
+        }
+
+    def restore(self, exported: dict[str, Any]) -> None:
+        """Add what is not here. Raises ValueError, KeyError or TypeError unless it is as `exported` wrote it."""
+        names = [bytes.fromhex(name).decode(errors="ignore") for name in exported["names"]]
+        ended = [Pause(stamp(seconds_of(start)), stamp(seconds_of(end))) for start, end in exported["pauses"]]
+        for name in names:
+            self.keep_out(name)
+        with files.locked(self._home.ensure(self._home.state) / "pauses.lock"):
+            own = self.pauses()
+            if new := [pause for pause in ended if pause not in own]:
+                files.write_atomically(self._pauses_path, json.dumps([asdict(pause) for pause in (*new, *own)]))
 
     @property
     def _pauses_path(self) -> Path:

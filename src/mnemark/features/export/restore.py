@@ -24,9 +24,11 @@ from mnemark.journal.cleaning import clean_value
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import ARCHIVE, Layer, LayerName
 from mnemark.notes.records import Records
+from mnemark.session.unjudged import dismiss, dismissed_ids
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config
 from mnemark.store.home import Home
+from mnemark.store.off_switch import OffSwitch
 from mnemark.store.project import Identity, Project, Projects
 from mnemark.store.purge_markers import Marker, PurgeMarkers
 from mnemark.store.state import open_state
@@ -49,9 +51,11 @@ def import_export(home: Home, path: str | os.PathLike[str], *, dry_run: bool = F
         layout.check_manifest(data, str(source.path / layout.MANIFEST))
         restore.everything()
         # The markers come last: a note that was written after a purge must arrive as it is.
-        markers = restore.markers(layout.decoded(data, layout.MANIFEST))
+        manifest = layout.decoded(data, layout.MANIFEST)
+        markers = restore.markers(manifest)
         if not dry_run:
             purged.restore(markers)
+            restore.sessions_kept_out(manifest)
         return restore.report()
 
 
@@ -100,6 +104,14 @@ class _Restore:
                 return found
         self._skip(layout.MANIFEST, "its purge markers are not of the documented form")
         return []
+
+    def sessions_kept_out(self, manifest: dict[str, Any]) -> None:
+        """Their transcripts are still in the hosts' folders, and would otherwise be read."""
+        try:
+            if "off" in manifest:
+                OffSwitch(self._home).restore(manifest["off"])
+        except (KeyError, TypeError, ValueError):
+            self._skip(layout.MANIFEST, "its sessions with memory off are not of the documented form")
 
     def _skip(self, record: str, reason: str) -> None:
         self._skipped.append({"record": storable(record), "reason": reason})
@@ -210,6 +222,10 @@ class _Restore:
 
     def _inbox(self, workspace: Workspace, folder: str) -> None:
         inbox = self._object(folder, layout.INBOX_FILE)
+        if isinstance(listed := inbox.get("dismissed"), list):
+            ids = {each for each in listed if isinstance(each, str) and each.isascii() and each.isalnum()}
+            for candidate_id in sorted(ids - dismissed_ids(workspace)):
+                dismiss(workspace, candidate_id)
         with Records(workspace) as records, records.transaction():
             for table, columns in layout.INBOX_COLUMNS.items():
                 for row in _rows(inbox.get(table), columns):

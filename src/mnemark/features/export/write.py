@@ -18,7 +18,9 @@ from mnemark.notes.model import Layer, LayerName
 from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.catch_up import catch_up
+from mnemark.session.unjudged import dismissed_ids
 from mnemark.session.workspace import Workspace
+from mnemark.store.off_switch import OffSwitch
 from mnemark.task.current import current_task
 from mnemark.text.personal_details import mask
 from mnemark.text.redact import redact, storable, without_secrets
@@ -74,6 +76,8 @@ class Export:
             "exported": clock.stamp(),
             "purged": self._workspace.purge_markers().exported() if is_backup else [],
         }
+        if is_backup:
+            manifest["off"] = OffSwitch(self._workspace.home).exported()
         _write(root / layout.MANIFEST, layout.encoded(manifest))
 
     def _every_project(self) -> Iterator[Workspace]:
@@ -138,8 +142,9 @@ class Export:
     def _write_inbox(self, workspace: Workspace, folder: Path) -> None:
         with Records(workspace) as records:
             inbox = {table: records.export_rows(table, columns) for table, columns in layout.INBOX_COLUMNS.items()}
-        if any(inbox.values()):
-            _write(folder / layout.INBOX_FILE, layout.encoded(self._masked(inbox)))
+        dismissed = [] if self._is_masked else sorted(dismissed_ids(workspace))
+        if dismissed or any(inbox.values()):
+            _write(folder / layout.INBOX_FILE, layout.encoded(self._masked(inbox) | {"dismissed": dismissed}))
 
     def _masked(self, value: Any) -> Any:
         """The journal may hold rows that are still waiting to be redacted again."""

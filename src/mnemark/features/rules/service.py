@@ -94,7 +94,7 @@ class Rules:
         self._workspace.caller.require_write()
         chosen = self._chosen(ids)
         for candidate in chosen:
-            unjudged.dismiss(self._workspace, candidate)
+            unjudged.dismiss(self._workspace, candidate.id)
         return chosen
 
     def _chosen(self, ids: tuple[str, ...]) -> list[Candidate]:
