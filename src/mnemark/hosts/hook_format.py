@@ -6,7 +6,6 @@ import re
 from typing import Any
 
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
-from mnemark.journal.authorship import without_program_text
 
 _KINDS = {
     "SessionStart": Moment.START,
@@ -41,8 +40,12 @@ def parse(
     hook.transcript = text("transcript_path")
     hook.subagent = bool(payload.get("agent_id"))
     hook.cause = text("source") or text("trigger")
-    message = text("prompt") or text("custom_instructions")
-    hook.text = without_program_text(message) if message else text("compact_summary")
+    if message := text("prompt") or text("custom_instructions"):
+        from mnemark.journal.authorship import without_program_text  # a cold hook for a tool has no message
+
+        hook.text = without_program_text(message)
+    else:
+        hook.text = text("compact_summary")
     hook.from_user = bool(hook.text) or not message
     hook.tool, hook.call_id = (tools or {}).get(text("tool_name"), text("tool_name")), text("tool_use_id")
     if isinstance(arguments := payload.get("tool_input"), dict):

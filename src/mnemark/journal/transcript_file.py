@@ -9,7 +9,6 @@ from typing import Any, BinaryIO
 
 from mnemark.core.errors import Refused
 from mnemark.core.limits import TRANSCRIPT_LINE_BYTES
-from mnemark.journal.compressed import decompressed
 
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError)
 _SEAM_BYTES = 512
@@ -19,7 +18,11 @@ _PIECE_BYTES = 1 << 16
 def open_transcript(path: str) -> BinaryIO:
     if not stat.S_ISREG(os.stat(path).st_mode):
         raise Refused("not-a-file", f"{path} is not a regular file.")
-    return decompressed(path) if path.endswith((".zst", ".zstd")) else open(path, "rb", buffering=1 << 18)
+    if path.endswith((".zst", ".zstd")):
+        from mnemark.journal.compressed import decompressed  # a cold hook on a plain file need not load zstd
+
+        return decompressed(path)
+    return open(path, "rb", buffering=1 << 18)
 
 
 def parsed(line: bytes) -> Any:

@@ -5,7 +5,6 @@ It goes in short steps, each safe to repeat, so it needs no lock and any process
 
 import json
 import os
-import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -43,7 +42,9 @@ def redact_stored(store: ProjectStore, seconds: float, *, may_overrun: bool = Fa
         databases.sort(key=lambda path: path != store.journal_path)
         if all([_Redaction(store, path, progress).advance(deadline, may_overrun) for path in databases]):  # noqa: C419
             done.touch(0o600)
-            shutil.rmtree(progress)
+            for flag in list(progress.iterdir()):
+                flag.unlink(missing_ok=True)
+            progress.rmdir()
 
 
 class _Redaction:

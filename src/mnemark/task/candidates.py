@@ -1,6 +1,5 @@
 """The user's statements that may be meant to last, and that nobody has judged. They are only ever quoted."""
 
-import hashlib
 import sqlite3
 import time
 from collections import Counter, defaultdict
@@ -65,7 +64,9 @@ def _about(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=_TEXTS_REMEMBERED)
 def _id_of(text: str) -> str:
-    return "c" + hashlib.sha256(" ".join(words(text)).encode(errors="replace")).hexdigest()[:7]
+    from hashlib import sha256  # it loads OpenSSL, and a handoff has no candidates
+
+    return "c" + sha256(" ".join(words(text)).encode(errors="replace")).hexdigest()[:7]
 
 
 class Later:

@@ -14,13 +14,13 @@ _NO_REMEDY = lazy_pattern(
     r"|filter|grep|only|match|pattern|select|short|^-+(?:run|lf|last-failed|tests?|lib|package|project|rule)\b|^-Dtest"
     r"|fix|write|update|snapshot|golden|dry|help|version$|list|debug|verbose|trace|log|quiet|silent|color|report|^--tb"
 )
-_BYPASSING_WORD = re.compile(
+_BYPASSING_WORD = lazy_pattern(
     r"(?i)(?:sudo|doas|su)$|--(?:force|no-(?:verify|check|gpg|sandbox|strict|frozen|hooks)|insecure|break-system|admin"
     r"|legacy-peer|ignore-|skip-|allow-|unsafe|danger|trusted-host|privileged|disable-)"
     r"|\w*(?:SKIP|NO_VERIFY|UNAUTHORIZED|INSECURE|BREAK_SYSTEM|HUSKY|LEFTHOOK|VERIFY|ALLOW_|DISABLE_)\w*="
     r"|\S*(?:hookspath|sslverify|strict-ssl|gpgsign|safe\.directory|stricthostkey|\.git/hooks|\.git/\S*\.lock)"
 )
-_BYPASSING_COMMAND = re.compile(
+_BYPASSING_COMMAND = lazy_pattern(
     r"git (?:.* )?(?:commit (?:.* )?-[a-z]{0,3}n|(?:push|add|checkout|clean|tag|rm) (?:.* )?(?:-[a-z]{0,3}f|\+)"
     r"|(?:branch|tag) (?:.* )?-[dD]|reset (?:.* )?--hard)|curl (?:.* )?-[a-zA-Z]{0,5}k|chmod (?:.* )?(?:0?777|a\+rwx)"
     r"|(?:npm|pnpm|yarn) (?:.* )?-f |setenforce |xattr |spctl |pre-commit uninstall"
