@@ -44,3 +44,11 @@ def test_where_not_all_fit_importance_then_use_then_age_decide(memory, chat):
     brief = chat.start().context
     assert [f"z-{name}.md" in brief for name in ("vital", "used", "new", "idle")] == [True, True, True, False]
     assert f"Left out: {404 - brief.count('.md')} notes" in brief
+
+
+def test_a_rule_is_not_counted_among_the_notes_left_out(memory, chat):
+    fill(memory, 0, 400)
+    run("rules", "add", "never rebase a shared branch")
+    brief = chat.start().context
+    assert "never rebase a shared branch" in brief
+    assert f"Left out: {400 - brief.count('.md')} notes" in brief

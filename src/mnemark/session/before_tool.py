@@ -13,7 +13,7 @@ from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.render.block import Block
 from mnemark.session.note_offers import deliver, offerable
 from mnemark.session.workspace import Workspace
-from mnemark.task.cache_file import may_have_path_rules
+from mnemark.task.cache_file import ruled_paths
 
 _MOST_PATHS = 50
 _MOST_CITING = 5
@@ -30,7 +30,12 @@ def on_before_tool(workspace: Workspace, hook: HookEvent) -> Reply:
         return guarded
     paths = [workspace.relative(path, hook.cwd) for path in hook.paths[:_MOST_PATHS]]
     block = Block()
-    if may_have_path_rules(workspace.journal, hook.session):
+    ruled = ruled_paths(workspace.journal, hook.session)
+    if ruled is None and hook.session:
+        from mnemark.session.capture import capture
+
+        capture(workspace, hook)
+    if ruled is None or _covers_any(ruled, paths):
         _add_rules(block, workspace, hook, paths)
     citing = notes_citing(workspace, paths) if workspace.config.recall.on_edit else {}
     offers = offerable(workspace, citing, _MOST_CITING)
@@ -67,6 +72,10 @@ def _guard(workspace: Workspace, hook: HookEvent) -> Reply:
     return check_edit(workspace, hook)
 
 
+def _covers_any(named: list[str], paths: list[str]) -> bool:
+    return any(_covers(name, path) for name in named for path in paths)
+
+
 def _covers(named: str, path: str) -> bool:
     """Whether a file, folder or glob that someone wrote covers `path`, at any depth."""
     if "*" not in named and "?" not in named:
@@ -78,17 +87,14 @@ def _add_rules(block: Block, workspace: Workspace, hook: HookEvent, paths: list[
     from mnemark.notes.rules import lifted_rules
     from mnemark.render.quotes import rule_line
     from mnemark.render.rules import has_ended
-    from mnemark.session.capture import capture, task_of
+    from mnemark.session.capture import task_of
     from mnemark.task.cache import path_rules
     from mnemark.task.model import RuleStatus
 
-    rules = path_rules(workspace.journal, hook.session)
-    if rules is None and (session := capture(workspace, hook)):
-        task_of(workspace, hook, session)
-        rules = path_rules(workspace.journal, hook.session)
-    for rule, named in rules or ():
-        is_covered = any(_covers(name, path) for name in named for path in paths)
-        if not is_covered or has_ended(rule, lifted_rules(workspace.catalog)):
+    if session := workspace.journal.session(hook.session):
+        task_of(workspace, hook, session)  # a cold Stop may have left unfolded the words that changed a rule
+    for rule, named in path_rules(workspace.journal, hook.session):
+        if not _covers_any(named, paths) or has_ended(rule, lifted_rules(workspace.catalog)):
             continue
         if hook.subagent or workspace.journal.deliveries.claim(hook.session, Mark.RULE, rule.text):
             block.add("rules" if rule.status is RuleStatus.ACTIVE else "said", rule_line(rule))

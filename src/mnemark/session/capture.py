@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from typing import TYPE_CHECKING
 
 from mnemark import hosts
 from mnemark.core.clock import stamp
@@ -14,9 +15,11 @@ from mnemark.journal.ingest import store_events
 from mnemark.journal.storage import Session
 from mnemark.session.catch_up import catch_up, catch_up_latest, transcript_exists
 from mnemark.session.workspace import Workspace
-from mnemark.task.current import current_task, with_unstored
-from mnemark.task.model import Task
+from mnemark.task.cache_file import can_fold_wait
 from mnemark.text.wording import counted
+
+if TYPE_CHECKING:
+    from mnemark.task.model import Task
 
 _SECONDS_FOR_FOLDING = 1.5
 _SECONDS_FOR_GIT = 0.5
@@ -30,8 +33,17 @@ def on_stop(workspace: Workspace, hook: HookEvent) -> Reply:
             workspace.journal.describe_session(
                 session, head=workspace.checkout.head(), branch=workspace.checkout.branch()
             )
-        task_of(workspace, hook, session)  # so that the next compaction and the next session find it ready
+        if not _can_skip_fold(workspace, hook, session):
+            task_of(workspace, hook, session)  # so that the next compaction and the next session find it ready
     return Reply()
+
+
+def _can_skip_fold(workspace: Workspace, hook: HookEvent, session: Session) -> bool:
+    """Importing the fold is a third of a cold hook's time. A server, which may use the model, has it loaded."""
+    try:
+        return _ends_turn(hook) and not hook.may_use_model and can_fold_wait(workspace.journal, session)
+    except sqlite3.OperationalError:
+        return False
 
 
 def capture(workspace: Workspace, hook: HookEvent) -> Session | None:
@@ -91,8 +103,10 @@ def _ends_turn(hook: HookEvent) -> bool:
     return hook.moment is Moment.STOP and hook.name != "SessionEnd"
 
 
-def task_of(workspace: Workspace, hook: HookEvent, session: Session) -> Task:
+def task_of(workspace: Workspace, hook: HookEvent, session: Session) -> "Task":
     """With whatever a locked or full store kept out of the journal."""
+    from mnemark.task.current import current_task, with_unstored  # most cold Stops leave the fold for later
+
     deadline = hook.deadline and hook.deadline + _SECONDS_FOR_FOLDING
     task = current_task(workspace.journal, session, deadline)
     # A queued message that has just set off a compaction is not yet a record that can be stored.

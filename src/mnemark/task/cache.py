@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 
 from mnemark.core.records import dumps, load
 from mnemark.journal.storage import Journal, Session
-from mnemark.task.cache_file import open_tasks
+from mnemark.task.cache_file import open_tasks, paths_named
 from mnemark.task.model import Candidate, Rule, Task
-
-_PATH_EDGES = "\"'`“”‘’()[]<>,;:!?，。；：、（）@"
 
 
 @dataclass
@@ -36,10 +34,10 @@ def save_task(journal: Journal, session: str, folded: Folded) -> None:
     open_tasks(journal).execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
-def path_rules(journal: Journal, session: str) -> list[tuple[Rule, list[str]]] | None:
-    """(rule, the paths that it names) as last folded, without loading the task. None if it was never folded."""
+def path_rules(journal: Journal, session: str) -> list[tuple[Rule, list[str]]]:
+    """(rule, the paths that it names) as last folded."""
     row = open_tasks(journal).execute("SELECT path_rules FROM tasks WHERE session=?", (session,)).fetchone()
-    return [(load(Rule, rule), paths) for rule, paths in json.loads(row[0])] if row else None
+    return [(load(Rule, rule), paths) for rule, paths in json.loads(row[0])] if row else []
 
 
 def load_candidates(journal: Journal, session: Session) -> list[Candidate] | None:
@@ -52,20 +50,3 @@ def load_candidates(journal: Journal, session: Session) -> list[Candidate] | Non
 def save_candidates(journal: Journal, session: Session, found: list[Candidate]) -> None:
     row = (session.id, journal.identity(), session.last_seq, json.dumps([vars(each) for each in found]))
     open_tasks(journal).execute("INSERT OR REPLACE INTO candidates VALUES (?, ?, ?, ?)", row)
-
-
-def paths_named(text: str) -> list[str]:
-    """The words of `text` that look like a file, a folder or a glob."""
-    spaced = text if text.isascii() else "".join(c if c < "\u2e80" else " " for c in text)
-    words = (word.strip(_PATH_EDGES).rstrip(".").strip(_PATH_EDGES).removeprefix("./") for word in spaced.split())
-    return [
-        word
-        for word in words
-        if "://" not in word
-        and word.strip("/.*")
-        and (
-            "/" in word
-            or (word.rpartition(".")[2].isalpha() and "." in word)
-            or (word.endswith("file") and word.istitle() and word != "File")
-        )
-    ]

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.skipif(not channel.IS_SUPPORTED, reason="hooks always r
 
 QUESTION = "why does pgbouncer reject prepared statements"
 HEAVY = {"yaml", "ruamel", "pydantic", "filelock", "chardet", "tomlkit", "click", "numpy", "mcp", "asyncio"}
+HEAVY |= {"shutil", "tempfile", "backports.zstd", "compression.zstd", "tree_sitter"}
 # Runs `action` in the server once the handler has recorded its delivery, and before the answer is sent.
 AFTER_HANDLING = """
 from mnemark.apps.hook import handler
@@ -93,6 +94,15 @@ def test_a_cold_hook_loads_no_heavy_package(chat):
         modules = traced(payload)[1]
         assert "mnemark.session.dispatch" in modules
         assert not modules & HEAVY
+
+
+def test_the_frequent_cold_hooks_load_neither_the_task_nor_git(chat):
+    chat.exchange("From now on never edit legacy/schema.sql", "Understood.")
+    chat.stop()
+    chat.exchange("fix the export", "Done.")
+    edit = chat.payload("PreToolUse", tool_name="Edit", tool_input={"file_path": str(chat.project / "a.py")})
+    for payload in (chat.payload("Stop"), asking(chat), edit):
+        assert not traced(payload)[1] & {"mnemark.task.model", "subprocess"}
 
 
 def test_the_answer_is_the_same_warm_or_cold(project):
