@@ -16,12 +16,11 @@ from mnemark.task.model import StepStatus, TurnState
 
 SOURCE = Path(__file__).parents[1] / "src/mnemark"
 CATALOGUES = sorted((SOURCE / "apps/web/locales").glob("*.po"))
-CALLS = {"_": None, "language": None, "Message": None, "Side": None, "plural": None, "ngettext": (1, 2)}
+CALLS = {"_": None, "language": None, "Message": None, "Phrase": None, "Side": None, "plural": None, "ngettext": (1, 2)}
 # Words that the page reads from stored records.
 STORED_WORDS = (
     *("archived", "superseded", "broken", "valid", "changed", "missing", "unchecked"),
     *("tool", "thinking", "interrupted", "prompted", "todos", "summary", "rule", "plan", "checkpoint"),
-    *("repository", "check", "needed", "failed", "user_commands"),
     *(f"said by {author}" for author in ("user", "agent", "tool", "repository")),
     *(f"trigger: {trigger}" for trigger in ("auto", "manual")),
     *(f"checkpoint: {freshness}" for freshness in ("none", "fresh", "stale")),

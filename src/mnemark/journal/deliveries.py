@@ -180,10 +180,10 @@ class Deliveries:
 
     def take_queued_resume(self) -> str:
         """The session queued within the last hour, once."""
-        if not self._marks(_NEXT_SESSION) or not (queued := self.start_window(_NEXT_SESSION)):
-            return ""
-        at, _, session = queued.pop().partition(" ")
-        return session if at >= stamp(time.time() - _RESUME_WITHIN_SECONDS) else ""
+        return _still_queued(self.start_window(_NEXT_SESSION)) if self._marks(_NEXT_SESSION) else ""
+
+    def queued_resume(self) -> str:
+        return _still_queued(self._marks(_NEXT_SESSION))
 
     def note_call(self, call_id: str, session: str, subagent: bool) -> None:
         with Transaction(self._db):
@@ -194,6 +194,11 @@ class Deliveries:
         """The session that made a tool call, and whether a subagent did."""
         row = self._db.execute("SELECT session, subagent FROM calls WHERE id=?", (call_id,)).fetchone()
         return (row[0], bool(row[1])) if row else None
+
+
+def _still_queued(marks: set[str]) -> str:
+    at, _, session = max(marks, default="").partition(" ")
+    return session if at >= stamp(time.time() - _RESUME_WITHIN_SECONDS) else ""
 
 
 def _spelled(mark: Mark, about: tuple[object, ...]) -> str:

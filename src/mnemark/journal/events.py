@@ -39,6 +39,7 @@ class Kind(StrEnum):
     REQUEST = "request"  #             the user's quote       by, said_at
     CHECKPOINT = "checkpoint"  #       the agent's notes      title, replace
     CLOSED = "closed"  #               why                    by
+    REOPENED = "reopened"  #                                  by
     ADOPTED = "adopted"  #                                    session, position, after, fork: that task goes on here
     CARRIED = "carried"  #             the task's title       task, revision
     DOCUMENT = "document"  #           an import, or a report title, source
@@ -124,7 +125,7 @@ class EventData(_Sparse):
 
     # Explicit updates
     by: str = ""  # user, agent or summariser
-    action: str = ""  # add, lift or pin
+    action: str = ""  # add, lift, pin or withdraw
     rule: str = ""
     scope: str = ""  # task, project or everywhere, if the judge said
     said: int | None = None  # the seq of the message that is quoted

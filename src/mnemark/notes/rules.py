@@ -9,6 +9,8 @@ from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.model import LayerName, Note
 from mnemark.text.words import words
 
+WITHDRAWN = "withdrawn"
+
 
 class Scope(StrEnum):
     TASK = "task"
@@ -82,7 +84,9 @@ def lasting_rules(catalog: Catalog) -> list[LastingRule]:
 
 
 def lifted_rules(catalog: Catalog) -> list[LastingRule]:
-    return sorted(_rules(catalog, Subset.RETIRED), key=lambda rule: rule.lifted_at)
+    """One that was withdrawn never ended anything."""
+    ended = (rule for rule in _rules(catalog, Subset.RETIRED) if rule.note.text_of("retired") != WITHDRAWN)
+    return sorted(ended, key=lambda rule: rule.lifted_at)
 
 
 def _rules(catalog: Catalog, subset: Subset) -> list[LastingRule]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from mnemark.core import clock
+from mnemark.core.message import Message as Phrase
 from mnemark.journal.storage import Session
 from mnemark.notes.catalog import Catalog
 from mnemark.render import work
@@ -91,10 +92,10 @@ def facts(log: CommandLog, repository: Repository | None) -> list[tuple[str, str
 def state_of(task: Task) -> str:
     turn = task.turn
     if turn.prompted_at:
-        return f"answered; a program then set the agent going at {clock.local(turn.prompted_at)}"
+        return Phrase("answered; a program then set the agent going at {at}", at=clock.local(turn.prompted_at))
     if turn.state is TurnState.ANSWERED and turn.is_end_unsure:
-        return "the agent spoke last, and may not have ended its turn"
-    return f"{turn.state}: {turn.cause}" if turn.cause else turn.state
+        return Phrase("the agent spoke last, and may not have ended its turn")
+    return Phrase("{state}: {cause}", state=Phrase(turn.state.value), cause=turn.cause) if turn.cause else turn.state
 
 
 def _add_now(block: Block, task: Task, masked: Masking) -> None:

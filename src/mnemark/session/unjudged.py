@@ -41,16 +41,26 @@ def unjudged(workspace: Workspace, found: list[Candidate]) -> list[Candidate]:
     return [each for each in found if each.id not in dismissed and not is_judged(each)]
 
 
-def dismissed_ids(workspace: Workspace) -> set[str]:
-    path = _dismissals(workspace)
-    return set(path.read_text("ascii", "replace").split()) if path.exists() else set()
-
-
 def dismiss(workspace: Workspace, candidate_id: str) -> None:
+    _append(workspace, candidate_id)
+
+
+def offer_again(workspace: Workspace, candidate_id: str) -> None:
+    _append(workspace, f"-{candidate_id}")
+
+
+def _append(workspace: Workspace, line: str) -> None:
     path = _dismissals(workspace)
     workspace.home.ensure(path.parent)
-    with path.open("a", encoding="ascii") as file:
-        file.write(f"{candidate_id}\n")
+    with path.open("a", encoding="ascii", errors="replace") as file:
+        file.write(f"{line}\n")
+
+
+def dismissed_ids(workspace: Workspace) -> set[str]:
+    """The file only grows, so that no writer loses another's line. `-ID` takes a dismissal back."""
+    path = _dismissals(workspace)
+    last = {line.lstrip("-"): line for line in (path.read_text("ascii", "replace").split() if path.exists() else ())}
+    return {name for name, line in last.items() if line == name}
 
 
 def _dismissals(workspace: Workspace) -> Path:

@@ -6,7 +6,7 @@ import sqlite3
 from mnemark.journal.events import CALLS, Kind
 from mnemark.journal.storage import Journal, Session
 
-_VERSION = 10  # raise it whenever the fold, the ranker's weights or the choice of candidates change
+_VERSION = 11  # raise it whenever the fold, the ranker's weights or the choice of candidates change
 _SCHEMA = """
     CREATE TABLE tasks (
         session TEXT PRIMARY KEY, identity TEXT, checked INTEGER, position INTEGER, seq INTEGER, is_behind INTEGER,

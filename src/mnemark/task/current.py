@@ -15,7 +15,7 @@ from mnemark.task.model import Task
 from mnemark.task.rewinding import without_rewound
 
 _LONGEST_CHAIN = 50
-_NOT_INHERITED = (Kind.COMPACTION, Kind.CLOSED)
+_NOT_INHERITED = (Kind.COMPACTION, Kind.CLOSED, Kind.REOPENED)
 _NEWEST_WHEN_LATE = 300
 
 

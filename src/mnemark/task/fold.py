@@ -87,6 +87,10 @@ def _on_closed(task: Task, event: Event) -> None:
     task.closed = event.text or "closed"
 
 
+def _on_reopened(task: Task, event: Event) -> None:
+    task.closed = ""
+
+
 def _on_carried(task: Task, event: Event) -> None:
     vars(task).update(vars(carried_task(event.data.task)))
 
@@ -114,6 +118,7 @@ _HANDLERS: dict[Kind, Callable[[Task, Event], None]] = {
     Kind.CHECKPOINT: _on_checkpoint,
     Kind.COMPACTION: _on_compaction,
     Kind.CLOSED: _on_closed,
+    Kind.REOPENED: _on_reopened,
     Kind.CARRIED: _on_carried,
     Kind.ADOPTED: _on_adopted,
 }

@@ -30,11 +30,15 @@ def recent(
         if session.id == other_than or (session.root and journal.store.config.excludes(session.root)):
             continue
         task = current_task(journal, session, deadline)
-        if task.is_scripted or task.is_only_imported or task.closed.startswith(_RESUMED):
+        if task.is_scripted or task.is_only_imported or was_taken_over(task):
             continue
         if (task.opening or task.title) and not any(later.goes_on_from(task) for later in seen):
             seen.append(task)
             yield session, task
+
+
+def was_taken_over(task: Task) -> bool:
+    return task.closed.startswith(_RESUMED)
 
 
 def unfinished(journal: Journal, other_than: str = "") -> list[tuple[Session, Task]]:

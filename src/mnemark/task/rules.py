@@ -37,6 +37,10 @@ def on_judgement(task: Task, event: Event) -> None:
     """A rule added, pinned or lifted by the user, the agent or the summariser. The quote was checked on the way in."""
     action, by = event.data.action, RuleSource(event.data.by)
     text = event.data.rule or event.text
+    if action == "withdraw":  # as if nobody had judged it
+        withdrawn = _find(task, text)
+        task.rules = [rule for rule in task.rules if rule is not withdrawn]
+        return
     said = Said(event.text, event.data.said_at or event.at, event.seq if event.data.said is None else event.data.said)
     known = _find(task, text) or _find_reworded(task, text, by, said, action)
     rule = known or Rule(text, said.at, said.seq, source=by)

@@ -85,7 +85,7 @@ def test_the_inbox_is_settled_in_place_and_undone(page, memory):
 
 
 def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
-    page.keyboard.press("2")
+    page.keyboard.press("5")
     page.wait_for_url("**/notes")
     page.keyboard.press("/")
     page.keyboard.type("wrapp")
@@ -115,7 +115,7 @@ def test_notes_are_found_added_edited_forgotten_and_restored(page, memory):
     assert "UTF-16" in memory.get("encoding").description
 
     button(page, "Forget").click()
-    page.get_by_role("link", name="Forgotten 2").click()
+    page.get_by_role("link", name="Forgotten 3").click()
     page.locator(".row", has_text="encoding").click()
     button(page, "Restore").click()
     expect(page.locator(".toast")).to_contain_text("Restored encoding")
@@ -174,6 +174,117 @@ def test_a_task_its_session_and_its_history(page, memory, tour):
     expect(page.locator(".conversation")).to_contain_text("It has to stay")
 
 
+def act(page, within, name, message):
+    button(within, name).click()
+    expect(page.locator(".toast")).to_contain_text(message)
+
+
+def undo(page, message="Undone"):
+    act(page, page.locator(".toast"), "Undo", message)
+
+
+def test_lasting_rules_are_changed_and_each_change_is_undone(page, memory):
+    def state():
+        return sorted((rule.id, rule.text, rule.scope, rule.pinned) for rule in memory.rules.all())
+
+    page.keyboard.press("2")
+    pinned, before = page.locator("#project li", has_text="production database"), state()
+    for row, name, message in (
+        (pinned, "Lift", "Lifted. New sessions"),
+        (pinned, "Unpin", "still in force"),
+        (pinned, "Use in every project", "in all projects"),
+        (page.locator("#everywhere li"), "Pin", "Pinned"),
+        (page.locator("#everywhere li"), "Use only here", "payments only"),
+        (page.locator("#everywhere li"), "Lift", "Lifted in all projects"),
+        (page.locator("#lifted li"), "Put in force", "payments only"),
+    ):
+        act(page, row, name, message)
+        assert state() != before, name
+        undo(page)
+        assert state() == before, name
+
+    page.get_by_label("A new rule").fill("never write <b>bold</b> claims")
+    page.get_by_label("Where it holds").select_option("everywhere")
+    act(page, page, "Add", "in all projects")
+    expect(page.locator("#everywhere q").last).to_have_text("never write <b>bold</b> claims")
+    undo(page)
+    expect(page.locator("#lifted li")).to_have_count(1)
+    page.get_by_label("A new rule").fill(memory.rules.get("production database").text)
+    act(page, page, "Add", "Nothing changed")
+    expect(button(page, "Undo")).to_have_count(0)
+    assert state() == before
+
+    candidate = page.locator("#candidates li", has_text="card number")
+    for name, message in (("Accept", "In force"), ("Dismiss", "Dismissed")):
+        act(page, candidate, name, message)
+        expect(candidate).to_have_count(0)
+        assert any("card number" in rule.text for rule in memory.rules.all()) == (name == "Accept")
+        undo(page)
+        expect(candidate).to_have_count(1)
+
+    memory.rules.add("always sign release tags")
+    expect(page.locator("#project")).to_contain_text("sign release tags")
+    pinned.get_by_role("link", name="Conversation").click()
+    expect(page.locator(".conversation .focus")).to_contain_text("use the staging copy")
+
+
+def test_the_log_leads_to_a_files_history_and_a_hit_names_its_session(page):
+    page.keyboard.press("3")
+    expect(page.locator(".block > h2 time").first).to_be_visible()
+    entry = page.locator(".entry", has_text="payouts at the weekend")
+    for fact in ("answered", "next banking day, with its fee", "4be91c2 Move weekend payouts"):
+        expect(entry).to_contain_text(fact)
+    entry.get_by_role("link", name="app/ledger/split.py").click()
+    expect(page.locator(".entry")).to_contain_text(["the parts now add up", "next banking day"])
+    page.get_by_role("link", name="‹ Back").click()
+    page.get_by_label("History of a file").fill("importer.py")
+    page.keyboard.press("Enter")
+    expect(page.locator(".empty")).to_contain_text("No edit")
+
+    page.goto("/history?q=paranoia")
+    expect(page.locator(".row .row-source")).to_contain_text("can we delete the retry wrapper")
+    expect(page.locator(".row .facts")).to_contain_text("claude-code")
+
+
+def test_a_task_shows_its_facts_takes_a_missed_rule_and_is_reopened(page, memory, tour):
+    tasks = memory.tasks
+    page.goto("/tasks")
+    expect(page.locator("#plan")).to_contain_text("An event delivered twice posts one refund")
+    expect(page.locator("#turn")).to_contain_text("inside the transaction")
+    expect(page.locator("#facts")).to_contain_text("DB_PORT=6543 make migrate")
+    expect(page.locator("#said")).to_contain_text("you can commit on your own now")
+
+    handoff = tasks.handoff(tour.session)
+    page.get_by_label("A rule that was missed").fill("leave the queue alone")
+    act(page, page, "Add to this task", "In force for this task")
+    assert "leave the queue alone" in tasks.handoff(tour.session)
+    undo(page)
+    assert tasks.handoff(tour.session) == handoff
+
+    page.locator("#possible summary").click()
+    possible = page.locator("#possible li", has_text="ledger schema")
+    for name, message in (("Keep", "payments only"), ("Lift", "Lifted"), ("Put in force", "for this task")):
+        act(page, possible, name, message)
+        expect(possible).to_have_count(0)
+        undo(page)
+        expect(possible).to_have_count(1)
+    for words in ("production database", "British spelling", "real bank"):
+        act(page, page.locator("#rules li", has_text=words), "Lift", "New sessions will not get it")
+        undo(page)
+    assert tasks.handoff(tour.session) == handoff
+
+    act(page, page, "Resume in the next session", "takes this task over")
+    act(page, page, "Close the task", "Closed")
+    assert tasks.queued() == ""
+    undo(page, "queued for the next session again")
+    assert tasks.queued() == tour.session
+    act(page, page, "Cancel the resume", "Cancelled")
+    assert tasks.queued() == ""
+    act(page, page, "Close the task", "Closed")
+    act(page, page, "Reopen", "among the open tasks")
+    assert tasks.get(tour.session).is_unfinished
+
+
 def test_settings_health_themes_and_a_phone(page, tour):
     config = Path(tour.home.config)
     config.write_text("# mine\n" + config.read_text())
@@ -204,7 +315,7 @@ def test_settings_health_themes_and_a_phone(page, tour):
 
     page.set_viewport_size({"width": 360, "height": 740})
     session = f"?session={tour.session}"
-    for path in ("/", "/notes", "/notes?note=release-steps", "/notes/new", "/health", "/settings"):
+    for path in ("/", "/notes", "/notes?note=release-steps", "/notes/new", "/rules", "/log", "/health", "/settings"):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     for path in ("/tasks", "/session", "/history"):

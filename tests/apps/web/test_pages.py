@@ -42,12 +42,18 @@ def test_stored_text_stays_text_on_every_page(client, memory, chat):
     chat.start()
     chat.user(f"never do this: {MARKUP}")
     chat.bash(MARKUP, MARKUP, 1)
+    chat.edit("<img src=x>.py")
+    chat.assistant(MARKUP)
     chat.compact()
     chat.stop()
+    memory.rules.add(f"always {MARKUP}")
+    memory.rules.lift(memory.rules.add(f"ended {MARKUP}").id, MARKUP)
+    memory.tasks.set_plan([MARKUP], goal=MARKUP, criteria=[MARKUP])
     note = f"note={first.note.id}"
     for path in (
         *("/", f"/notes?{note}", f"/notes?{note}&view=versions", f"/notes/edit?{note}", f"/notes?q={MARKUP}"),
         *("/tasks?compaction=1", "/session", "/history?q=alert", f"/history?session={chat.session}"),
+        *("/rules", "/log", "/log?file=<img src=x>.py", f"/log?file={MARKUP}&back=javascript:alert(1)"),
         f"/notes?note={MARKUP}",
     ):
         page = client.get(path).text

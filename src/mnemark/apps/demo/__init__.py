@@ -19,7 +19,9 @@ from mnemark.apps.demo.transcript import ClaudeTranscript
 from mnemark.core import clock
 from mnemark.core.caller import Caller
 from mnemark.features.setup.installer import Installer
+from mnemark.hosts.hook_event import Reply
 from mnemark.hosts.settings.model import Launcher
+from mnemark.notes.rules import Scope
 from mnemark.session.dispatch import handle
 from mnemark.store.config import Config
 from mnemark.store.home import Home
@@ -34,6 +36,8 @@ class Demo:
     session: str
     handoff: str
     notice: str
+    correction: str = ""
+    next_brief: str = ""  # of a session that starts after the correction
 
     def open(self) -> Memory:
         return Memory.open(self.project, home=self.home.path, caller=Caller())
@@ -59,9 +63,13 @@ def demo(*, tour: bool = False) -> Iterator[Demo]:
             for note in script["notes"]:
                 memory.save(**note)
         for session in script["sessions"]:
-            _play(result, root, session)
+            result.session, replies = _play(result, root, session)
+            result.handoff = next((reply.context for reply in reversed(replies) if reply.context), "")
+            result.notice = next((reply.notice for reply in reversed(replies) if reply.notice), "")
         if tour:
             _let_time_pass(result, more["afterwards"])
+        else:
+            _correct(result, root, script["correction"])
         yield result
 
 
@@ -105,22 +113,44 @@ def _let_time_pass(result: Demo, changes: dict[str, dict[str, str]]) -> None:
         _write(Path(memory.workspace.notes_folder), changes["by_hand"])
 
 
-def _play(result: Demo, root: Path, session: dict[str, Any]) -> None:
+def _correct(result: Demo, root: Path, session: dict[str, Any]) -> None:
+    _play(result, root, session)
+    _, replies = _play(result, root, {"days_ago": 0, "steps": []})
+    result.correction = [step["user"] for step in session["steps"] if "user" in step][-1]
+    result.next_brief = replies[0].context
+
+
+def _judge(memory: Memory, words: str, scope: str = "project", pinned: bool = False, lifted: str = "") -> None:
+    """The user accepts something that they said as a lasting rule."""
+    candidate = next(each for each in memory.rules.candidates() if words in each.text)
+    (rule,) = memory.rules.accept(candidate.id, scope=Scope(scope))
+    if pinned:
+        memory.rules.pin(rule.id)
+    if lifted:
+        memory.rules.lift(rule.id, lifted)
+
+
+def _play(result: Demo, root: Path, session: dict[str, Any]) -> tuple[str, list[Reply]]:
+    """The session's id, and what its hooks answered."""
     start = time.time() - session["days_ago"] * clock.DAY - 45 * len(session["steps"])
     transcript = ClaudeTranscript(root, result.project, start, seconds_apart=20)
-    result.session = transcript.session
+    agent = Caller(is_agent=True, host="claude-code", session=transcript.session)
+    replies: list[Reply] = []
 
     def hook(event: str, **fields: Any) -> None:
         if parsed := hosts.hooks("claude-code").parse(transcript.payload(event, **fields)):
-            reply = handle(result.home, parsed)
-            result.handoff, result.notice = reply.context or result.handoff, reply.notice or result.notice
+            replies.append(handle(result.home, parsed))
 
     hook("SessionStart", source="startup")
     for step in session["steps"]:
-        if "save" in step:
-            agent = Caller(is_agent=True, host="claude-code", session=transcript.session)
+        if step.keys() & {"save", "rule", "plan"}:
             with Memory.open(result.project, home=result.home.path, caller=agent) as memory:
-                memory.save(**step["save"])
+                if "save" in step:
+                    memory.save(**step["save"])
+                elif "rule" in step:
+                    memory.rules.add(step["rule"])
+                else:
+                    memory.tasks.set_plan(None, **step["plan"])
             continue
         if "compact" in step:
             hook("PreCompact", trigger="auto")
@@ -129,3 +159,7 @@ def _play(result: Demo, root: Path, session: dict[str, Any]) -> None:
             hook("UserPromptSubmit", prompt=step["user"])
         transcript.write(step)
     hook("Stop")
+    for judgement in session.get("accepted", ()):
+        with result.open() as memory:
+            _judge(memory, **judgement)
+    return transcript.session, replies

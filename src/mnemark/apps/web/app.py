@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 
 from mnemark.apps.web.access import BODY_BYTES, AccessControl
 from mnemark.apps.web.page_request import PageRequest
-from mnemark.apps.web.pages import editing, health, history, inbox, notes, session, settings, tasks
+from mnemark.apps.web.pages import editing, health, history, inbox, log, notes, rules, session, settings, tasks
 from mnemark.apps.web.server_state import ServerState
 from mnemark.core.errors import Excluded, MnemarkError, NotFound, StoreError
 from mnemark.session.recovery import recover
@@ -24,7 +24,7 @@ from mnemark.store import faults
 from mnemark.text.redact import redact
 
 Handler = Callable[[PageRequest], Response]
-PAGES = (inbox, notes, editing, tasks, session, history, health, settings)
+PAGES = (inbox, rules, log, notes, editing, tasks, session, history, health, settings)
 _BODY_SECONDS = 30
 _MOST_FIELDS = 100
 _STATUSES = {NotFound: 404, Excluded: 403, StoreError: 503}

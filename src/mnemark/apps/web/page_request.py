@@ -22,7 +22,7 @@ from mnemark.store.config import Config
 from mnemark.store.project import Project
 
 _ONE_TIME_VALUES = ("token", "done")
-_PAGES = ("/", "/notes", "/tasks", "/session", "/history", "/health", "/settings")
+_PAGES = ("/", "/rules", "/log", "/notes", "/tasks", "/session", "/history", "/health", "/settings")
 
 
 @dataclass

@@ -10,6 +10,7 @@ from mnemark.apps.web import text
 from mnemark.core import clock
 from mnemark.core.message import Message
 from mnemark.core.version import VERSION
+from mnemark.text.wording import short_id
 
 
 @cache
@@ -31,6 +32,8 @@ def environment() -> Environment:
         "highlight": text.highlighted,
         "path": lambda path: text.visible_name(text.short_path(path)),
         "local": clock.local,
+        "day": clock.day,
+        "short_id": short_id,
         "number": "{:,}".format,
         "tokens": lambda count: f"{count / 1000:,.0f}k" if count >= 1000 else str(count),
     }

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from mnemark.core.errors import NotFound, Refused
 from mnemark.features.tasks.service import Tasks, rule_text
-from mnemark.notes.rules import LastingRule, Scope, lasting_rules, lifted_rules, with_words
+from mnemark.notes.rules import WITHDRAWN, LastingRule, Scope, lasting_rules, lifted_rules, with_words
 from mnemark.session import rule_notices, unjudged
 from mnemark.session.catch_up import catch_up_latest
 from mnemark.session.rule_writer import RuleWriter
@@ -55,6 +55,18 @@ class Rules:
         Tasks(self._workspace).lift_rule(rule.text, quote)
         return next(each for each in lifted_rules(self._workspace.catalog) if each.id == rule.id)
 
+    def restore(self, rule_id: str) -> LastingRule:
+        """Bring back a lifted rule as it was, unless its words are in force again already."""
+        self._workspace.caller.require_user("bring back a rule")
+        if not (rule := next((each for each in self.all(lifted=True) if each.id == rule_id), None)):
+            raise NotFound(f"No lifted rule has the id {rule_id[:40]!r}.")
+        return with_words(self.all(), rule.text) or LastingRule(self._writer.writer.restore(rule.note))
+
+    def withdraw(self, reference: str) -> None:
+        """Take back `add` or `accept`. Unlike `lift`, it leaves the words open to judgement and a task's rule alone."""
+        self._workspace.caller.require_user("withdraw a rule")
+        self._writer.writer.retire(self.get(reference).note, WITHDRAWN)
+
     def pin(self, reference: str) -> LastingRule:
         return self._writer.pin(self.get(reference), True)
 
@@ -96,6 +108,11 @@ class Rules:
         for candidate in chosen:
             unjudged.dismiss(self._workspace, candidate.id)
         return chosen
+
+    def offer_again(self, candidate_id: str) -> None:
+        """Take back `dismiss`."""
+        self._workspace.caller.require_user("offer a candidate again")
+        unjudged.offer_again(self._workspace, candidate_id)
 
     def _chosen(self, ids: tuple[str, ...]) -> list[Candidate]:
         known = {each.id: each for each in self.candidates()} if ids else {}

@@ -11,7 +11,7 @@ from mnemark.features.tasks import documents
 from mnemark.journal.events import Event, EventData, Kind
 from mnemark.journal.quotes import last_typed
 from mnemark.journal.storage import Session
-from mnemark.notes.rules import Scope, lasting_rules, lifted_rules, with_words
+from mnemark.notes.rules import LastingRule, Scope, lasting_rules, with_words
 from mnemark.render.handoff import handoff_text, repository_of
 from mnemark.search.trace import session_named
 from mnemark.session.catch_up import await_quote, catch_up, catch_up_latest
@@ -107,6 +107,28 @@ class Tasks:
         self._record(session, Event(Kind.CLOSED, reason or "closed"))
         self._workspace.journal.deliveries.cancel_resume(self.session(session).id)
 
+    def reopen(self, session: str = "") -> None:
+        """Take back `close`."""
+        task = self.get(session)
+        if not task.closed:
+            raise Refused("not-closed", "That task is not closed. `mnemark task list --all` shows every task.")
+        if resuming.was_taken_over(task):
+            raise Refused("taken-over", f"That task was {task.closed}. Go on with it there.")
+        self._record(session, Event(Kind.REOPENED, "reopened"))
+
+    def queued(self) -> str:
+        """The session whose task the next new session takes over; empty if there is none."""
+        return self._workspace.journal.deliveries.queued_resume()
+
+    def cancel_resume(self, session: str = "") -> str:
+        """Take back `resume`, and return the session that was queued."""
+        self._workspace.caller.require_write()
+        queued = self.queued()
+        if not queued or (session and self.session(session).id != queued):
+            raise NotFound("No such resume is queued. A session may have taken it over, or its hour has passed.")
+        self._workspace.journal.deliveries.cancel_resume(queued)
+        return queued
+
     def export(self, form: str = "handoff", session: str = "") -> str:
         """The text of HANDOFF.md (every unfinished task, unless one is named), PROGRESS.md or PLAN.md."""
         if form not in documents.FILE_NAMES:
@@ -154,27 +176,24 @@ class Tasks:
         self._record(session, Event(Kind.RULE, text, EventData(action="lift", rule=found.text)))
         return found.text
 
-    def unlift_rule(self, text: str, session: str = "") -> None:
-        """Put a lifted rule back as it was: a lasting one with its date and scope, a pinned one with its pin."""
-        workspace, writer = self._workspace, RuleWriter(self._workspace).writer
-        workspace.caller.require_user("bring back a lifted rule")
-        was_pinned = any(rule.pinned for rule in self.get(session).lifted_rules if rule.text == text)
-        with writer.writing(operation="pre-restore"):
-            ended = sorted(lifted_rules(workspace.catalog), key=lambda rule: rule.lifted_at, reverse=True)
-            if (rule := with_words(ended, text)) and not with_words(lasting_rules(workspace.catalog), text):
-                writer.restore(rule.note)
-                was_pinned |= rule.pinned
-        self.add_rule(text, session)
-        if was_pinned:
-            self._record(session, Event(Kind.RULE, text, EventData(action="pin")))
+    def withdraw_rule(self, text: str, session: str = "") -> None:
+        """Take back a judgement: the words are neither in force nor lifted."""
+        self._workspace.caller.require_user("withdraw a rule")
+        self._record(session, Event(Kind.RULE, text, EventData(action="withdraw")))
+
+    def keep_rule(self, rule: str, session: str = "") -> LastingRule:
+        """Make one of the task's rules last, with the message that it came from."""
+        self._workspace.caller.require_user("keep a rule without a quote")
+        found = self._rule(rule, session)
+        said = self._workspace.journal.history.event(found.seq)
+        is_source = said and said.kind != Kind.RULE and found.text in said.text
+        return RuleWriter(self._workspace).keep(found.text, said if is_source else None)
 
     def pin_rule(self, rule: str, session: str = "") -> str:
         """Make a rule last, and keep it first, until it is lifted explicitly."""
         self._workspace.caller.require_user("pin a rule")
-        found, writer = self._rule(rule, session), RuleWriter(self._workspace)
-        said = self._workspace.journal.history.event(found.seq)
-        with writer.writer.writing():
-            writer.pin(writer.keep(found.text, said if said and found.text in said.text else None), True)
+        found = self._rule(rule, session)
+        RuleWriter(self._workspace).pin(self.keep_rule(rule, session), True)
         self._record(session, Event(Kind.RULE, found.text, EventData(action="pin", said=found.seq, said_at=found.at)))
         return found.text
 

@@ -1,12 +1,14 @@
 """Seeing mnemark work without setting it up."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import click
 
 from mnemark.apps.cli.common import emit, examples, json_option, no_open_option, port_option
 from mnemark.apps.demo import QUESTION, as_only_user
 from mnemark.apps.demo import demo as run_demo
+from mnemark.render.block import HEADINGS
 
 
 @click.command(epilog=examples("mnemark demo", "mnemark demo --ui"))
@@ -44,10 +46,15 @@ def _print_session(as_json: bool) -> None:
         def lines() -> Iterator[str]:
             yield "A made-up session has just been compacted for the second time. Its agent is handed this:\n"
             yield f"{result.handoff}\n\nYou would see one line: {result.notice}\n"
+            yield f'In another session you correct the agent, which records it: "{result.correction}"'
+            yield "The next session starts with:\n"
+            heading, *rest = result.next_brief[result.next_brief.index(HEADINGS["rules"]) :].splitlines()
+            yield from (heading, *takewhile(lambda line: line.startswith("- "), rest), "")
             yield f'$ mnemark search "{QUESTION}"'
             for hit in found.hits:
                 yield f"{hit.event.role}, in an earlier session" if hit.event else f"{hit.name}.md"
                 yield f"  {hit.snippet}"
             yield "\nNothing was kept. `mnemark setup` wires mnemark into your own agents."
 
-        emit(as_json, {"handoff": result.handoff, "notice": result.notice, "search": found.as_dict()}, lines)
+        data = {name: getattr(result, name) for name in ("handoff", "notice", "correction", "next_brief")}
+        emit(as_json, data | {"search": found.as_dict()}, lines)

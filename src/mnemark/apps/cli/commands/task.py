@@ -87,11 +87,17 @@ def show(task_id: str | None, session: str, as_json: bool) -> None:
 @task.command(epilog=examples("mnemark task resume", "mnemark task resume 4f0c"))
 @_session_argument
 @_session_option
+@click.option("--cancel", is_flag=True, help="Give the next session no task after all.")
 @json_option
-def resume(task_id: str | None, session: str, as_json: bool) -> None:
+def resume(task_id: str | None, session: str, cancel: bool, as_json: bool) -> None:
     """Print a task's handoff, and give it to the next session started here within the hour."""
-    handoff = _memory(session := task_id or session).tasks.resume(session)
-    emit(as_json, {"handoff": handoff}, handoff)
+    tasks = _memory(session := task_id or session).tasks
+    if cancel:
+        queued = tasks.cancel_resume(session)
+        emit(as_json, {"cancelled": queued}, f"The next session will not take over {short_id(queued)}.")
+    else:
+        handoff = tasks.resume(session)
+        emit(as_json, {"handoff": handoff}, handoff)
 
 
 @task.command(epilog=examples('mnemark task close 4f0c --reason "shipped"'))
@@ -105,6 +111,19 @@ def close(task_id: str | None, session: str, reason: str, as_json: bool) -> None
     closed = tasks.session(session).id
     tasks.close(session, reason)
     emit(as_json, {"closed": closed}, f"Closed {short_id(closed)}: {one_line(tasks.get(closed).title, _TITLE_BYTES)}")
+
+
+@task.command(epilog=examples("mnemark task reopen 4f0c"))
+@_session_argument
+@_session_option
+@json_option
+def reopen(task_id: str | None, session: str, as_json: bool) -> None:
+    """Take back the closing of a task."""
+    tasks = _memory(session := task_id or session).tasks
+    reopened = tasks.session(session).id
+    tasks.reopen(session)
+    title = one_line(tasks.get(reopened).title, _TITLE_BYTES)
+    emit(as_json, {"reopened": reopened}, f"Reopened {short_id(reopened)}: {title}")
 
 
 @task.command(epilog=examples("mnemark task log", "mnemark task log --full"))

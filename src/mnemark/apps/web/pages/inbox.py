@@ -71,7 +71,8 @@ def pulse(request: PageRequest) -> Response:
     memory = request.memory
     items = change_cache.inbox(request.state, memory, again=True)
     notes, journal = change_cache.notes_version(memory), change_cache.journal_version(memory)
-    versions = {"inbox": _version(items), "notes": notes, "tasks": journal, "session": notes + journal}
+    versions = {"inbox": _version(items), "notes": notes, "log": journal}
+    versions |= dict.fromkeys(("rules", "tasks", "session"), notes + journal)
     return JSONResponse({"waiting": change_cache.waiting(request.state, memory), "versions": versions})
 
 
