@@ -215,9 +215,9 @@ def test_a_ruling_is_undone_after_its_loser_was_restored(client, memory):
 
 
 def test_a_rule_becomes_a_note_once(client, memory, chat):
-    chat.user("hello")
+    chat.user("Always use tabs in Makefiles.")
     chat.stop()
-    form = {"session": chat.session, "rule": "Use tabs in Makefiles.", "action": "note"}
-    assert "Saved as" in client.post("/tasks/rule", data=form).text
-    assert "already says this" in client.post("/tasks/rule", data=form).text
+    form = {"session": chat.session, "rule": "Always use tabs in Makefiles.", "action": "keep"}
+    assert "In force in" in client.post("/tasks/rule", data=form).text
+    assert "Nothing changed" in client.post("/tasks/rule", data=form).text
     assert len(memory.notes(types=["feedback"])) == 1

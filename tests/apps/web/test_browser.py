@@ -252,7 +252,7 @@ def test_a_task_shows_its_facts_takes_a_missed_rule_and_is_reopened(page, memory
     expect(page.locator("#plan")).to_contain_text("An event delivered twice posts one refund")
     expect(page.locator("#turn")).to_contain_text("inside the transaction")
     expect(page.locator("#facts")).to_contain_text("DB_PORT=6543 make migrate")
-    expect(page.locator("#said")).to_contain_text("you can commit on your own now")
+    expect(page.locator("#said")).to_contain_text("never log a card number")
 
     handoff = tasks.handoff(tour.session)
     page.get_by_label("A rule that was missed").fill("leave the queue alone")

@@ -1,5 +1,7 @@
 """Rules: those that outlast a session, and the user's words that may be meant to."""
 
+from collections.abc import Callable
+
 from starlette.responses import Response
 
 from mnemark.apps.web import change_cache
@@ -40,6 +42,7 @@ def add(request: PageRequest) -> Response:
 
 def change(request: PageRequest) -> Response:
     rules, rule_id = request.memory.rules, request["rule"]
+    actions: dict[str, Callable[[str], LastingRule]]
     actions = {"lift": rules.lift, "restore": rules.restore, "pin": rules.pin, "unpin": rules.unpin}
     before = rules.all(lifted=True)
     if action := actions.get(request["action"]):
