@@ -35,7 +35,12 @@ jobs:
           python-version: ${{ matrix.python }}
           cache-dependency-glob: requirements.lock
       - run: uv run mnemark demo
-      - run: scripts/test.sh -m "not host and not browser"
+      - if: runner.os != 'Windows'
+        run: scripts/test.sh -m "not (host or browser)"
+      - if: runner.os == 'Windows'
+        run: scripts/test.sh -m "not (host or browser or posix)"
+        env:
+          PYTHONUTF8: "1"
 
   everything:
     name: Lint, real agents and a browser
