@@ -1,7 +1,9 @@
 """Telling cheaply whether note files have changed. Paths are strings here, since this runs over every file."""
 
 import os
+import sys
 import zlib
+from contextlib import ExitStack
 
 from mnemark.notes.model import ARCHIVE, INDEX_FILE
 
@@ -37,11 +39,12 @@ def signature_of(found: dict[str, int]) -> str:
 def note_files(folder: str, follow: bool, depth: int = 0, *, with_index: bool = False) -> dict[str, int]:
     """The version of every note file under `folder`."""
     found: dict[str, int] = {}
-    try:
-        entries = os.scandir(folder)
-    except OSError:
-        return found
-    with entries:
+    prefix = os.path.join(folder, "")
+    with ExitStack() as opened:
+        try:
+            entries = opened.enter_context(os.scandir(_handle(folder, opened)))
+        except OSError:
+            return found
         for entry in entries:
             name = entry.name.lower()
             if name[0] == ".":
@@ -49,9 +52,18 @@ def note_files(folder: str, follow: bool, depth: int = 0, *, with_index: bool = 
             if name.endswith(".md"):
                 if name not in _NOT_NOTES or (with_index and name == INDEX_FILE.lower()):
                     try:
-                        found[entry.path] = version_of(entry.stat(follow_symlinks=follow))
+                        found[prefix + entry.name] = version_of(entry.stat(follow_symlinks=follow))
                     except OSError:
-                        found[entry.path] = 0
+                        found[prefix + entry.name] = 0
             elif depth < 8 and name not in SKIPPED_FOLDERS and entry.is_dir(follow_symlinks=False):
-                found.update(note_files(entry.path, follow, depth + 1))
+                found.update(note_files(prefix + entry.name, follow, depth + 1))
     return found
+
+
+def _handle(folder: str, opened: ExitStack) -> int | str:
+    """Given a descriptor, the system does not walk the folder's whole path again for each file."""
+    if sys.platform == "win32":
+        return folder
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    opened.callback(os.close, descriptor)
+    return descriptor
