@@ -76,7 +76,7 @@ def config_page() -> str:
         "Settings are in `config.toml` in the store, and apply from the next hook or call. Change them with "
         "`mnemark config set KEY VALUE`, `mnemark config edit` or the memory page."
     )
-    types = "A `[types.NAME]` table adds a [note type](../types.md) or changes one."
+    types = "A `[types.NAME]` table adds a [note type](types.md) or changes one."
     return page("Settings", about, table(SETTINGS), types, table(TYPE_SETTINGS))
 
 
@@ -103,7 +103,7 @@ def surface() -> set[str]:
 
 def python_names() -> Iterator[str]:
     """The names in the table of the manual's Python API that the code has, with each method's arguments."""
-    manual = (ROOT / "docs/python.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/python.md").read_text("utf-8")
     yield from (f"python {name}" for name in mnemark.__all__ if f"`{name}`" in manual)
     for method, shown in re.findall(r"(?m)^\| `[Mm]emory\.(\w+)\((.*?)\)`", manual):
         actual = list(inspect.signature(getattr(Memory, method)).parameters)

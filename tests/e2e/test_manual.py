@@ -55,13 +55,13 @@ def test_a_pages_links_commands_and_flags_exist(page):
 
 def test_troubleshooting_quotes_real_messages():
     source = re.sub(r'"\s*\n\s*f?"', "", "".join(path.read_text() for path in (ROOT / "src").rglob("*.py")))
-    messages = re.findall(r"(?m)^\| `([^`]+)` \|", (ROOT / "docs/troubleshooting.md").read_text())
+    messages = re.findall(r"(?m)^\| `([^`]+)` \|", (ROOT / "docs/guides/troubleshooting.md").read_text())
     assert len(messages) > 20
     assert [message for message in messages if message not in source] == []
 
 
 def test_the_python_example_runs(project, capsys):
-    example = (ROOT / "docs/python.md").read_text().partition("```python")[2].partition("```")[0]
+    example = (ROOT / "docs/reference/python.md").read_text().partition("```python")[2].partition("```")[0]
     exec(example.replace("path/to/project", str(project)))
     assert "Refunds are keyed on the event id" in capsys.readouterr().out
 
@@ -70,7 +70,7 @@ def test_python_results_have_the_fields_that_the_manual_shows(memory):
     saved = memory.save("Refunds are keyed on the event id")
     found = memory.search("refund")
     results = {"saved": saved, "note": memory.notes()[0], "found": found, "hit": found.hits[0]}
-    shown = re.findall(rf"`({'|'.join(results)})\.(\w+)`", (ROOT / "docs/python.md").read_text())
+    shown = re.findall(rf"`({'|'.join(results)})\.(\w+)`", (ROOT / "docs/reference/python.md").read_text())
     assert {result for result, _ in shown} == results.keys()
     assert [(result, name) for result, name in shown if not hasattr(results[result], name)] == []
 

@@ -5,7 +5,7 @@ from mnemark.apps.cli.main import cli
 from mnemark.features.importers.formats import FORMATS
 from mnemark.store.settings import SETTINGS
 
-PAGE = (Path(__file__).parents[3] / "docs/migrating.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/guides/migrating.md").read_text(encoding="utf-8")
 
 
 def test_every_command_and_option_on_the_page_exists():

@@ -1,4 +1,4 @@
-"""Writing the memory out in the formats of docs/export-format.md."""
+"""Writing the memory out in the formats of docs/reference/export-format.md."""
 
 import json
 import os
