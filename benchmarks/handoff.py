@@ -2,7 +2,7 @@
 
     uv run python benchmarks/handoff.py [FOLDER] [-v]
 
-FOLDER holds sessions.jsonl and filler.jsonl; docs/development/handoff-benchmark.md gives their format. The default set is
+FOLDER holds sessions.jsonl and filler.jsonl; docs/development/benchmarks.md gives their format. The default set is
 model-written and model-labelled, and is not used for training. -v lists the misses.
 """
 

@@ -2,7 +2,7 @@
 
     uv run python benchmarks/real.py FOLDER [-v] [--save DIR]
 
-docs/development/handoff-benchmark.md describes FOLDER. -v lists the misses, and --save keeps each handoff to be read.
+docs/development/benchmarks.md describes FOLDER. -v lists the misses, and --save keeps each handoff to be read.
 """
 
 import argparse
