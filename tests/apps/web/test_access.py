@@ -15,13 +15,23 @@ ROUTES = [(method, path) for page in app.PAGES for method, path, _ in page.ROUTE
 
 def test_every_route_needs_the_token(server, stranger):
     stranger.headers["Origin"] = server.origin
-    for method, path in [*ROUTES, ("GET", "/static/page.js"), ("GET", "/nowhere")]:
+    for method, path in [*ROUTES, ("GET", "/nowhere")]:
         assert stranger.request(method, path).status_code == 401, path
     assert stranger.get("/", params={"token": "wröng"}).status_code == 401
     assert stranger.get("/", headers={"Cookie": f"mnemark-{server.port}=wrong"}).status_code == 401
 
 
-def test_the_link_sets_a_cookie_that_scripts_cannot_read(server, stranger):
+def test_a_browser_gets_no_cookie_since_other_ports_would_get_it_too(server, stranger):
+    stranger.headers["User-Agent"] = "Mozilla/5.0"
+    opened = stranger.get(server.link(server.state.launch_token))
+    assert "set-cookie" not in opened.headers and f'data-token="{server.state.token}"' in opened.text
+    refused = stranger.get("/notes")
+    assert refused.status_code == 401 and "sign-in.js" in refused.text and server.state.token not in refused.text
+    assert stranger.get("/notes", headers={"X-Mnemark-Token": "wrong"}).status_code == 401
+    assert stranger.get("/notes", headers={"X-Mnemark-Token": server.state.token}).status_code == 200
+
+
+def test_the_link_gives_a_script_a_cookie(server, stranger):
     response = stranger.get(server.link())
     assert "HttpOnly" in response.headers["set-cookie"]
     assert server.state.token not in response.text

@@ -440,3 +440,12 @@ def test_going_back_on_a_phone_keeps_the_scroll(page, many_notes):
         expect(page.locator("#detail h2")).to_be_in_viewport()
         back()
         expect(row).to_be_in_viewport()
+
+
+def test_a_reload_and_a_new_tab_stay_signed_in_with_no_cookie(page):
+    page.reload()
+    expect(page.locator("#app")).to_be_visible()
+    tab = page.context.new_page()
+    tab.goto("/notes")
+    expect(tab.locator("#rows")).to_be_visible()
+    assert page.context.cookies() == []

@@ -1,10 +1,13 @@
-"""Who may reach the page: this machine's browser, with the token, from the page's own origin."""
+"""Who may reach the page: this machine's browser, with the token, from the page's own origin.
+
+A browser would send a cookie to every port of 127.0.0.1. So it gets none, and keeps the token in localStorage.
+"""
 
 import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
+from starlette.responses import HTMLResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mnemark.apps.web.server_state import ServerState
@@ -24,20 +27,25 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _NO_TOKEN = "This page needs its link. Open the one that `mnemark ui` printed.\n请打开 `mnemark ui` 输出的链接。"
+_SIGN_IN = '<!doctype html><meta name="color-scheme" content="light dark"><script src="/static/sign-in.js"></script>'
 
 
 class AccessControl:
     def __init__(self, app: ASGIApp, state: ServerState, port: int) -> None:
         self._app = app
         self._state = state
-        # Cookies are not kept apart by port, and several pages may be running.
+        # For scripts. Several pages may be running.
         self._cookie = f"mnemark-{port}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         refusal = _refusal(request)
         has_link = not refusal and self._accepts_link(request.query_params.get("token", ""))
-        if not (refusal or has_link or _same(request.cookies.get(self._cookie, ""), self._state.token)):
+        is_browser = request.headers.get("user-agent", "").startswith("Mozilla/")
+        kept = request.headers.get("x-mnemark-token") or request.cookies.get(self._cookie, "")
+        is_static = scope["path"].startswith("/static/")
+        scope["token_to_keep"] = self._state.token if has_link and is_browser else ""
+        if not (refusal or has_link or is_static or _same(kept, self._state.token)):
             refusal = 401, _NO_TOKEN
         elif not refusal and request.method == "POST" and not (has_link or "origin" in request.headers):
             refusal = 403, "A change needs the page's Origin header, or the token."
@@ -46,12 +54,15 @@ class AccessControl:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
-                headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
-                if has_link:
+                headers["Cache-Control"] = "no-cache" if is_static else "no-store"
+                if has_link and not is_browser:
                     headers.append("Set-Cookie", f"{self._cookie}={self._state.token}; Path=/; HttpOnly; SameSite=Lax")
             await send(message)
 
         app = PlainTextResponse(refusal[1], refusal[0]) if refusal else self._app
+        is_navigation = is_browser and request.method == "GET" and "x-mnemark-token" not in request.headers
+        if refusal and refusal[0] == 401 and is_navigation:
+            app = HTMLResponse(_SIGN_IN + f"<pre>{_NO_TOKEN}</pre>", 401)
         await app(scope, receive, send_with_headers)
 
     def _accepts_link(self, token: str) -> bool:

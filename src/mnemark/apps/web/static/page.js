@@ -5,7 +5,10 @@ const PULSE_MS = 4000
 const TOAST_MS = 8000
 const DOUBLE_CLICK_MS = 500
 
-// The token is in a cookie by now, and need not stay in the address bar or the history.
+// The token is kept where only this port can read it, and need not stay in the address bar or the history.
+if (document.documentElement.dataset.token) localStorage.token = document.documentElement.dataset.token
+delete document.documentElement.dataset.token
+const credentials = () => ({ 'X-Mnemark-Token': localStorage.token })
 const address = new URL(location.href)
 for (const name of ['token', 'done']) address.searchParams.delete(name)
 history.replaceState(history.state, '', address)
@@ -76,6 +79,7 @@ function fadeToast() {
 let lastAction = 0
 document.addEventListener('htmx:before:request', ({ detail: { ctx } }) => {
   ctx.source = ctx.sourceElement
+  Object.assign(ctx.request.headers, credentials())
   if (ctx.source !== document.body) lastAction += 1
   else ctx.redrawAfter = lastAction
 })
@@ -116,7 +120,7 @@ async function pulse() {
   if (document.hidden || !one('#app').dataset.pulse) return
   const [started, action] = [performance.now(), lastAction]
   try {
-    const response = await fetch(one('#app').dataset.pulse)
+    const response = await fetch(one('#app').dataset.pulse, { headers: credentials() })
     one('#offline').hidden = response.status !== 401
     if (response.ok && action === lastAction) show(await response.json())
   } catch {
