@@ -10,6 +10,7 @@ from typing import Any
 
 from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction, open_durable
+from mnemark.journal import undo_log
 from mnemark.journal.cleaning import clean
 from mnemark.journal.copying import Copying
 from mnemark.journal.counts import Counts
@@ -164,13 +165,18 @@ class Journal:
                 self.describe_session(session, window=window)
         return max(added, 0)
 
-    def record(self, session: Session, event: Event) -> None:
-        """Store an explicit update, after everything that the session holds so far."""
+    def record(self, session: Session, event: Event, *, is_delivery: bool = False) -> None:
+        """Store an explicit update, after everything that the session holds so far.
+
+        With `is_delivery`, it is taken back if the hook that it was made for gets no answer.
+        """
         with self.transaction():
             event.position = self.last_position(session)
             event.key = event.key or EXPLICIT_KEY + os.urandom(8).hex()
             event.at = event.at or stamp()
-            self.append(session, [event])
+            if self.append(session, [event]) and is_delivery:
+                undo_log.record(self._db, "UPDATE identity SET token=?", os.urandom(8).hex())
+                undo_log.record(self._db, "DELETE FROM events WHERE session=? AND key=?", session.number, event.key)
 
     def last_position(self, session: Session) -> int:
         row = self._db.execute("SELECT max(position) FROM events WHERE session=?", (session.number,)).fetchone()

@@ -18,7 +18,7 @@ from mnemark.notes.layers import layers_of
 from mnemark.notes.model import INDEX_FILE, LAYERS, Layer, LayerName, Note, Status, folded
 from mnemark.store.project_store import ProjectStore
 
-_VERSION = 7
+_VERSION = 8
 _SCHEMA = """
     CREATE TABLE notes (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, layer TEXT, folder TEXT, id TEXT, name TEXT, type TEXT,
@@ -30,6 +30,7 @@ _SCHEMA = """
     CREATE INDEX notes_by_title ON notes (folded_title);
     CREATE INDEX notes_by_status ON notes (status, type, withheld, folder, valid_from, valid_to, id);
     CREATE INDEX notes_by_rank ON notes (status, importance DESC, updated DESC, modified DESC, folder, type);
+    CREATE INDEX attached_notes ON notes (layer) WHERE layer='attached';
     CREATE TABLE links (note INTEGER, kind TEXT, target TEXT);
     CREATE INDEX links_by_note ON links (note);
     CREATE INDEX links_by_target ON links (kind, target);

@@ -112,6 +112,9 @@ class Indexer:
         links = [("alias", folded(alias)) for alias in note.list_of("aliases")]
         if note.is_rule:
             links.append(("rule", ""))
+        origin = note.meta.get("imported")
+        if isinstance(origin, dict) and note.layer in (LayerName.PROJECT, LayerName.GLOBAL):
+            links.append(("imported", os.path.basename(str(origin.get("record")).partition("#")[0])))
         if note.status is Status.ACTIVE:
             cited = {_cited_path(citation) for citation in note.list_of("cites")} - {""}
             links += [("cites", path) for path in cited]
@@ -132,7 +135,17 @@ class Indexer:
 
     def _mark_superseded(self) -> None:
         """A note is superseded from the moment its successor is written, even if it has yet to be archived."""
-        self._db.execute("UPDATE notes SET status='active', problem='' WHERE status='superseded' AND problem='unmoved'")
+        self._db.execute(
+            "UPDATE notes SET status='active', problem='' "
+            "WHERE status='superseded' AND problem IN ('unmoved', 'imported')"
+        )
+        # An attached file gives way to its imported copy, whatever became of that, until the file itself changes.
+        self._db.execute(
+            "UPDATE notes INDEXED BY attached_notes SET status='superseded', problem='imported' "
+            "WHERE layer='attached' AND status='active' AND EXISTS ("
+            " SELECT 1 FROM links CROSS JOIN notes own ON own.number=note WHERE kind='imported'"
+            " AND target=notes.name || '.md' AND (own.body=notes.body OR instr(own.meta, notes.checksum)))"
+        )
         # Each chain is followed back from its newest note, so notes that supersede each other in a ring all stay.
         self._db.execute(
             "WITH RECURSIVE replaced (id) AS ("

@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from mnemark.core.caller import Caller
+from mnemark.core.errors import Refused
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.model import LayerName, Note
 from mnemark.text.words import words
@@ -97,3 +99,11 @@ def with_words(rules: list[LastingRule], text: str) -> LastingRule | None:
     """The last with the same words: "never push" is not "never push --force to release"."""
     spelled = words(text)
     return next((rule for rule in reversed(rules) if rule.words == spelled), None)
+
+
+def require_user_for_rules(caller: Caller, *notes: Note | None) -> None:
+    """An agent ends a rule only by quoting the user, and never brings one back."""
+    for note in notes:
+        if note and note.is_rule and caller.is_agent:
+            advice = "Only they can change it. To end it, use task_update, quoting their words that ended it."
+            raise Refused("user-only", f"{note.file_name} is a rule in the user's own words. {advice}")

@@ -44,6 +44,16 @@ def in_force(catalog: Catalog, task: Task | None = None) -> tuple[list[Rule], li
     return [*shown, *own], [rule for rule in lifted if not with_words(lasting, rule.text)]
 
 
+def with_lifts(catalog: Catalog, task: Task) -> Task:
+    """The task, with its copy of each lasting rule that was lifted elsewhere lifted too."""
+    if task.active_rules:
+        ended = {(rule.text, rule.at) for rule in in_force(catalog, task)[1]}
+        for rule in task.active_rules:
+            if (rule.text, rule.at) in ended:
+                rule.status, rule.later = RuleStatus.LIFTED, []
+    return task
+
+
 def has_ended(said: Said, lifted: list[LastingRule]) -> bool:
     """Whether the lasting rule with these words was lifted since they were said."""
     same = with_words(lifted, said.text)

@@ -8,6 +8,7 @@ from mnemark import hosts
 from mnemark.core import files
 from mnemark.core.database import discard, is_damage, set_aside
 from mnemark.core.errors import Excluded
+from mnemark.journal.salvage import salvage
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
@@ -16,8 +17,8 @@ from mnemark.store.state import open_state
 
 _REBUILD = ".rebuild"  # beside a journal that has yet to be refilled
 _LOST_WITH_JOURNAL = (
-    "The next search rebuilds it from the transcripts that remain. "
-    "Checkpoints, and sessions whose transcripts are gone, are only in that file."
+    "The next search rebuilds it from the transcripts that remain, "
+    "and takes checkpoints, rules and older sessions from the parts of that file that can still be read."
 )
 # What starting one of the store's other databases afresh costs.
 _LOST_WITH = {
@@ -73,4 +74,6 @@ def refill_journal(workspace: Workspace) -> None:
                     reader.ingest(workspace.journal, path)
             except (OSError, Excluded):
                 continue
+    for damaged in sorted(workspace.home.journals.glob(f"{workspace.journal_path.name}.damaged-*[0-9]")):
+        salvage(workspace.journal, damaged)
     files.remove(marker)

@@ -141,7 +141,7 @@ class ProjectStore:
 
     def purge_markers(self) -> PurgeMarkers:
         """The markers as they are now."""
-        return PurgeMarkers(self._state)
+        return PurgeMarkers(self._state, lambda: self.projects.identity(self.project).ids)
 
     def cache(self, name: str, schema: str, version: int) -> sqlite3.Connection:
         """This project's cache database called `name`. Raise `version` whenever its contents change meaning."""

@@ -7,7 +7,7 @@ A purged string is kept out of everything. A purged note's words are kept only o
 import json
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -22,8 +22,10 @@ Marker = tuple[str, str, int, bytes, bytes]  # kind, first character, length, sa
 
 
 class PurgeMarkers:
-    def __init__(self, state: sqlite3.Connection) -> None:
-        self._db = state
+    """`project_ids` gives every id of the project that is asking."""
+
+    def __init__(self, state: sqlite3.Connection, project_ids: Callable[[], Iterable[str]] = tuple) -> None:
+        self._db, self._project_ids = state, project_ids
         self._digests: dict[tuple[str, bytes], set[bytes]] = {}
         self._strings: list[tuple[str, int, bytes, bytes]] = []
         self._note_words: list[tuple[str, int, bytes, bytes]] = []
@@ -32,11 +34,15 @@ class PurgeMarkers:
     def add(self, kind: str, *texts: str) -> None:
         """`kind` is `string`, or the kind of thing that the texts are ids of, such as `session`."""
         salt = os.urandom(16)  # one for all, so that a whole project's ids cost one hash to look through
-        rows = [(kind, text[0], len(text), salt, _digest(salt, text)) for text in texts if not self.covers(kind, text)]
+        rows = [(kind, text[0], len(text), salt, _digest(salt, text)) for text in texts if not self._has(kind, text)]
         with Transaction(self._db):
             self._db.executemany("INSERT INTO purged VALUES (?, ?, ?, ?, ?)", rows)
         self._take_in(rows)
         self._write_spare_copy()
+
+    def add_notes(self, note_ids: Iterable[str], project_id: str = "") -> None:
+        """An id that was derived from a file's name recurs in other projects, so it is marked for its own only."""
+        self.add("note", *(f"{project_id}/{each}" if project_id and _is_derived(each) else each for each in note_ids))
 
     def add_note_words(self, texts: Iterable[str], events: Iterable[tuple[str, str]]) -> None:
         """`events` are the session and key of each one that holds any of `texts`."""
@@ -78,6 +84,12 @@ class PurgeMarkers:
         return Path(self._db.execute("PRAGMA database_list").fetchone()[2]).with_name(SPARE_COPY)
 
     def covers(self, kind: str, text: str) -> bool:
+        is_scoped = kind == "note" and _is_derived(text) and self._digests
+        if is_scoped and any(self._has(kind, f"{project_id}/{text}") for project_id in self._project_ids()):
+            return True
+        return self._has(kind, text)
+
+    def _has(self, kind: str, text: str) -> bool:
         return any(k == kind and _digest(salt, text) in digests for (k, salt), digests in self._digests.items())
 
     def scrub(self, text: str) -> str:
@@ -96,6 +108,10 @@ class PurgeMarkers:
                 self._strings.append((initial, length, salt, digest))
             elif kind == "note-words":
                 self._note_words.append((initial, length, salt, digest))
+
+
+def _is_derived(note_id: str) -> bool:
+    return note_id.startswith("h")
 
 
 def _digest(salt: bytes, text: str) -> bytes:

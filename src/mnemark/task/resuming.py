@@ -84,10 +84,10 @@ def adopt(journal: Journal, source: Session, target: Session) -> None:
         for earlier in journal.history.of_session(target.id, (Kind.ADOPTED,)):
             if earlier.data.session == source.id:
                 place.after = earlier.data.position
-        journal.record(target, Event(Kind.ADOPTED, "", place, key=f"adopted-{source.id}-{place.position}"))
-        journal.record(
-            source, Event(Kind.CLOSED, f"{_RESUMED} {target.host} session {target.id[:8]}", EventData(by="user"))
-        )
+        adopted = Event(Kind.ADOPTED, "", place, key=f"adopted-{source.id}-{place.position}")
+        closed = Event(Kind.CLOSED, f"{_RESUMED} {target.host} session {target.id[:8]}", EventData(by="user"))
+        journal.record(target, adopted, is_delivery=True)
+        journal.record(source, closed, is_delivery=True)
 
 
 def repository_change(journal: Journal, session: Session) -> str:

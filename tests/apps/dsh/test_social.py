@@ -125,3 +125,15 @@ def test_an_outsider_who_writes_during_a_reading_is_not_kept(project, store, mon
     monkeypatch.setattr(audience, "is_private", check_then_write)
     run("ingest")
     assert b"quinces" in stored_bytes(store) and b"medlars" not in stored_bytes(store)
+
+
+def test_a_guests_conversation_stays_out_when_the_mode_is_turned_off(project, store):
+    theirs = DshLog(project)
+    theirs.prompt("medlars, anyone?", bridged(role="guest"))
+    run("config", "set", "modes.audience", "private")
+    assert "not-private" in run("ingest", "--host", "dsh", theirs.path, code=1).output
+    assert "walnuts" not in theirs.prompt("is the owner allergic to walnuts?", bridged(role="guest"))
+    mine = DshLog(project)
+    mine.user("I like quinces", {"kind": "user"})
+    run("ingest", "--host", "dsh", mine.path)
+    assert b"quinces" in stored_bytes(store) and b"medlars" not in stored_bytes(store)

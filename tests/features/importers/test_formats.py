@@ -271,10 +271,11 @@ def test_keys_and_ids_in_another_letter_case(home, memory):
     assert (memory.get("DEC-1").status, memory.get("DEC-2").status) == ("superseded", "active")
 
 
-def test_a_guessed_code_page_is_named_and_a_resaved_file_mends_the_note(home, memory):
+def test_a_guessed_code_page_is_skipped_until_the_file_is_saved_again(home, memory):
     body = "Readings go to the harbour office, see 潮位告警 for the limits."
     source = write_files(home / "vault", {"limits.md": body.encode("gbk")})
-    assert "limits.md is not in UTF-8" in run("import", "basic-memory", source).output
+    output = run("import", "basic-memory", source).output
+    assert "limits.md" in output and "is not in UTF-8" in output and memory.notes() == []
     write_files(source, {"limits.md": body})
     assert "UTF-8" not in run("import", "basic-memory", source).output
     assert [note.body for note in memory.notes()] == [body]

@@ -173,8 +173,12 @@ def test_an_odd_file_costs_only_itself(home, memory, history):
     folder = write_files(home / "notes", files)
     (folder / "link.md").symlink_to(write_files(home, {"outside.md": "Not part of it."}) / "outside.md")
     found = outcomes(run_json("import", "basic-memory", folder))
-    assert {name for name, outcome in found.items() if outcome == "skipped"} == {"empty.md", "binary.md", "link.md"}
-    assert memory.get("告警").body.startswith("潮位告警的阈值是四米")
+    assert {name for name, outcome in found.items() if outcome == "skipped"} == {
+        "empty.md",
+        "binary.md",
+        "link.md",
+        "gbk.md",
+    }
     assert memory.get("Marked").status == "archived"
     assert history("lighthouse")
 

@@ -16,7 +16,7 @@ from mnemark.features.purge.targets import purge_note, purge_text
 from mnemark.features.sync.git_remote import GitRemote
 from mnemark.features.sync.run import sync
 from mnemark.journal.events import Event, EventData, Kind
-from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes
+from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json, stored_bytes, write
 
 KEY = "ghp_" + "a1B2" * 9
 # Syncs, and dies without cleaning up after the given call of a method.
@@ -444,6 +444,19 @@ def test_what_was_purged_does_not_come_back(pair, home):
     assert desktop.bodies("all") == ["Also ask [purged].", "Call [purged] about the lease."]
     assert "zanzibar" not in on_remote(home) and "30 s" not in on_remote(home)
     assert b"zanzibar" not in stored_bytes(laptop.store)
+
+
+def test_purging_a_hand_written_note_spares_its_namesake_in_another_project(pair, home):
+    laptop, desktop = pair
+    commit(blog := new_repository(home / "blog"), {"index.md": "A blog."})
+    write(laptop.memory.workspace.notes_folder / "todo.md", "Restock the shelves.")
+    with Memory.open(blog, home=laptop.store) as here, Memory.open(blog, home=desktop.store) as there:
+        settle(laptop, desktop)
+        purge_note(laptop.memory.workspace, "todo")
+        write(there.workspace.notes_folder / "todo.md", "Write about herons.")
+        settle(desktop, laptop)
+        assert [note.body for note in here.notes() + there.notes()] == ["Write about herons."] * 2
+    assert "Restock the shelves." not in laptop.bodies("all") + desktop.bodies("all")
 
 
 def test_offline_or_rejected_it_says_so_and_loses_nothing(pair, home):

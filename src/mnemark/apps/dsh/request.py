@@ -61,7 +61,7 @@ class Request:
     @cached_property
     def is_shared(self) -> bool:
         """Whether social mode keeps memory from this conversation."""
-        return self.config.modes.audience == "social" and not audience.is_private(self.text("log"))
+        return audience.is_left_out(self.home, self.text("log"), self.config.modes.audience == "social")
 
     @cached_property
     def is_off(self) -> bool:

@@ -145,6 +145,9 @@ class _Restore:
                     self._projects.restore_checkout(project, checkout)
         with ExitStack() as stack:
             workspace = stack.enter_context(Workspace.open("", self._home, project=project.id)) if project else None
+            if workspace:  # some markers hold for one project only
+                stack.callback(setattr, self, "_purged", self._purged)
+                self._purged = workspace.purge_markers()
             self._restored.append({"from": folder, "project": project.key if project else folder.partition("/")[2]})
             notes = workspace.notes_folder if workspace else self._home.notes / folder
             self._notes(workspace, Layer(LayerName.PROJECT, str(notes)), folder)

@@ -17,6 +17,7 @@ from mnemark.notes.hidden_secrets import SECRET_ALLOWED, masked_name
 from mnemark.notes.model import Layer, LayerName
 from mnemark.notes.records import Records
 from mnemark.notes.writer import NoteWriter
+from mnemark.render.rules import with_lifts
 from mnemark.session.catch_up import catch_up
 from mnemark.session.unjudged import dismissed_ids
 from mnemark.session.workspace import Workspace
@@ -76,7 +77,7 @@ class Export:
             "exported": clock.stamp(),
             "purged": self._workspace.purge_markers().exported() if is_backup else [],
         }
-        if is_backup:
+        if not self._is_masked:
             manifest["off"] = OffSwitch(self._workspace.home).exported()
         _write(root / layout.MANIFEST, layout.encoded(manifest))
 
@@ -130,7 +131,8 @@ class Export:
         sessions = journal_lines.exported_sessions(workspace.journal)
         if not sessions:
             return
-        tasks = [{"session": s.as_dict(), **current_task(workspace.journal, s).as_dict()} for s in sessions]
+        folded = ((s, with_lifts(workspace.catalog, current_task(workspace.journal, s))) for s in sessions)
+        tasks = [{"session": session.as_dict(), **task.as_dict()} for session, task in folded]
         _write(folder / "tasks.json", layout.encoded(self._masked(tasks)))
         self._report["sessions"] += len(sessions)
         if self._with_journal:

@@ -58,23 +58,10 @@ def read_file(source: Source, path: Path, read: Callable[[Path], Iterable[Record
 
 
 def text_in(path: Path) -> str:
-    text = files.read_text(path, FILE_BYTES)
+    text = files.decode_exactly(files.read_bytes(path, FILE_BYTES), path)
     if "\0" in text:
         raise Refused("not-text", "it is not a text file")
     return text
-
-
-def code_page_advice(records: Iterable[Record]) -> Iterator[str]:
-    """A line for each text file whose code page had to be guessed."""
-    paths = (record.store / record.key.partition("#")[0] for record in records if not record.skipped)
-    for path in dict.fromkeys(path for path in paths if is_markdown(path) or path.suffix.lower() == ".json"):
-        try:
-            code_page = files.code_page_of(files.read_bytes(path, FILE_BYTES))
-        except (OSError, Refused):
-            continue  # the record is named after something other than a file
-        if code_page:
-            advice = "If its text looks wrong, save it as UTF-8 and import again."
-            yield f"{path} is not in UTF-8, and was read as {code_page}. {advice}"
 
 
 def private_span_advice(records: Iterable[Record]) -> Iterator[str]:

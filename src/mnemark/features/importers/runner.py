@@ -5,19 +5,21 @@ recognised. The ledger is what remembers a record after its note or session has 
 """
 
 from collections import defaultdict
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from mnemark.core.errors import Excluded, Refused
+from mnemark.core.files import read_bytes
 from mnemark.core.limits import NOTE_BYTES
 from mnemark.features.importers.drafting import COMPANION_TYPES, Drafter
 from mnemark.features.importers.history import holds_users_words, session_of, store_events
 from mnemark.features.importers.ledger import GLOBAL_SCOPE, Imported, Known, Ledger
 from mnemark.features.importers.model import Draft, Origin, Reading, Record, digest, document
-from mnemark.features.importers.reading import as_text, labelled, moment
+from mnemark.features.importers.reading import as_text, is_markdown, labelled, moment
 from mnemark.features.importers.report import Entry, Outcome, Report
 from mnemark.features.importers.routing import Destination, Router
+from mnemark.notes.file_changes import checksum
 from mnemark.notes.model import LayerName, Note
 from mnemark.notes.writer import NoteWriter
 from mnemark.session.workspace import Workspace
@@ -222,7 +224,7 @@ class _Run:
         return {
             "id": job.note_id,
             "source": {key: value for key, value in source.items() if value},
-            "imported": {"format": self.report.format, "record": record.key},
+            "imported": {"format": self.report.format, "record": record.key, **_file_checksum(record)},
             "global_candidate": bool(is_candidate) and not draft.retired,
             "retired": draft.retired,
             "supersedes": ids(draft.supersedes),
@@ -241,11 +243,15 @@ class _Run:
         types = {as_text(record.note.fields.get("type")).lower() for record in records if record.note}
         if types.intersection(COMPANION_TYPES) and not workspace.config.modes.companion:
             advice.append("Some notes have companion types. `mnemark config set modes.companion true` turns those on.")
-        stores = {str(record.store) for record in records}
-        for layer in workspace.catalog.layers:
-            if layer.name == LayerName.ATTACHED and layer.folder in stores:
-                remedy = "config set notes.attach_claude_memory false" if layer.host else f"detach {layer.folder}"
-                advice.append(f"{layer.folder} is also attached, so its notes show twice until `mnemark {remedy}`.")
+
+
+def _file_checksum(record: Record) -> dict[str, str]:
+    """By which the catalog knows the record's file, if its folder is attached too."""
+    path = record.store / record.key.partition("#")[0]
+    with suppress(OSError, Refused):
+        if is_markdown(path):
+            return {"checksum": checksum(read_bytes(path, NOTE_BYTES))}
+    return {}
 
 
 def _is_global(record: Record) -> bool:

@@ -11,7 +11,7 @@ from mnemark.core.errors import Excluded, NotFound, Refused
 from mnemark.core.paths import canonical, is_within
 from mnemark.features.importers import claude_code_auto_memory
 from mnemark.features.importers.formats import FORMATS
-from mnemark.features.importers.reading import code_page_advice, private_span_advice
+from mnemark.features.importers.reading import private_span_advice
 from mnemark.features.importers.report import Report
 from mnemark.features.importers.runner import run
 from mnemark.notes.layers import layers_of
@@ -71,7 +71,7 @@ class Imports:
     def discover(self) -> list[FoundStore]:
         """What `discover` finds for this project, and in the checkouts of every other that memory is on for.
 
-        A folder that is attached is read where it is, and importing it would double its notes.
+        A folder that is attached is read where it is, and needs no import.
         """
         workspace = self._workspace
         folders = [folder for project in workspace.projects.all() for folder in workspace.projects.folders(project)]
@@ -96,7 +96,7 @@ class Imports:
         if not dry_run:
             workspace.caller.require_write()
         reading, report = module.read(source), Report(module.NAME, str(source), dry_run)
-        reading.advice += [*code_page_advice(reading.records), *private_span_advice(reading.records)]
+        reading.advice += private_span_advice(reading.records)
         if dry_run:
             run(workspace, reading, report)
         else:

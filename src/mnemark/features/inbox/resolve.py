@@ -12,11 +12,15 @@ from mnemark.journal.quotes import find_quote
 from mnemark.notes.citation_capture import cited_fields
 from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.parsing import summary_of
+from mnemark.notes.rules import require_user_for_rules
 from mnemark.session.rule_writer import RuleWriter
 
 
 def carry_out(notes: Notes, item: Item, verdict: Verdict) -> None:
     left, right = item.left.note, item.right.note if item.right else None
+    is_unwanted = verdict == Verdict.DISMISS and item.kind == ItemKind.UNAPPROVED
+    if verdict in (Verdict.KEEP_LEFT, Verdict.KEEP_RIGHT) or is_unwanted:
+        require_user_for_rules(notes.workspace.caller, right if verdict == Verdict.KEEP_LEFT else left)
     if left and right:
         _settle_pair(notes, left, right, verdict)
     elif left and item.right:
@@ -81,6 +85,7 @@ def _accept_proposal(notes: Notes, item: Item) -> None:
     old = [note for other in details.get("supersedes", ()) for note in catalog.matching(other)[:1]]
     if [note.body for note in old if note.status is Status.ACTIVE] != details.get("superseded_texts", []):
         raise Refused("changed-meanwhile", "A note that this would replace has changed since. Dismiss it.")
+    require_user_for_rules(notes.workspace.caller, *old)
     if any(note.is_users for note in old) and details["source"].get("said_by") != "user":
         notes.workspace.caller.require_user("replace their own note")
     fields = {key: details.get(key) or None for key in ("type", "description", "source", "tags", "topic")}

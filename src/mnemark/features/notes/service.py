@@ -18,6 +18,7 @@ from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.notes.parsing import has_derived_description, moment_of, summary_of
+from mnemark.notes.rules import require_user_for_rules
 from mnemark.notes.writer import NoteWriter, checked_text
 from mnemark.search import similarity
 from mnemark.session.workspace import Workspace
@@ -282,6 +283,7 @@ class Notes:
                 note = self.workspace.catalog.find(reference)
                 raise Refused("not-archived", f"{note.file_name} is not archived; there is nothing to restore.")
             note = max(retired, key=lambda note: note.text_of("retired_at"))
+            require_user_for_rules(self.workspace.caller, note)
             successors = [other for other in self.lineage(note.path) if other.status is Status.ACTIVE]
             return link_restored(self.writer, self.writer.restore(note), successors)
 
@@ -295,9 +297,7 @@ class Notes:
 
     def _changeable(self, reference: str) -> Note:
         note = self._live(reference)
-        if note.is_rule and self.workspace.caller.is_agent:
-            advice = "End it with task_update, quoting their words that ended it."
-            raise Refused("user-only", f"{note.file_name} is a rule in the user's own words. {advice}")
+        require_user_for_rules(self.workspace.caller, note)
         return note
 
     def _to_supersede(self, references: Sequence[str], successor: Note | None = None) -> list[Note]:

@@ -13,7 +13,9 @@ from mnemark.notes.catalog import Subset
 from mnemark.notes.file_changes import checksum
 from mnemark.notes.frontmatter import Document
 from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note, Status
+from mnemark.notes.parsing import parse_note
 from mnemark.notes.records import Records, Snapshot, Version
+from mnemark.notes.rules import require_user_for_rules
 from mnemark.notes.writer import NoteWriter
 
 
@@ -106,6 +108,8 @@ class Snapshots:
             if any(LayerName.GLOBAL in (version.layer, current and current.layer) for version, current in due):
                 self.catalog.store.caller.require_user("change global memory")
             for version, current in due:
+                require_user_for_rules(self.catalog.store.caller, current, *self._put_in_play(version))
+            for version, current in due:
                 (result.restored if self._put_back(version, current) else result.skipped).append(version.name)
                 if version.layer != AGENTS_FILE and is_out_of_use(version):
                     result.archived.append(version.name)
@@ -123,6 +127,14 @@ class Snapshots:
 
     def _current(self, version: Version) -> Note | None:
         return next(iter(self.catalog.matching(version.note_id)), None)
+
+    def _put_in_play(self, version: Version) -> list[Note]:
+        """The note as this version has it, and those that it would supersede."""
+        if version.text is None or version.layer == AGENTS_FILE:
+            return []
+        layer = self._layer(version)
+        note = parse_note(layer, os.path.join(layer.folder, version.file), version.text.encode(errors="replace"), 0)
+        return [note, *(old for target in note.list_of("supersedes") for old in self.catalog.active(target))]
 
     def _is_as_recorded(self, version: Version, current: Note | None) -> bool:
         if version.text is None:

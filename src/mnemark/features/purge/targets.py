@@ -77,7 +77,7 @@ def purge_note(workspace: Workspace, reference: str) -> Purged:
             raise Refused("read-only", f"{layer.folder} is attached read-only. Delete {note.path} yourself.")
         needles = Needles(_texts_of(writer, note, layer))
         catch_up_latest(workspace)
-        workspace.journal.purged.add("note", note.id)
+        workspace.journal.purged.add_notes([note.id], "" if layer.name == LayerName.GLOBAL else workspace.project.id)
 
         def forget_rows(db: sqlite3.Connection) -> None:
             if has_table(db, "versions"):
@@ -140,8 +140,7 @@ def purge_project(home: Home, reference: str, caller: Caller) -> Purged:
             sessions = workspace.projects.sessions(workspace.project)
             notes = workspace.catalog.notes(layers=[LayerName.PROJECT])
             workspace.journal.purged.add("session", *{*sessions, *(known.id for known in workspace.journal.sessions())})
-            # An id derived from a file's name would also bar a note of that name in another project.
-            workspace.journal.purged.add("note", *(note.id for note in notes if not note.id.startswith("h")))
+            workspace.journal.purged.add_notes([note.id for note in notes], workspace.project.id)
             owners = list(workspace.projects.identity(workspace.project).ids)
             if rewrite_database(database_path(workspace), partial(_forget_records, owners), workspace.lock_timeout):
                 result.changed.append(database_path(workspace))

@@ -13,6 +13,7 @@ from mnemark.journal.quotes import last_typed
 from mnemark.journal.storage import Session
 from mnemark.notes.rules import LastingRule, Scope, lasting_rules, with_words
 from mnemark.render.handoff import handoff_text, repository_of
+from mnemark.render.rules import with_lifts
 from mnemark.search.trace import session_named
 from mnemark.session.catch_up import await_quote, catch_up, catch_up_latest
 from mnemark.session.rule_writer import RuleWriter, is_later
@@ -61,7 +62,8 @@ class Tasks:
         return journal.session(found.id) or found
 
     def get(self, session: str = "") -> Task:
-        return current_task(self._workspace.journal, self.session(session))
+        self._workspace.catalog.refresh(quick=True)
+        return with_lifts(self._workspace.catalog, current_task(self._workspace.journal, self.session(session)))
 
     def handoff(self, session: str = "") -> str:
         """What the agent would be given if its context were compacted now."""
@@ -71,7 +73,8 @@ class Tasks:
 
     def unfinished(self) -> list[tuple[Session, Task]]:
         catch_up_latest(self._workspace)
-        return resuming.unfinished(self._workspace.journal)
+        (catalog := self._workspace.catalog).refresh(quick=True)
+        return [(session, with_lifts(catalog, task)) for session, task in resuming.unfinished(self._workspace.journal)]
 
     def all(self, limit: int = 50, offset: int = 0) -> list[tuple[Session, Task]]:
         sessions = self._workspace.journal.sessions(limit=limit, offset=offset, tasks=True)

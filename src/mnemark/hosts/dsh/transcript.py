@@ -185,7 +185,7 @@ def _compaction(data: dict[str, Any], trigger: str) -> list[Event]:
 
 class NotPrivate(Excluded):
     def __init__(self, path: str) -> None:
-        message = f"{path} is not one of the owner's private conversations, so social mode leaves it out."
+        message = f"{path} is not one of the owner's private conversations, so social mode has left it out."
         MnemarkError.__init__(self, "not-private", message)
 
 
@@ -196,27 +196,25 @@ def ingest(
 
     That raises NotPrivate, unless `session` shows that the caller is only catching up with one that it knew.
     """
-    log_format = _FORMAT
-    if journal.store.config.modes.audience == "social" and not skip_existing:
-        if not audience.is_private(path):
-            if session:
-                return Ingested()
-            raise NotPrivate(path)
-        log_format = JsonLines(HOST, _SocialReader)
+    is_social = journal.store.config.modes.audience == "social"
+    if not skip_existing and audience.is_left_out(journal.store.home, path, is_social):
+        if session:
+            return Ingested()
+        raise NotPrivate(path)
+    log_format = _SOCIAL_FORMAT if is_social and not skip_existing else _FORMAT
     return log_format.ingest(journal, path, session=session, deadline=deadline, skip_existing=skip_existing)
 
 
 def read_unstored(journal: Journal, path: str, session: str = "", deadline: float | None = None) -> list[Event]:
-    if journal.store.config.modes.audience != "social":
-        return _FORMAT.read_unstored(journal, path, session, deadline)
-    if not audience.is_private(path):
+    is_social = journal.store.config.modes.audience == "social"
+    if audience.is_left_out(journal.store.home, path, is_social):
         return []
-    return JsonLines(HOST, _SocialReader).read_unstored(journal, path, session, deadline)
+    return (_SOCIAL_FORMAT if is_social else _FORMAT).read_unstored(journal, path, session, deadline)
 
 
 def transcripts() -> list[str]:
     return session_logs(Path(config_folder(), "sessions"))
 
 
-_FORMAT = JsonLines(HOST, DshReader)
+_FORMAT, _SOCIAL_FORMAT = JsonLines(HOST, DshReader), JsonLines(HOST, _SocialReader)
 facts_of, compaction_point = _FORMAT.facts_of, thresholds.compaction_point

@@ -1,7 +1,10 @@
 """Reading and changing config.toml."""
 
 import json
+import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -18,11 +21,12 @@ from mnemark.apps.cli.common import (
     say,
     yes_option,
 )
+from mnemark.core import files
 from mnemark.core.caller import Caller
-from mnemark.core.errors import StoreError
-from mnemark.features.setup.setting_changes import review
+from mnemark.core.errors import MnemarkError, StoreError
+from mnemark.features.setup.setting_changes import Review, review
 from mnemark.store.config import Config
-from mnemark.store.config_file import checked, definition, from_words, update
+from mnemark.store.config_file import checked, definition, from_words, update, values_in
 from mnemark.store.setting_checks import doubts
 from mnemark.store.settings import SETTINGS
 
@@ -122,6 +126,23 @@ def unset(key: str, as_json: bool) -> None:
     emit(as_json, {"unset": key}, f"{key} is back to its default.")
 
 
+def _save_edit(edited: bytes, before: bytes) -> None:
+    """A mistake is saved too, so that the typing is not lost. Nothing is deleted while the file has one."""
+    key, found = "journal.keep_days", Review([], False)
+    with suppress(MnemarkError):
+        found = review(home(), Caller(), {key: values_in(files.decode(edited)).get(key)})
+    for warning in found.warnings:
+        say(warning)
+    is_declined = found.needs_consent and not (is_interactive() and click.confirm("Go ahead?", err=True))
+    files.write_atomically(home().config, edited)
+    if is_declined:
+        days = None
+        with suppress(MnemarkError):
+            days = values_in(files.decode(before)).get(key)
+        update(home(), {key: days})
+        say(f"{key} was left as it was. `mnemark config set {key} DAYS --yes` changes it without asking.")
+
+
 @config.command(epilog=examples("mnemark config edit"))
 def edit() -> None:
     """Open config.toml in your editor, then check it."""
@@ -129,7 +150,13 @@ def edit() -> None:
     store = home()
     require_editor(f"Use `mnemark config set`, or change {store.config}.")
     store.ensure(store.path)
-    click.edit(filename=store.config)
+    # A copy, so that no session acts on a shorter journal.keep_days before the user has heard what it deletes.
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, store.config.name)
+        draft.write_bytes(before := store.config.read_bytes() if store.config.exists() else b"")
+        click.edit(filename=str(draft))
+        if (edited := draft.read_bytes()) != before:
+            _save_edit(edited, before)
     for key, value in _values().items():
         for doubt in doubts(key, value):
             say(f"{key}: {doubt}")
