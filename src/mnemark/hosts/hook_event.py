@@ -25,6 +25,8 @@ class Moment(Enum):
 
 @dataclass
 class HookEvent:
+    """A field that a host does not send keeps its default."""
+
     host: str
     moment: Moment
     session: str
@@ -56,6 +58,8 @@ class HookEvent:
 
 @dataclass
 class Reply:
+    """An empty one prints nothing."""
+
     context: str = ""  # for the model
     notice: str = ""  # for the user
     refusal: str = ""  # why a guard says no

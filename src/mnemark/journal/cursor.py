@@ -45,6 +45,8 @@ class Stretch:
 
 @dataclass
 class Cursor:
+    """What has been read of a transcript, and what has not."""
+
     facts: Facts
     unread: list[Stretch]  # the last has no end
     base: int = 0  # added to an offset to give a position; it grows when the file is rewritten

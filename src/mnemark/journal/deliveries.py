@@ -37,6 +37,8 @@ class DeliveryKind(StrEnum):
 
 @dataclass
 class ShownNote:
+    """A note in a delivery, with the size of the text that was shown."""
+
     id: str = ""
     name: str = ""
     why: str = ""

@@ -11,7 +11,6 @@ from typing import Any
 from mnemark.core.clock import stamp
 from mnemark.core.database import Transaction, open_durable
 from mnemark.journal import undo_log
-from mnemark.journal.cleaning import clean
 from mnemark.journal.copying import Copying
 from mnemark.journal.counts import Counts
 from mnemark.journal.deliveries import Deliveries
@@ -127,6 +126,8 @@ class Journal:
 
     def append(self, session: Session, events: Iterable[Event]) -> int:
         """The one door into the journal: clean each event and store those that are new. Returns how many."""
+        from mnemark.journal.cleaning import clean  # a cold hook that only reads need not load the redaction
+
         purged = self.purged
         if purged.covers("session", session.id):
             return 0

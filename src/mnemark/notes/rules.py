@@ -22,6 +22,8 @@ class Scope(StrEnum):
 
 @dataclass
 class LastingRule:
+    """A note that `is_rule`, read as one."""
+
     note: Note
 
     @property

@@ -12,7 +12,6 @@ from mnemark.hosts import claude_code
 from mnemark.hosts.hook_event import HookEvent, Moment, Reply
 from mnemark.session.recovery import recover
 from mnemark.session.rule_notices import notices
-from mnemark.session.stored_secrets import redact_stored
 from mnemark.session.workspace import Workspace
 from mnemark.store import faults
 from mnemark.store.home import Home
@@ -69,6 +68,8 @@ def _react(home: Home, hook: HookEvent) -> Reply:
         lock_timeout=HOOK_LOCK_TIMEOUT,
     ) as workspace:
         if hook.moment in (Moment.START, Moment.STOP) and not hook.read_only and not hook.faults:
+            from mnemark.session.stored_secrets import redact_stored  # prompts and edits load no redaction
+
             redact_stored(workspace, _SECONDS_FOR_REDACTING)
         reply = _handler(hook.moment)(workspace, hook)
         if not workspace.config.brief.notices:

@@ -22,6 +22,8 @@ _MOST_CORRECTIONS = 20
 
 @dataclass
 class Offer:
+    """A note that may be injected, unless this window already has it."""
+
     number: int  # of the note that matched, which may be one that this corrects
     note: Note
     why: str

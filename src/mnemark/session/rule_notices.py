@@ -3,17 +3,22 @@
 What waits to be told is an empty file, PROJECT.NOTE.KIND, so that a hook need not open other projects to look.
 """
 
+from __future__ import annotations
+
 import os
 import sqlite3
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mnemark.core.errors import Excluded, NotFound
 from mnemark.hosts.hook_event import HookEvent, Moment
-from mnemark.notes.rules import LastingRule
 from mnemark.session.workspace import Workspace
 from mnemark.text.clipping import one_line
+
+if TYPE_CHECKING:
+    from mnemark.notes.rules import LastingRule
 
 
 class Notice(StrEnum):
@@ -70,6 +75,8 @@ def proposals(workspace: Workspace) -> list[tuple[str, LastingRule]]:
 
 
 def _rule(workspace: Workspace, note_id: str) -> LastingRule | None:
+    from mnemark.notes.rules import LastingRule  # a cold Stop with nothing to tell reads no note
+
     workspace.catalog.refresh()
     return next((LastingRule(note) for note in workspace.catalog.active(note_id) if note.is_rule), None)
 

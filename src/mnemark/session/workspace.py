@@ -1,8 +1,12 @@
 """One project's open store, with its journal and its notes. The layers below take only the part that they need."""
 
+from typing import TYPE_CHECKING
+
 from mnemark.journal.storage import Journal
-from mnemark.notes.catalog import Catalog
 from mnemark.store.project_store import ProjectStore
+
+if TYPE_CHECKING:
+    from mnemark.notes.catalog import Catalog
 
 
 class Workspace(ProjectStore):
@@ -20,9 +24,11 @@ class Workspace(ProjectStore):
         return self._journal
 
     @property
-    def catalog(self) -> Catalog:
+    def catalog(self) -> "Catalog":
         """The cached notes, as last seen. Call its `refresh` to look at the files."""
         if self._catalog is None:
+            from mnemark.notes.catalog import Catalog  # a cold Stop reads no note
+
             self._catalog = Catalog(self)
         return self._catalog
 

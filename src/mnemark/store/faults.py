@@ -10,7 +10,6 @@ from pathlib import Path
 from mnemark.core.clock import DAY, stamp
 from mnemark.core.errors import MnemarkError
 from mnemark.store.home import Home
-from mnemark.text.redact import redact, storable
 
 _LOG = "faults.jsonl"
 _LOG_BYTES = 256_000
@@ -29,7 +28,7 @@ class Fault:
     @property
     def summary(self) -> str:
         """For a notice to the user."""
-        return f"{redact(self.message)[:_SUMMARY_CHARACTERS].rstrip('.')}. See `mnemark status`."
+        return f"{_redacted(self.message)[:_SUMMARY_CHARACTERS].rstrip('.')}. See `mnemark status`."
 
 
 @dataclass
@@ -56,13 +55,13 @@ def log(home: Home, where: str, error: BaseException) -> Fault:
 
 def record(home: Home, where: str, code: str, message: str, detail: str = "") -> Fault:
     """Log a swallowed fault."""
-    entry = {"at": stamp(), "where": where, "code": code, "message": storable(redact(message))[:1000]}
+    entry = {"at": stamp(), "where": where, "code": code, "message": _redacted(message)[:1000]}
     try:
         path = home.ensure(home.log) / _LOG
         if path.exists() and path.stat().st_size > _LOG_BYTES:
             path.replace(f"{path}.1")
         with path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps({**entry, "detail": redact(detail)[-4000:]}) + "\n")
+            file.write(json.dumps({**entry, "detail": _redacted(detail)[-4000:]}) + "\n")
     except OSError:
         return Fault(code, message, is_logged=False, is_news=False)
     return Fault(code, message, is_logged=True, is_news=time.time() - _touched(home.log / "told" / code) > DAY)
@@ -115,3 +114,9 @@ def _touched(path: Path) -> float:
         return path.stat().st_mtime
     except OSError:
         return 0.0
+
+
+def _redacted(text: str) -> str:
+    from mnemark.text.redact import redact, storable  # every hook imports this module, and few fail
+
+    return storable(redact(text))

@@ -27,6 +27,8 @@ class SwitchedOff(Excluded):
 
 @dataclass
 class Pause:
+    """It has no `end` while it lasts."""
+
     start: str
     end: str = ""
 

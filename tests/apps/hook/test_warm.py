@@ -96,13 +96,16 @@ def test_a_cold_hook_loads_no_heavy_package(chat):
         assert not modules & HEAVY
 
 
-def test_the_frequent_cold_hooks_load_neither_the_task_nor_git(chat):
+def test_the_frequent_cold_hooks_load_only_their_own_part(chat):
+    chat.start()
     chat.exchange("From now on never edit legacy/schema.sql", "Understood.")
     chat.stop()
     chat.exchange("fix the export", "Done.")
     edit = chat.payload("PreToolUse", tool_name="Edit", tool_input={"file_path": str(chat.project / "a.py")})
-    for payload in (chat.payload("Stop"), asking(chat), edit):
-        assert not traced(payload)[1] & {"mnemark.task.model", "subprocess"}
+    unused = {"mnemark.task.model", "subprocess"}
+    assert not traced(chat.payload("Stop"))[1] & {*unused, "mnemark.notes.catalog"}
+    assert not traced(asking(chat))[1] & unused
+    assert not traced(edit)[1] & {*unused, "mnemark.text.redact", "mnemark.journal.authorship"}
 
 
 def test_the_answer_is_the_same_warm_or_cold(project):
