@@ -12,6 +12,8 @@ python3 -m venv "$hosts/dsh"
 
 npm install --prefix "$hosts/gemini" --ignore-scripts --no-audit --no-fund --loglevel=error @google/gemini-cli@0.72.0
 npm install --prefix "$hosts/opencode" --ignore-scripts --no-audit --no-fund --loglevel=error opencode-ai@1.19.5
+npm install --prefix "$hosts/copilot" --ignore-scripts --no-audit --no-fund --loglevel=error @github/copilot@1.0.102
+npm install --prefix "$hosts/qwen" --ignore-scripts --no-audit --no-fund --loglevel=error @qwen-code/qwen-code@0.24.4
 
-# Gemini CLI needs a newer Node than Debian's.
+# Gemini CLI and Qwen Code need a newer Node than Debian's.
 [ -x "$hosts/node/bin/node" ] || micromamba create --yes --quiet --prefix "$hosts/node" --channel conda-forge nodejs=24 ripgrep

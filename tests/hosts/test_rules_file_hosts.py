@@ -19,7 +19,6 @@ PLACES = {
     "devin": (".config/devin/mcp_config.json", "mcpServers", ".config/devin/AGENTS.md"),
     "openclaw": (".openclaw/openclaw.json", "mcp.servers", ".openclaw/workspace/AGENTS.md"),
     "hermes": (".hermes/config.yaml", "mcp_servers", "work/shop/AGENTS.md"),
-    "copilot": (".copilot/mcp-config.json", "mcpServers", ".copilot/copilot-instructions.md"),
 }
 
 
@@ -214,21 +213,21 @@ def test_windsurf_is_devin_and_its_own_files_are_wired_while_they_remain(home):
     ],
 )
 def test_the_users_rules_survive_byte_for_byte(home, text, encoding):
-    path = write(home / PLACES["copilot"][2], text, encoding)
-    run("setup", "copilot")
+    path = write(home / PLACES["openclaw"][2], text, encoding)
+    run("setup", "openclaw")
     wired = path.read_bytes().decode(encoding)
     assert wired.startswith(text)
     assert wired.count("## Memory (mnemark)") == 1
-    assert run_json("setup", "copilot")["changes"] == []
+    assert run_json("setup", "openclaw")["changes"] == []
     run("uninstall")
     assert path.read_bytes() == text.encode(encoding)
 
 
 def test_what_is_written_below_the_block_stays(home):
-    path = write(home / PLACES["copilot"][2], "Above")
-    run("setup", "copilot")
+    path = write(home / PLACES["openclaw"][2], "Above")
+    run("setup", "openclaw")
     path.write_text(path.read_text() + "Below\n")
-    run("setup", "copilot", "--read-only")
+    run("setup", "openclaw", "--read-only")
     run("uninstall")
     assert path.read_text() == "Above\nBelow\n"
 
@@ -236,9 +235,9 @@ def test_what_is_written_below_the_block_stays(home):
 @pytest.mark.parametrize(
     ("host", "text", "code"),
     [
-        ("copilot", f"{BEGIN}\nMine\n", "markers-ambiguous"),
-        ("copilot", f"{END}\nMine\n{BEGIN}\n", "markers-ambiguous"),
-        ("copilot", f"{BEGIN}\n{END}\nMine\n{BEGIN}\n{END}\n", "markers-ambiguous"),
+        ("openclaw", f"{BEGIN}\nMine\n", "markers-ambiguous"),
+        ("openclaw", f"{END}\nMine\n{BEGIN}\n", "markers-ambiguous"),
+        ("openclaw", f"{BEGIN}\n{END}\nMine\n{BEGIN}\n{END}\n", "markers-ambiguous"),
         ("kiro", "My own notes on mnemark\n", "not-ours"),
     ],
 )

@@ -33,7 +33,7 @@ import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-COMPACTION_MARKERS = ("create a detailed summary of", "CONTEXT CHECKPOINT COMPACTION")
+COMPACTION_MARKERS = ("create a detailed summary of", "CONTEXT CHECKPOINT COMPACTION", "produce the <state_snapshot>")
 
 
 def new_id(prefix):

@@ -1,7 +1,8 @@
-"""The real Gemini CLI and OpenCode, in the scratch HOME, talking to the scripted model with a made-up key."""
+"""The real Gemini CLI, OpenCode, Copilot CLI and Qwen Code, in the scratch HOME, with a made-up key."""
 
 import json
 import platform
+import uuid
 from pathlib import Path
 
 from support.model_server import Handler, ModelServer, new_id
@@ -111,3 +112,55 @@ class OpenCode(Host):
         """Returns the session's id."""
         output = self.cli("run", "--format", "json", *["--session", session] * bool(session), prompt)
         return json.loads(output.splitlines()[0])["sessionID"]
+
+
+class Copilot(Host):
+    """It speaks Anthropic's API to the model."""
+
+    def __init__(self, project, model):
+        provider = {"TYPE": "anthropic", "BASE_URL": model.url, "API_KEY": "made-up", "MAX_PROMPT_TOKENS": "100000"}
+        super().__init__(
+            installed("copilot/node_modules/.bin/copilot"),
+            project,
+            PATH=f"{Path(installed('node/bin/node')).parent}:/usr/bin:/bin",
+            COPILOT_OFFLINE="true",
+            COPILOT_AUTO_UPDATE="false",
+            COPILOT_MODEL="m",
+            **{f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()},
+        )
+
+    def run(self, prompt, session=None):
+        """Returns the session's id."""
+        session = session or str(uuid.uuid4())
+        self.cli("--allow-all-tools", "--silent", "--session-id", session, "-p", prompt)
+        return session
+
+
+class Qwen(Host):
+    """It speaks Anthropic's API to the model."""
+
+    def __init__(self, project, model):
+        super().__init__(
+            installed("qwen/node_modules/.bin/qwen"),
+            project,
+            PATH=f"{Path(installed('node/bin/node')).parent}:/usr/bin:/bin",
+            ANTHROPIC_BASE_URL=model.url,
+            ANTHROPIC_API_KEY="made-up",
+            ANTHROPIC_MODEL="m",
+        )
+        self.settings = Path.home() / ".qwen/settings.json"
+        self.settings.parent.mkdir(exist_ok=True)
+        settings = {
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "anthropic"}},
+            "memory": {"enableManagedAutoMemory": False},
+            "tools": {"todoWrite": {"enabled": True}},
+            "permissions": {"allow": ["run_shell_command", "agent"]},
+        }
+        self.settings.write_text(json.dumps(settings, indent=2))
+
+    def run(self, prompt, session=None):
+        """Returns the session's id. mnemark's tools are not allowed here: setup must have done that."""
+        options = ["--approval-mode", "auto-edit", "--output-format", "json", *["--resume", session] * bool(session)]
+        return json.loads(self.cli(*options, "-p", prompt))[-1]["session_id"]

@@ -25,6 +25,7 @@ from mnemark.features.notes.service import Notes, Saved
 from mnemark.features.reports.stats import stats
 from mnemark.features.rules.service import Rules
 from mnemark.features.tasks.service import Tasks
+from mnemark.hosts import shell_caller
 from mnemark.journal.events import Event
 from mnemark.journal.ingest import Ingested
 from mnemark.notes.catalog import Order, Subset
@@ -78,7 +79,7 @@ class Memory:
         """The memory of the project that `folder` is in, or of a `project` given by id or name."""
         if not project and not Path(folder).is_dir():
             raise NotFound(f"There is no folder {os.fspath(folder)}. Check the path.")
-        store, caller = Home.locate(home), caller or Caller.from_environment()
+        store, caller = Home.locate(home), caller or shell_caller()
         try:
             return cls(Workspace.open(folder, store, caller, project=project))
         except sqlite3.DatabaseError as error:

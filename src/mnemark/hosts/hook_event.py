@@ -1,11 +1,28 @@
 """A host's event in our terms, and our reply in terms that any host can carry."""
 
+import json
+import zlib
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 from typing import Any
 
 # Where a host sends no call id to the MCP server, the before-tool hook adds one to the call as this argument.
 CALL_ARGUMENT = "mnemark_call"
+
+
+def call_digest(host: str, tool: str, arguments: object) -> str:
+    """Where the hook cannot do that either, it and the server know a call by what it says."""
+    call = json.dumps([host, tool, arguments], sort_keys=True).encode()
+    return f"{zlib.crc32(call):08x}-{len(call)}"
+
+
+class Gap(Flag):
+    """What a host does not do, and the session makes up for."""
+
+    NONE = 0
+    EDIT_CONTEXT = auto()  # it drops the context that is given before a tool runs
+    END_OF_COMPACTION = auto()  # it reports only that a compaction begins
+    RESUMED_CONTEXT = auto()  # a resumed session has lost the context that was given at a start
 
 
 class Moment(Enum):
@@ -35,6 +52,7 @@ class HookEvent:
     transcript: str = ""
     subagent: bool = False
     read_only: bool = False
+    gaps: Gap = Gap.NONE
     cause: str = ""  # of a start: startup, resume, fork, clear, compact; of a compaction: manual, auto
     text: str = ""  # the prompt, or the summary
     from_user: bool = True

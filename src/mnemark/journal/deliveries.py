@@ -197,6 +197,13 @@ class Deliveries:
         row = self._db.execute("SELECT session, subagent FROM calls WHERE id=?", (call_id,)).fetchone()
         return (row[0], bool(row[1])) if row else None
 
+    def take_maker_of(self, digest: str) -> tuple[str, bool] | None:
+        """The same for a call that has no id. It is then forgotten, since another session may make one just like it."""
+        if maker := self.maker_of(digest):
+            with Transaction(self._db):
+                self._db.execute("DELETE FROM calls WHERE id=?", (digest,))
+        return maker
+
 
 def _still_queued(marks: set[str]) -> str:
     at, _, session = max(marks, default="").partition(" ")

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.hosts.hook_event import Gap, HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind
 from mnemark.journal.events import Kind
 from mnemark.journal.storage import Journal, Session
@@ -34,8 +34,11 @@ def compaction_to_serve(workspace: Workspace, hook: HookEvent, session: Session,
         number = task.compactions + (not _is_in_transcript(workspace.journal, session, task, last))
         is_served = last.cause == "resume" and last.compaction == number and last.seq == session.last_seq
         return 0 if is_served else number
-    served = workspace.journal.deliveries.last(session.id, DeliveryKind.HANDOFF).served if task.compactions else 0
-    return task.compactions if task.compactions > served else 0
+    if not task.compactions:
+        return 0
+    last = workspace.journal.deliveries.last(session.id, DeliveryKind.HANDOFF)
+    is_lost = hook.cause == "resume" and Gap.RESUMED_CONTEXT in hook.gaps and last.cause in ("compact", "resume")
+    return task.compactions if is_lost or task.compactions > last.served else 0
 
 
 def _is_in_transcript(journal: Journal, session: Session, task: Task, last: Delivery) -> bool:

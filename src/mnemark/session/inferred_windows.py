@@ -40,7 +40,7 @@ def on_tool_result(workspace: Workspace, hook: HookEvent) -> Reply:
         return Reply()
     if (handoff := _handoff(workspace, hook)).context:
         return handoff
-    return _joined(_about_edit(workspace, hook), on_after_tool(workspace, hook))
+    return on_after_tool(workspace, hook)
 
 
 def _cause_to_open(workspace: Workspace, session: str) -> str:
@@ -86,16 +86,6 @@ def _compaction_due(workspace: Workspace, session: Session, compactions: int, *,
         was_kept = deliveries.has(session.id, Mark.HANDOFF, _AHEAD, compactions, latest.data.tokens)
         return 0 if was_kept else compactions, "compact"
     return compactions if compactions > served else 0, "compact"
-
-
-def _about_edit(workspace: Workspace, hook: HookEvent) -> Reply:
-    """What the before-tool hook had to say of this file, which the host could not carry then."""
-    if not hook.paths or not hook.session:
-        return Reply()
-    deliveries, path = workspace.journal.deliveries, workspace.relative(hook.paths[0], hook.cwd)
-    said = [delivery for delivery in deliveries.of(hook.session, DeliveryKind.EDIT) if path in delivery.paths]
-    is_new = said and deliveries.claim(hook.session, Mark.EDIT, said[-1].number)
-    return Reply(said[-1].text if is_new else "")
 
 
 def _joined(*replies: Reply) -> Reply:

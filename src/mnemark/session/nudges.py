@@ -4,7 +4,7 @@ from mnemark.hosts.hook_event import HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.journal.storage import Session
 from mnemark.render.block import Block
-from mnemark.session import error_hints
+from mnemark.session import error_hints, gaps
 from mnemark.session.capture import capture, capture_delegated_edit, task_of
 from mnemark.session.context_budget import Budget
 from mnemark.session.workspace import Workspace
@@ -19,10 +19,12 @@ def on_after_tool(workspace: Workspace, hook: HookEvent) -> Reply:
     if hook.subagent:
         capture_delegated_edit(workspace, hook)
         return Reply()
+    if handoff := gaps.announced_handoff(workspace, hook):
+        return handoff
     nudges = workspace.config.task.nudges
     session = capture(workspace, hook) if nudges or hook.commands_run else None
     texts = (error_hints.after_command(workspace, hook), _nudge(workspace, hook, session) if nudges and session else "")
-    return Reply("\n".join(filter(None, texts)))
+    return Reply("\n".join(filter(None, (gaps.about_edit(workspace, hook), *texts))))
 
 
 def _nudge(workspace: Workspace, hook: HookEvent, session: Session) -> str:

@@ -4,7 +4,7 @@ import os
 from itertools import islice
 
 from mnemark.core import clock
-from mnemark.hosts.hook_event import HookEvent, Reply
+from mnemark.hosts.hook_event import Gap, HookEvent, Reply
 from mnemark.journal.deliveries import Delivery, DeliveryKind, Mark
 from mnemark.render.block import Block
 from mnemark.render.notes import add_notes
@@ -79,7 +79,8 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
     notes = add_notes(block, workspace.catalog, workspace.config.brief.budget, workspace.journal.deliveries.note_uses())
     broken = workspace.catalog.problems()
     text = block.render()
-    if hook.cause == "resume" and workspace.journal.deliveries.has(hook.session, Mark.BRIEF, checksum(text)):
+    is_kept = hook.cause == "resume" and Gap.RESUMED_CONTEXT not in hook.gaps
+    if is_kept and workspace.journal.deliveries.has(hook.session, Mark.BRIEF, checksum(text)):
         text = ""  # the conversation still holds it
     loaded = amounts({"rule": len(rules), "note": len(notes), "past session": sessions})
     notices = [f"mnemark loaded {' and '.join(loaded)}."] if text and loaded else []

@@ -14,7 +14,7 @@ import pytest
 from support.sandbox import ROOT, run, run_json, write
 
 RELEASED = json.loads((ROOT / "tests/fixtures/wiring-1.json").read_text("utf-8"))
-HOSTS = ("claude-code", "codex", "gemini", "opencode", "dsh", "windsurf", "hermes")
+HOSTS = ("claude-code", "codex", "gemini", "opencode", "dsh", "windsurf", "hermes", "copilot")
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the wiring was written on Linux")
 
@@ -80,3 +80,10 @@ def test_setup_brings_it_up_to_date_and_keeps_the_hooks_that_codex_trusts(home):
     assert run_json("setup", *HOSTS)["changes"] == []
     run("uninstall")
     assert host_settings(home) == RELEASED["before"]
+
+
+def test_copilot_gains_its_hooks(home):
+    run("setup", "copilot")
+    assert "SessionStart" in json.loads((home / ".copilot/hooks/mnemark.json").read_text())["hooks"]
+    assert list(json.loads((home / ".copilot/mcp-config.json").read_text())["mcpServers"]) == ["docs", "mnemark"]
+    assert (home / ".copilot/copilot-instructions.md").read_text().count("mnemark:begin") == 1

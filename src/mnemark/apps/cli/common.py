@@ -12,9 +12,9 @@ import click
 
 import mnemark
 from mnemark.core import files
-from mnemark.core.caller import Caller
 from mnemark.core.errors import Refused
 from mnemark.core.limits import NOTE_BYTES
+from mnemark.hosts import shell_caller
 from mnemark.store.home import Home
 from mnemark.text.markup import defuse_json
 
@@ -60,7 +60,7 @@ def emit(as_json: bool, data: Any, lines: Callable[[], Iterable[str]] | Iterable
     """Print `data` as JSON, or else `lines` for a person."""
     if as_json:
         text = json.dumps(data, ensure_ascii=False, indent=2)
-        click.echo(defuse_json(text) if Caller.from_environment().is_agent else text)
+        click.echo(defuse_json(text) if shell_caller().is_agent else text)
     elif isinstance(lines, str):
         say(lines)
     else:

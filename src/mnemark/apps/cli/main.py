@@ -14,10 +14,10 @@ from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import examples
 from mnemark.apps.cli.guidance import GuidedGroup
 from mnemark.apps.cli.registry import LazyCommands
-from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError
 from mnemark.core.programs import ignore_current_folder
 from mnemark.core.version import VERSION
+from mnemark.hosts import shell_caller
 from mnemark.store.home import Home
 from mnemark.text.markup import defuse
 from mnemark.text.redact import redact
@@ -39,7 +39,7 @@ class _DefusedStream:
 class _ErrorBoundary(GuidedGroup):
     def main(self, *arguments: Any, **options: Any) -> Any:
         options["windows_expand_args"] = False  # or a note that mentions $TOKEN would be saved with its value
-        if not Caller.from_environment().is_agent:
+        if not shell_caller().is_agent:
             return super().main(*arguments, **options)
         options["color"] = False
         with (

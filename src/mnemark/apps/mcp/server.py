@@ -21,7 +21,7 @@ from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError, Refused, StoreError
 from mnemark.core.paths import canonical
 from mnemark.core.version import VERSION
-from mnemark.hosts.hook_event import CALL_ARGUMENT
+from mnemark.hosts.hook_event import CALL_ARGUMENT, call_digest
 from mnemark.render.block import tool_result
 from mnemark.render.protocol import protocol
 from mnemark.search.options import is_semantic
@@ -35,6 +35,7 @@ from mnemark.store.off_switch import OffSwitch, SwitchedOff
 
 _CHAT_HOSTS = ("openclaw", "hermes")  # anyone may be talking to these, and MCP does not say who
 _RETIRED_TOOL = "on_prompt"
+_CALL = "mnemark/call"
 _CLAUDE_CALL = "claudecode/toolUseId"
 
 
@@ -194,7 +195,8 @@ def _meta_of(context: Context) -> Mapping[str, Any]:
     except ValueError:  # called in process, with no request
         return {}
     arguments = (request.params or {}).get("arguments") or {}
-    return {**(request.meta or {}), CALL_ARGUMENT: arguments.get(CALL_ARGUMENT)}
+    call = ((request.params or {}).get("name"), arguments)
+    return {**(request.meta or {}), CALL_ARGUMENT: arguments.get(CALL_ARGUMENT), _CALL: call}
 
 
 def _is_subagent(meta: Mapping[str, Any]) -> bool:
@@ -234,5 +236,11 @@ def _identify(memory: Memory, meta: Mapping[str, Any]) -> None:
         # The server's own variable goes stale at /clear, so it serves only when no hook saw the call.
         fallback = (os.environ.get("CLAUDE_CODE_SESSION_ID", ""), False)
         caller.session, caller.subagent = memory.workspace.journal.deliveries.maker_of(str(call_id)) or fallback
+    elif _CALL in meta and not caller.session:
+        digest = call_digest(caller.host, *meta[_CALL])
+        if maker := memory.workspace.journal.deliveries.take_maker_of(digest):
+            caller.session, caller.subagent = maker
+        elif switch.is_out(digest):
+            raise SwitchedOff
     if switch.is_out(caller.session):
         raise SwitchedOff

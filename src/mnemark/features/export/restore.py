@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any
 
 from mnemark.core import files
-from mnemark.core.caller import Caller
 from mnemark.core.database import LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError, Refused
 from mnemark.core.limits import NOTE_BYTES, SETTINGS_BYTES
@@ -20,6 +19,7 @@ from mnemark.features.export.journal_lines import JOURNAL_FILE, JournalImport
 from mnemark.features.export.note_files import NoteFile, free_path, path_key
 from mnemark.features.export.source import ExportSource
 from mnemark.features.notes import attach
+from mnemark.hosts import shell_caller
 from mnemark.journal.cleaning import clean_value
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.model import ARCHIVE, Layer, LayerName
@@ -43,7 +43,7 @@ def import_export(home: Home, path: str | os.PathLike[str], *, dry_run: bool = F
     `imported` and `already_there` count records by kind; `skipped` is a list of {record, reason}.
     """
     if not dry_run:
-        Caller.from_environment().require_user("import an export")
+        shell_caller().require_user("import an export")
     with closing(ExportSource(path)) as source, closing(open_state(home, LOCK_TIMEOUT)) as state:
         purged = PurgeMarkers(state)
         restore = _Restore(home, source, Projects(state), purged, dry_run)

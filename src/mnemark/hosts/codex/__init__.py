@@ -3,6 +3,7 @@
 import os
 
 HOST = "codex"
+SESSION_VARIABLE = "CODEX_THREAD_ID"
 
 
 def config_folder() -> str:

@@ -3,6 +3,7 @@
 import os
 
 HOST = "dsh"
+SESSION_VARIABLE = "DSH_SESSION_ID"
 # Of dsh's folder. Its logs hold the memory that was injected, and its settings decide whether the plugin runs at all.
 PRIVATE_PARTS = ("sessions", "storages", "profiles", "cordis.patch.yml")
 

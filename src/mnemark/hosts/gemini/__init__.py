@@ -3,6 +3,7 @@
 import os
 
 HOST = "gemini"
+SESSION_VARIABLE, SHELL_MARKER = "GEMINI_SESSION_ID", "GEMINI_CLI"
 SHELL_TOOL = "run_shell_command"
 EDIT_TOOLS = {"write_file": "Write", "replace": "Edit"}  # with Claude Code's names for them
 

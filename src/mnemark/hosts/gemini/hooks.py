@@ -9,7 +9,7 @@ from typing import Any
 
 from mnemark.hosts import hook_event, hook_format
 from mnemark.hosts.gemini import EDIT_TOOLS, HOST, SHELL_TOOL
-from mnemark.hosts.hook_event import HookEvent, Moment, Reply
+from mnemark.hosts.hook_event import Gap, HookEvent, Moment, Reply
 
 OWN_TOOLS = "mcp_mnemark_"
 _KINDS = {
@@ -28,6 +28,7 @@ def parse(payload: dict[str, Any]) -> HookEvent | None:
     hook = hook_format.parse(HOST, payload, _KINDS, _TOOLS)
     if hook is None or (hook.moment is Moment.REOPENED and hook.cause != "resume"):
         return None
+    hook.gaps = Gap.EDIT_CONTEXT
     if hook.tool:
         hook.subagent = _is_delegated(hook.transcript, payload["tool_name"])
     if hook.tool.startswith(OWN_TOOLS):

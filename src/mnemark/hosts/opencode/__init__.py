@@ -3,6 +3,7 @@
 import os
 
 HOST = "opencode"
+SESSION_VARIABLE, SHELL_MARKER = "OPENCODE_SESSION_ID", "OPENCODE"
 
 
 def config_folder() -> str:

@@ -3,9 +3,8 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from mnemark.hosts.rules_file import hermes, openclaw
 
@@ -31,7 +30,6 @@ class Row:
     choose: Callable[[Path], list[Path]] | None = None
     servers_key: str = "mcpServers"
     json5: bool = False
-    entry: dict[str, Any] = field(default_factory=dict)  # besides `command` and `args`
     project_placeholder: str = ""  # what the host replaces with the open project's folder
     header: str | None = None  # for a rules file that is ours alone
 
@@ -89,10 +87,4 @@ ROWS = (
     Row("devin", "Devin Desktop", _devin),
     Row("openclaw", "OpenClaw", _openclaw, servers_key="mcp.servers", json5=True),
     Row("hermes", "Hermes", _hermes, hermes.RULES_FILES, hermes.rules_files, servers_key="mcp_servers"),
-    Row(
-        "copilot",
-        "Copilot CLI",
-        lambda: _inside(_path("~/.copilot", "COPILOT_HOME"), "mcp-config.json", "copilot-instructions.md"),
-        entry={"type": "local", "tools": ["*"]},
-    ),
 )

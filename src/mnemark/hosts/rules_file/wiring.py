@@ -36,10 +36,10 @@ def _project_at(folder: str) -> Path | None:
 
 
 def _edits(row: Row, launcher: Launcher, project: Path | None) -> list[Edit]:
-    places, content = row.places(), _rules_text(launcher)
+    places = row.places()
 
     def block(path: Path, most_characters: int = 0) -> MarkedBlock:
-        return MarkedBlock(path, "add the rules for using memory", content, row.header, most_characters)
+        return rules_block(path, launcher, row.header, most_characters)
 
     edits = [_server(row, launcher, place.servers) for place in places]
     edits += [block(path, place.most_characters) for place in places for path in place.rules]
@@ -51,6 +51,10 @@ def _edits(row: Row, launcher: Launcher, project: Path | None) -> list[Edit]:
     return [*edits, *map(block, wanted), *(Retired(block(path)) for path in outdated)]
 
 
+def rules_block(path: Path, launcher: Launcher, header: str | None = None, most_characters: int = 0) -> MarkedBlock:
+    return MarkedBlock(path, "add the rules for using memory", _rules_text(launcher), header, most_characters)
+
+
 def _root_of(row: Row, path: Path) -> Path | None:
     """The project of which `path` is a rules file."""
     return next((path.parents[name.count("/")] for name in row.project_files if path.match(name)), None)
@@ -59,7 +63,7 @@ def _root_of(row: Row, path: Path) -> Path | None:
 def _server(row: Row, launcher: Launcher, path: Path) -> Edit:
     command, *arguments = launcher.server(row.name)
     place = ["-C", row.project_placeholder] if row.project_placeholder else []
-    entry = {**row.entry, "command": command, "args": [*place, *arguments]}
+    entry = {"command": command, "args": [*place, *arguments]}
     if path.suffix != ".yaml":
         return server_entry(path, row.servers_key, entry, row.json5)
     return YamlServer(path, row.servers_key, entry)

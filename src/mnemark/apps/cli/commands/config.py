@@ -25,6 +25,7 @@ from mnemark.core import files
 from mnemark.core.caller import Caller
 from mnemark.core.errors import MnemarkError, StoreError
 from mnemark.features.setup.setting_changes import Review, review
+from mnemark.hosts import shell_caller
 from mnemark.store.config import Config
 from mnemark.store.config_file import checked, definition, from_words, update, values_in
 from mnemark.store.setting_checks import doubts
@@ -39,7 +40,7 @@ def _values() -> dict[str, Any]:
 
 def _change(key: str, value: Any, yes: bool = False) -> list[str]:
     """Returns the warnings that nobody was asked about."""
-    found = review(home(), Caller.from_environment(), {key: value})
+    found = review(home(), shell_caller(), {key: value})
     asks = bool(found.warnings) and not yes and (found.needs_consent or is_interactive())
     if asks:
         confirm(" ".join(found.warnings), yes)
@@ -146,7 +147,7 @@ def _save_edit(edited: bytes, before: bytes) -> None:
 @config.command(epilog=examples("mnemark config edit"))
 def edit() -> None:
     """Open config.toml in your editor, then check it."""
-    Caller.from_environment().require_user("edit the whole of config.toml")
+    shell_caller().require_user("edit the whole of config.toml")
     store = home()
     require_editor(f"Use `mnemark config set`, or change {store.config}.")
     store.ensure(store.path)

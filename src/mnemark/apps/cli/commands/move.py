@@ -4,7 +4,7 @@ import click
 
 from mnemark.apps.cli import completion
 from mnemark.apps.cli.common import emit, examples, home, json_option
-from mnemark.core.caller import Caller
+from mnemark.hosts import shell_caller
 from mnemark.store import move as moving
 from mnemark.store.checkout import Checkout
 from mnemark.text.wording import counted
@@ -15,7 +15,7 @@ from mnemark.text.wording import counted
 @json_option
 def move(folder: str, as_json: bool) -> None:
     """Move the whole store to a new or empty folder. Agents can keep running, and need no new setup."""
-    Caller.from_environment().require_user("move the store")
+    shell_caller().require_user("move the store")
     moved = moving.move(home(), folder)
     lines = [
         f"Moved the store to {moved['to']} ({counted(moved['files'], 'file')}, {moved['bytes'] / 1e6:.1f} MB).",

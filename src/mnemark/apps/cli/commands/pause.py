@@ -4,7 +4,7 @@ import click
 
 from mnemark.apps.cli.common import emit, examples, home, json_option
 from mnemark.core import clock
-from mnemark.core.caller import Caller
+from mnemark.hosts import shell_caller
 from mnemark.store.off_switch import OffSwitch, is_set_in_environment
 
 _MEANING = (
@@ -23,7 +23,7 @@ def pause(as_json: bool) -> None:
     """
     switch = OffSwitch(home())
     changed = switch.set_paused(True)
-    switch.keep_out(Caller.from_environment().session)
+    switch.keep_out(shell_caller().session)
     since = switch.paused_since()
     lead = "Memory is paused in all projects." if changed else f"Memory has been paused since {clock.local(since)}."
     emit(as_json, {"paused": True, "since": since, "changed": changed}, [lead, *_MEANING])
@@ -33,7 +33,7 @@ def pause(as_json: bool) -> None:
 @json_option
 def unpause(as_json: bool) -> None:
     """Turn memory on again. The sessions that were used during the pause stay out."""
-    Caller.from_environment().require_user("unpause memory")
+    shell_caller().require_user("unpause memory")
     lines = ["Memory was not paused."]
     if changed := OffSwitch(home()).set_paused(False):
         lines = ["Memory is on again. Sessions that were used during the pause stay out, so start a new one."]

@@ -8,7 +8,7 @@ import click
 from mnemark.apps.cli.common import examples, home, no_open_option, port_option, root_option
 from mnemark.apps.web.server import PageServer
 from mnemark.apps.web.server_state import ServerState
-from mnemark.core.caller import Caller
+from mnemark.hosts import shell_caller
 from mnemark.store.home import Home
 
 
@@ -19,7 +19,7 @@ def ui(port: int | None, no_open: bool) -> None:
     """See, correct and rule on memory in a browser. Serves this machine only, until Ctrl-C."""
     folder = os.path.abspath(root_option("folder") or ".")
     state = ServerState(home(), folder, root_option("project") or "", Home.configured_path(root_option("home")))
-    state.caller = Caller.from_environment()
+    state.caller = shell_caller()
     server = PageServer(state, port)
     announce(server, no_open)
     server.run()

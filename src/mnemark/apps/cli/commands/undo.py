@@ -18,10 +18,10 @@ from mnemark.apps.cli.common import (
     yes_option,
 )
 from mnemark.core import clock
-from mnemark.core.caller import Caller
 from mnemark.features.notes.snapshots import body_of
 from mnemark.features.purge import prune as pruning
 from mnemark.features.purge.targets import purge_note, purge_project, purge_session, purge_text
+from mnemark.hosts import shell_caller
 from mnemark.notes.model import LayerName
 from mnemark.notes.records import Snapshot
 from mnemark.session.workspace import Workspace
@@ -151,7 +151,7 @@ def purge(
     """Destroy a note, a session, a string or a project. This cannot be undone."""
     if [note, session, text, project].count(None) != 3:
         raise click.UsageError("Give one of --note, --session, --text and --whole-project.")
-    caller = Caller.from_environment()
+    caller = shell_caller()
     caller.require_user("purge")
 
     def ask(subject: str) -> None:

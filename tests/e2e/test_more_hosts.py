@@ -1,13 +1,13 @@
-"""After a real `mnemark setup`, what does the model receive from the real Gemini CLI and OpenCode?"""
+"""After a real `mnemark setup`, what does the model receive from Gemini CLI, OpenCode, Copilot CLI and Qwen Code?"""
 
 import json
 
 import pytest
 
 from mnemark import Memory
-from support.more_hosts import Gemini, GeminiModel, OpenCode
+from support.more_hosts import Copilot, Gemini, GeminiModel, OpenCode, Qwen
 from support.real_hosts import sent
-from support.sandbox import run, run_json
+from support.sandbox import run, run_json, write
 
 pytestmark = pytest.mark.host
 
@@ -130,3 +130,91 @@ def test_opencode_carries_the_task_through_a_compaction(home, project, model):
     run("uninstall")
     assert opencode.settings.read_bytes() == before
     assert not (home / ".config/opencode/plugins").exists()
+
+
+def recorded(project, session, kind):
+    with Memory.open(project) as memory:
+        return [event for event in memory.tasks.events(session) if event.kind == kind]
+
+
+def assert_failure_recorded(project, session):
+    (command,) = recorded(project, session, "command")
+    assert (command.text, command.data.exit) == (f"broken in {session}", 3)
+
+
+def test_copilot_carries_the_task_through_a_compaction_and_a_resume(home, project, model):
+    copilot = Copilot(project, model)
+    del copilot.env["MNEMARK_HOME"]
+    run("setup", "copilot")
+    view = {"tool": "view", "input": {"path": str(project / "refunds.py")}}
+    todo = f"INSERT INTO todos (id, title, status) VALUES ('test', '{STEP}', 'in_progress')"
+    model.script(
+        {"text": "Noting that.", "tool": "mnemark-task_update", "input": {"rule": RULE, "plan": [STEP]}},
+        {"tool": "create", "input": {"path": str(project / "INDEX.md"), "file_text": FULL_INDEX}},
+        {"tool": "create", "input": {"path": str(project / "refunds.py"), "file_text": "seen = set()\n"}},
+        {"tool": "create", "input": {"path": str(project / "legacy/old.py"), "file_text": "pass\n"}},
+        {"tool": "bash", "input": {"command": "echo broken in $COPILOT_AGENT_SESSION_ID; exit 3", "description": "Go"}},
+        {"tool": "sql", "input": {"query": todo, "description": "Plan"}},
+        {"tool": "task", "input": {"agent_type": "general-purpose", "name": "s", "description": "s", "prompt": "Save"}},
+        {"tool": "mnemark-memory_save", "input": {"content": "A subagent wrote this."}},
+        {"text": "Could not."},
+        {**view, "input_tokens": 85_000},
+        {**view, "delay": 0.5},  # the summary is written meanwhile
+        {"text": "Next I'll add the test."},
+    )
+    (project / "legacy").mkdir()
+    session = copilot.run(f"{RULE} {REQUEST}")
+    assert PREFERENCE in json.dumps(model.turns()[0])
+    assert RULE in request_after(model, "Subagents only read it")
+    assert_is_handoff(request_after(model, "SCRIPTED SUMMARY"))
+    assert_failure_recorded(project, session)
+    assert [event.data.steps for event in recorded(project, session, "todos")] == [
+        [{"text": STEP, "status": "in_progress"}]
+    ]
+    assert recorded(project, session, "agent")[-1].text == "Next I'll add the test."
+    assert_carried(project, model, session, "copilot")
+
+    copilot.run("Go on.", session)
+    assert "Memory from mnemark" in sent(model)
+    assert sent(model).count("Handoff from mnemark") == 1
+    said = [(event.text, event.data.scripted) for event in recorded(project, session, "user")]
+    assert said[0] == (f"{RULE} {REQUEST}", True)
+    assert [text for text, _ in said[1:]] == ["Go on."]
+    run("uninstall")
+    assert not {"hooks", "mcp-config.json", "copilot-instructions.md"} & {p.name for p in (home / ".copilot").iterdir()}
+
+
+def test_qwen_carries_the_task_through_a_compression_and_a_resume(project, model):
+    qwen = Qwen(project, model)
+    before = wire(qwen, "qwen")
+    model.summary = "<state_snapshot>SCRIPTED SUMMARY</state_snapshot>"
+    subagent = {"subagent_type": "general-purpose", "description": "s", "prompt": "Save", "run_in_background": False}
+    model.script(
+        {"text": "Noting that.", "tool": "mcp__mnemark__task_update", "input": {"rule": RULE, "plan": [STEP]}},
+        {"tool": "write_file", "input": {"file_path": str(project / "INDEX.md"), "content": FULL_INDEX}},
+        {"tool": "write_file", "input": {"file_path": str(project / "refunds.py"), "content": "seen = set()\n"}},
+        {"tool": "write_file", "input": {"file_path": str(project / "legacy/old.py"), "content": "pass\n"}},
+        {"tool": "run_shell_command", "input": {"command": "echo broken in $QWEN_CODE_SESSION_ID; exit 3"}},
+        {"tool": "todo_write", "input": {"todos": [{"id": "1", "content": STEP, "status": "in_progress"}]}},
+        {"tool": "agent", "input": subagent},
+        {"tool": "mcp__mnemark__memory_save", "input": {"content": "A subagent wrote this."}},
+        {"text": "Could not."},
+        {"text": "Looking round. " * 2000, "tool": "glob", "input": {"pattern": "*.py"}, "input_tokens": 170_000},
+        {"tool": "glob", "input": {"pattern": "*.md"}, "delay": 2},  # it does not wait for the handoff
+        {"text": "Next I'll add the test."},
+    )
+    session = qwen.run(f"{RULE} {REQUEST}")
+    assert PREFERENCE in json.dumps(model.turns()[0])
+    assert "RULE IN FORCE" in sent(model, "compaction")
+    assert_is_handoff(sent(model))
+    assert_failure_recorded(project, session)
+    assert [event.text for event in recorded(project, session, "summary")] == [model.summary]
+    assert len(recorded(project, session, "todos")) == 1
+    assert_carried(project, model, session, "qwen")
+
+    write(qwen.settings.parent / "commands/tidy.md", "From now on, always reformat {{args}}.")
+    qwen.run("/tidy refunds.py", session)
+    assert_is_handoff(sent(model))
+    assert [event.text for event in recorded(project, session, "user")] == [f"{RULE} {REQUEST}", "/tidy refunds.py"]
+    run("uninstall")
+    assert json.loads(qwen.settings.read_bytes()).keys() - {"$version"} == json.loads(before).keys()
