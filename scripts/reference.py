@@ -76,7 +76,7 @@ def config_page() -> str:
         "Settings are in `config.toml` in the store, and apply from the next hook or call. Change them with "
         "`mnemark config set KEY VALUE`, `mnemark config edit` or the memory page."
     )
-    types = "A `[types.NAME]` table adds a [note type](types.md) or changes one."
+    types = "A `[types.NAME]` table adds a [note type](note-format.md#types) or changes one."
     return page("Settings", about, table(SETTINGS), types, table(TYPE_SETTINGS))
 
 
