@@ -66,6 +66,12 @@ def test_the_brief_has_preferences_in_full_and_an_index_of_the_rest(chat):
     assert chat.hook("SessionStart", source="resume").context == ""
 
 
+def test_the_notice_lists_each_kind_that_was_loaded(chat):
+    run("save", "The runbook is in the wiki")
+    run("rules", "add", "use pnpm")
+    assert chat.start().notice == "mnemark loaded 1 rule, 1 note."
+
+
 def test_with_nothing_to_say_nothing_is_said(chat):
     assert chat.start().raw == ""
 

@@ -83,7 +83,7 @@ def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
     if is_kept and workspace.journal.deliveries.has(hook.session, Mark.BRIEF, checksum(text)):
         text = ""  # the conversation still holds it
     loaded = amounts({"rule": len(rules), "note": len(notes), "past session": sessions})
-    notices = [f"mnemark loaded {' and '.join(loaded)}."] if text and loaded else []
+    notices = [f"mnemark loaded {', '.join(loaded)}."] if text and loaded else []
     if broken:
         names = ", ".join(note.file_name for note in broken[:3])
         notices.append(f"mnemark cannot read {counted(len(broken), 'note')} ({names}); see `mnemark doctor`.")
