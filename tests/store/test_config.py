@@ -55,7 +55,8 @@ def test_an_unusable_config_suspends_capture_and_says_so(config_file, store, cha
     assert "Capture is suspended" in chat.stop().notice
     assert chat.stop().raw == ""
     assert b"confidential" not in stored_bytes(store)
-    assert "Capture is suspended" in run("status").output
+    assert "Capture is suspended" in (status := run("status").output)
+    assert "?." not in status
     config_file.write_text("")
     assert chat.task()["last_message"]["text"] == "something confidential"
 

@@ -46,7 +46,8 @@ def _decoded(data: bytes) -> tuple[str, str]:
 
 def _unusable(home: Home, reason: object) -> StoreError:
     advice = "Capture is suspended until it is mended; try `mnemark config edit`."
-    return StoreError("config-invalid", f"{home.config} cannot be used: {reason}. {advice}")
+    stop = "" if str(reason).endswith((".", "?")) else "."
+    return StoreError("config-invalid", f"{home.config} cannot be used: {reason}{stop} {advice}")
 
 
 def _require_folders_read_rightly(values: Mapping[str, Any]) -> None:
