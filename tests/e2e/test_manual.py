@@ -53,6 +53,16 @@ def test_a_pages_links_commands_and_flags_exist(page):
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, f"mnemark {line}"
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_to_headings_lead_somewhere(page):
+    def anchors(path):
+        headings = re.findall(r"(?m)^#+ (.+)", re.sub(r"(?s)```.*?```", "", path.read_text()))
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\(((?!https?:)[^)#\s]*)#([^)\s]+)\)", page.read_text())
+    assert [(path, name) for path, name in links if name not in anchors(page.parent / (path or page.name))] == []
+
+
 def test_troubleshooting_quotes_real_messages():
     source = re.sub(r'"\s*\n\s*f?"', "", "".join(path.read_text() for path in (ROOT / "src").rglob("*.py")))
     messages = re.findall(r"(?m)^\| `([^`]+)` \|", (ROOT / "docs/guides/troubleshooting.md").read_text())

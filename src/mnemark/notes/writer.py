@@ -23,8 +23,9 @@ from mnemark.notes.model import ARCHIVE, Layer, LayerName, Note
 from mnemark.notes.parsing import is_archived
 from mnemark.notes.recording import Recording
 from mnemark.notes.records import Version
-from mnemark.text.private import doubt_about, require_no_doubt, with_spans_of, without_private
-from mnemark.text.redact import find_secrets, redact, storable
+from mnemark.notes.screening import checked_body, checked_fields, require_room, tidied
+from mnemark.text.private import doubt_about, with_spans_of, without_private
+from mnemark.text.redact import redact, storable
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _RESERVED_NAMES = ("memory", "readme")
@@ -101,9 +102,9 @@ class NoteWriter:
             folder = os.path.join(layer.folder, ARCHIVE) if archived else layer.folder
             path = self._free_path(layer, folder, slug(masked_name(name)) or "note")
             document = Document("")
-            document.body = self._checked_body(body, fields)
+            document.body = checked_body(body, fields)
             header = {"id": new_id(), "name": "", "description": None, "type": None}
-            header |= {"created": clock.today(), "updated": clock.today(), **self._checked_fields(fields)}
+            header |= {"created": clock.today(), "updated": clock.today(), **checked_fields(fields)}
             document.update({**header, "name": Path(path).stem})
             document.update({"digest": _digest(document)})
             note = self._write(layer, path, document)
@@ -122,8 +123,8 @@ class NoteWriter:
             is_ours = body is not None or document.fields().get("digest") == _digest(document)
             allowed = {SECRET_ALLOWED: note.is_set(SECRET_ALLOWED), **changes}
             if body is not None:
-                document.body = self._checked_body(body, allowed)
-            document.update({**self._identity(note, document), **self._checked_fields(changes, allowed)})
+                document.body = checked_body(body, allowed)
+            document.update({**self._identity(note, document), **checked_fields(changes, allowed)})
             document = _parsed(with_spans_of(original, str(document)), note)
             if is_ours:
                 document.update({"digest": _digest(document)})
@@ -136,11 +137,11 @@ class NoteWriter:
         with self.writing():
             self._require_user_if_global(note.layer)
             is_doubt_old = doubt_about(self.exact_text(note, expected))
-            document = _parsed(_tidied(text), note)
+            document = _parsed(tidied(text), note)
             if allow_secret:
                 document.update({SECRET_ALLOWED: True})
             is_allowed = note.is_set(SECRET_ALLOWED) or document.fields().get(SECRET_ALLOWED) in (True, "true")
-            self._checked_body(without_private(text) if is_doubt_old else text, {SECRET_ALLOWED: is_allowed})
+            checked_body(without_private(text) if is_doubt_old else text, {SECRET_ALLOWED: is_allowed})
             # A file whose header was lost gets back the id that is typed in, unless that is another note's.
             typed = document.fields().get("id")
             if not note.text_of("id") and isinstance(typed, str) and typed and not self.catalog.with_id(typed):
@@ -329,8 +330,7 @@ class NoteWriter:
     def _write(self, layer: Layer, path: str, document: Document, original: bytes = b"") -> Note:
         self._require_writable(layer)
         content = files.encode_edit(str(document), original, path)
-        if len(content) > NOTE_BYTES:
-            raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
+        require_room(content)
         _parsed(str(document), None).fields()
         self._make_folder(layer, os.path.dirname(path))
         if self._unflushed is not None and not os.path.lexists(path):
@@ -381,37 +381,6 @@ class NoteWriter:
                 return path
             suffix += 1
             candidate = f"{name}-{suffix}"
-
-    def _checked_body(self, body: str, fields: Mapping[str, Any]) -> str:
-        if len(body) > NOTE_BYTES:
-            raise Refused("too-large", f"A note may have {NOTE_BYTES:,} bytes. Split this one.")
-        return _tidied(checked_text(body, bool(fields.get(SECRET_ALLOWED))))
-
-    def _checked_fields(self, value: Any, fields: Mapping[str, Any] | None = None) -> Any:
-        fields = value if fields is None else fields
-        if isinstance(value, Mapping):
-            return {key: self._checked_fields(item, fields) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._checked_fields(item, fields) for item in value]
-        return checked_text(value, bool(fields.get(SECRET_ALLOWED))) if isinstance(value, str) else value
-
-
-def checked_text(text: str, allow_suspects: bool) -> str:
-    """`text` without its private spans. Raises Refused if it holds a secret, or a span that may not be meant."""
-    require_no_doubt(text)
-    text = storable(without_private(text)).replace("\0", "")
-    found = find_secrets(text)
-    if certain := [secret for secret in found if secret.certain]:
-        advice = "Nothing was saved. Say where the key is kept instead of its value."
-        raise Refused("secret-critical", f"This holds a secret ({certain[0].kind}). {advice}")
-    if found and not allow_suspects:
-        advice = "Leave it out, or if it is no secret save again with allowSecret (--allow-secret)."
-        raise Refused("secret-suspected", f"This seems to hold a {found[0].kind}. Nothing was saved. {advice}")
-    return text
-
-
-def _tidied(text: str) -> str:
-    return storable(text).replace("\0", "").replace("\r\n", "\n").strip("\n") + "\n"
 
 
 def _digest(document: Document) -> str:

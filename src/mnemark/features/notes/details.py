@@ -8,7 +8,7 @@ from mnemark.core.errors import Refused
 from mnemark.journal.events import Kind
 from mnemark.notes.hidden_secrets import SECRET_ALLOWED
 from mnemark.notes.note_types import note_types, type_named
-from mnemark.notes.writer import checked_text
+from mnemark.notes.screening import checked_text
 from mnemark.session.catch_up import await_quote, catch_up
 from mnemark.session.workspace import Workspace
 from mnemark.store.config import Config

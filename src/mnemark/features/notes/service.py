@@ -19,7 +19,8 @@ from mnemark.notes.model import LayerName, Note, Status
 from mnemark.notes.note_types import note_types, type_of
 from mnemark.notes.parsing import has_derived_description, moment_of, summary_of
 from mnemark.notes.rules import require_user_for_rules
-from mnemark.notes.writer import NoteWriter, checked_text
+from mnemark.notes.screening import checked_text
+from mnemark.notes.writer import NoteWriter
 from mnemark.search import similarity
 from mnemark.session.workspace import Workspace
 
