@@ -127,3 +127,8 @@ def test_why_says_what_is_wrong_with_a_path(project, file, advice):
     for folder in "ab":
         worked(project, "add a helper", f"{folder}/util.py", "Added.")
     assert advice in run("why", file, code=1).output
+
+
+def test_the_preview_of_a_start_holds_the_last_sessions(project):
+    worked(project, "round the invoice totals to cents", "invoice.py", "Totals are rounded.")
+    assert "round the invoice totals to cents" in run_json("brief", "--next")["text"].partition("Last sessions")[2]

@@ -52,3 +52,12 @@ def test_a_rule_is_not_counted_among_the_notes_left_out(memory, chat):
     brief = chat.start().context
     assert "never rebase a shared branch" in brief
     assert f"Left out: {400 - brief.count('.md')} notes" in brief
+
+
+def test_a_promise_is_not_called_a_preference(memory):
+    run("config", "set", "notes.preset", "office")
+    run("save", "The audit is due on the ninth", "--type", "commitment")
+    run("save", "Lead with the result", "--type", "feedback")
+    preferences, _, others = run("brief", "--next").output.partition("Keep in mind:")
+    assert "Lead with the result" in preferences and "audit" not in preferences
+    assert "The audit is due" in others

@@ -108,3 +108,9 @@ def is_known(word: str, types: dict[str, NoteType]) -> bool:
 def type_of(word: str, types: dict[str, NoteType]) -> NoteType:
     """A note with a missing or invented type is treated as a project note."""
     return type_named(word, types) or types[DEFAULT_TYPE]
+
+
+def is_preference(word: str) -> bool:
+    """Whether a type says who the user is or how they like to work, and not what was promised or is coming."""
+    word = word.strip().lower()
+    return _BY_LABEL.get(word, word) in ("user", "feedback", "profile", "preference", "style")

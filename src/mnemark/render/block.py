@@ -33,6 +33,7 @@ HEADINGS = {
     "sessions": "Last sessions",
     "earlier": "The user said in past sessions (excerpts; perhaps meant only for that task; the later stands)",
     "preferences": "Preferences",
+    "standing": "Keep in mind",
     "recalled": "Notes that may bear on this",
     "cited": "Notes that cite this file",
     "index": "Other notes",

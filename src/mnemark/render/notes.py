@@ -9,7 +9,7 @@ from mnemark.journal.deliveries import ShownNote
 from mnemark.notes.catalog import Catalog, Subset
 from mnemark.notes.labels import labels
 from mnemark.notes.model import Note
-from mnemark.notes.note_types import note_types, type_of
+from mnemark.notes.note_types import is_preference, note_types, type_of
 from mnemark.render.block import Block, escape
 from mnemark.text.clipping import clip, one_line, size
 
@@ -17,7 +17,7 @@ _FULL_BYTES = 1500
 _LINE_BYTES = 200
 _MOST_CONSIDERED = 200
 _SHORT_BYTES = 300  # a preference of this size costs little more than its index line
-_HEADINGS_BYTES = 30
+_HEADINGS_BYTES = 45
 
 
 def entry(catalog: Catalog, note: Note, form: str) -> str:
@@ -57,7 +57,9 @@ class _Listing:
 
     @property
     def section(self) -> str:
-        return "preferences" if self.wanted == "full" else "index"
+        if self.wanted != "full":
+            return "index"
+        return "preferences" if is_preference(self.note.type) else "standing"
 
     def text(self, form: str) -> str:
         return _in_form(self.head, self.note, form)

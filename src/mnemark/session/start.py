@@ -47,7 +47,7 @@ def on_start(workspace: Workspace, hook: HookEvent) -> Reply:
     is_new = not (session and session.last_seq)
     if is_new and (source := workspace.journal.session(workspace.journal.deliveries.take_queued_resume())):
         return resume(workspace, hook, source, with_notes=True)
-    return _brief(workspace, hook, list_tasks=is_new)
+    return _brief(workspace, hook, is_new)
 
 
 def on_subagent_start(workspace: Workspace, hook: HookEvent) -> Reply:
@@ -69,34 +69,37 @@ def on_subagent_start(workspace: Workspace, hook: HookEvent) -> Reply:
     return Reply(block.render())
 
 
-def _brief(workspace: Workspace, hook: HookEvent, list_tasks: bool) -> Reply:
+def compose_brief(workspace: Workspace, hook: HookEvent, is_new: bool = True) -> tuple[Delivery, list[str]]:
+    """The brief, and how much it holds of each kind. Only a new session is told of earlier ones."""
     block = Block()
     block.add("about", _ABOUT)
     rules = add_rules(block, in_force(workspace.catalog)[0])
-    sessions = _add_last_sessions(block, workspace, hook) if list_tasks else 0
-    if list_tasks:
+    sessions = []
+    if is_new:
+        sessions = list(islice(recent(workspace.journal, hook.session, hook.deadline, days=None), _SESSIONS_LISTED))
+        add_sessions(block, workspace, "sessions", sessions, hook.host)
         add_unjudged(block, workspace, hook)
     notes = add_notes(block, workspace.catalog, workspace.config.brief.budget, workspace.journal.deliveries.note_uses())
+    loaded = amounts({"rule": len(rules), "note": len(notes), "past session": len(sessions)})
+    return Delivery(DeliveryKind.BRIEF, block.render(), notes), loaded
+
+
+def _brief(workspace: Workspace, hook: HookEvent, is_new: bool) -> Reply:
+    if is_new:
+        capture_others(workspace, hook)
+    brief, loaded = compose_brief(workspace, hook, is_new)
     broken = workspace.catalog.problems()
-    text = block.render()
+    text = brief.text
     is_kept = hook.cause == "resume" and Gap.RESUMED_CONTEXT not in hook.gaps
     if is_kept and workspace.journal.deliveries.has(hook.session, Mark.BRIEF, checksum(text)):
         text = ""  # the conversation still holds it
-    loaded = amounts({"rule": len(rules), "note": len(notes), "past session": sessions})
     notices = [f"mnemark loaded {', '.join(loaded)}."] if text and loaded else []
     if broken:
         names = ", ".join(note.file_name for note in broken[:3])
         notices.append(f"mnemark cannot read {counted(len(broken), 'note')} ({names}); see `mnemark doctor`.")
     if text:
-        record_receipt(workspace, hook, Delivery(DeliveryKind.BRIEF, text, notes))
+        record_receipt(workspace, hook, brief)
     return Reply(text, " ".join([*notices, *_notes_above(workspace), *_standing_faults(workspace)]))
-
-
-def _add_last_sessions(block: Block, workspace: Workspace, hook: HookEvent) -> int:
-    capture_others(workspace, hook)
-    found = list(islice(recent(workspace.journal, hook.session, hook.deadline, days=None), _SESSIONS_LISTED))
-    add_sessions(block, workspace, "sessions", found, hook.host)
-    return len(found)
 
 
 def _register(workspace: Workspace, hook: HookEvent) -> None:

@@ -27,7 +27,7 @@ from mnemark.features.reports.preview import preview
     help="Default: your own session, or the latest that got anything.",
     shell_complete=completion.sessions,
 )
-@click.option("--next", "upcoming", is_flag=True, help="Show the notes that a new session would start with.")
+@click.option("--next", "upcoming", is_flag=True, help="Show what a new session would start with.")
 @click.option("--prompt", metavar="TEXT", help="Show what this prompt would recall.")
 @click.option("--usage", is_flag=True, help="Count the sessions that were given each note, and that opened it.")
 @json_option

@@ -87,7 +87,7 @@ def setup(
     read = _read_lines(backfill) if backfill and not no_history else []
     read += [_LEARN] if read and backfill and backfill.sessions else []
     last = "Dry run: nothing was changed." if dry_run else "`mnemark status` shows whether the hooks are firing."
-    emit(as_json, data, [*read, *advice, last])
+    emit(as_json, data, [*read, *(["After a real run:"] if dry_run and advice else []), *advice, last])
 
 
 @click.command(epilog=examples("mnemark uninstall", "mnemark uninstall codex --dry-run"))

@@ -75,7 +75,8 @@ def types(as_json: bool) -> None:
     """List the note types, with how each is injected and when it goes stale."""
     known = note_types(Config.load(home())).values()
     rows = [(t.name, t.inject, f"{t.stale_days} days" if t.stale_days else "never", t.description) for t in known]
-    emit(as_json, [t.as_dict() for t in known], lambda: _table(("type", "inject", "stale after", "save when"), rows))
+    header = ("type", "inject", "stale after", "save when" if any(t.description for t in known) else "")
+    emit(as_json, [t.as_dict() for t in known], lambda: _table(header, rows))
 
 
 @click.command(

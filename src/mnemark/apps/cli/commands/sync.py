@@ -21,7 +21,10 @@ from mnemark.text.wording import counted
 @click.option("--disconnect", is_flag=True, help="Forget the remote. Notes stay on both sides.")
 @json_option
 def sync(remote: str | None, tasks: bool | None, status: bool, disconnect: bool, as_json: bool) -> None:
-    """Merge every project's notes with a git REMOTE, which is remembered. The journal stays here."""
+    """Merge every project's notes with a git REMOTE, which is remembered.
+
+    Conversations stay here, but --tasks sends much of what you typed in each open task.
+    """
     if (remote is not None or tasks is not None) + status + disconnect > 1:
         raise click.UsageError("--status and --disconnect each go alone.")
     workspace = open_memory().workspace
