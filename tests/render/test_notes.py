@@ -3,7 +3,7 @@
 import pytest
 
 from mnemark.core.limits import CONTEXT_BYTES
-from support.sandbox import run, write
+from support.sandbox import run, run_json, write
 
 
 def fill(memory, preferences, others):
@@ -58,6 +58,6 @@ def test_a_promise_is_not_called_a_preference(memory):
     run("config", "set", "notes.preset", "office")
     run("save", "The audit is due on the ninth", "--type", "commitment")
     run("save", "Lead with the result", "--type", "feedback")
-    preferences, _, others = run("brief", "--next").output.partition("Keep in mind:")
+    preferences, _, others = run_json("brief", "--next")["text"].partition("Keep in mind:")
     assert "Lead with the result" in preferences and "audit" not in preferences
     assert "The audit is due" in others

@@ -136,3 +136,9 @@ def test_a_secret_longer_than_what_is_kept_of_output_goes(chat, store, template)
     stored = stored_bytes(store)
     assert b"left out" in stored
     assert not [s for s in secrets for at in range(0, len(s) - 12, 12) if s[at : at + 12].encode() in stored]
+
+
+def test_history_read_into_a_new_store_is_not_redacted_twice(chat, memory, store):
+    chat.user("rename the ledger table")
+    memory.ingest(chat.path)
+    assert [path.name for path in (store / "state").glob("redact*")] == [f"redacted-{stored_secrets.REDACTION_VERSION}"]

@@ -8,6 +8,8 @@ from mnemark.store.project_store import ProjectStore
 if TYPE_CHECKING:
     from mnemark.notes.catalog import Catalog
 
+_SECONDS_FOR_A_NEW_STORE = 0.2
+
 
 class Workspace(ProjectStore):
     """Parts open when first used."""
@@ -20,6 +22,10 @@ class Workspace(ProjectStore):
     @property
     def journal(self) -> Journal:
         if self._journal is None:
+            if not self.home.journals.exists():
+                from mnemark.session.stored_secrets import redact_stored  # once in a store's life
+
+                redact_stored(self, _SECONDS_FOR_A_NEW_STORE)  # or hooks would go over all that setup reads in
             self._journal = Journal(self)
         return self._journal
 
