@@ -81,10 +81,14 @@ def deliver(
 
 def _claim(workspace: Workspace, hook: HookEvent, note: Note) -> bool:
     """Whether this hook is the first to show something. Hooks for parallel edits run at the same time."""
+    if hook.faults:
+        return True
     try:
-        marks = () if hook.faults else (Mark.NOTE, Mark.OFFERED)
-        claimed = [workspace.journal.deliveries.claim(hook.session, mark, note.id) for mark in marks]
-        return any(claimed) or not marks
+        # One mark decides: of two, each hook could win one.
+        is_first = workspace.journal.deliveries.claim(hook.session, Mark.OFFERED, note.id)
+        if is_first:
+            workspace.journal.deliveries.claim(hook.session, Mark.NOTE, note.id)
+        return is_first
     except sqlite3.OperationalError as error:
         hook.faults.append(error)
         return True
