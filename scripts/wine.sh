@@ -36,12 +36,13 @@ if [[ ! -e $folder/prefix ]]; then
     x86_64-w64-mingw32-gcc -shared -nostdlib -Wl,--entry=0 "$folder/prng.def" \
         -o "$folder/prefix/drive_c/windows/system32/bcryptprimitives.dll"
 fi
-if ! cat requirements.lock pyproject.toml | cmp -s - "$folder/installed"; then
+inputs=(requirements.lock pyproject.toml src/mnemark/core/version.py)
+if ! cat "${inputs[@]}" | cmp -s - "$folder/installed"; then
     install=(uv pip install --quiet --target "$python/Lib/site-packages" --python-version 3.11 --python-platform windows)
     "${install[@]}" --require-hashes --requirements requirements.lock
     "${install[@]}" pip hatchling editables
     windows "$python/python.exe" -m pip install --quiet --no-index --no-deps --no-build-isolation --editable .
-    cat requirements.lock pyproject.toml >"$folder/installed"
+    cat "${inputs[@]}" >"$folder/installed"
 fi
 
 # There is no build of git for wine here.

@@ -2,6 +2,8 @@ import sqlite3
 from contextlib import closing
 from types import SimpleNamespace
 
+import pytest
+
 from mnemark.core import database, files
 from mnemark.core.database import Transaction, in_memory, open_durable
 
@@ -39,6 +41,7 @@ def test_a_copy_in_memory_is_written_while_the_file_is_locked(tmp_path):
         assert db.execute("SELECT * FROM things").fetchall() == [(1,)]
 
 
+@pytest.mark.posix
 def test_macos_is_asked_for_a_full_sync(tmp_path, monkeypatch):
     with closing(open_durable(tmp_path / "a.db", SCHEMA, 1)) as db:
         assert db.execute("PRAGMA fullfsync").fetchone() == (1,)

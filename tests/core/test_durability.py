@@ -2,10 +2,13 @@ import runpy
 import subprocess
 import sys
 
+import pytest
+
 from mnemark import Memory
 from support.sandbox import ROOT
 
 
+@pytest.mark.git
 def test_killed_writers_and_parallel_sessions_lose_nothing():
     done = subprocess.run([sys.executable, ROOT / "scripts/soak.py", "28", "3", "3"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count('"kills": 4')) == (0, 7), done.stderr

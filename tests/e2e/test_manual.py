@@ -72,7 +72,7 @@ def test_troubleshooting_quotes_real_messages():
 
 def test_the_python_example_runs(project, capsys):
     example = (ROOT / "docs/reference/python.md").read_text().partition("```python")[2].partition("```")[0]
-    exec(example.replace("path/to/project", str(project)))
+    exec(example.replace("path/to/project", project.as_posix()))
     assert "Refunds are keyed on the event id" in capsys.readouterr().out
 
 

@@ -20,6 +20,9 @@ PLACES = {
     "openclaw": (".openclaw/openclaw.json", "mcp.servers", ".openclaw/workspace/AGENTS.md"),
     "hermes": (".hermes/config.yaml", "mcp_servers", "work/shop/AGENTS.md"),
 }
+if os.name == "nt":
+    PLACES["devin"] = ("AppData/Roaming/devin/mcp_config.json", "mcpServers", "AppData/Roaming/devin/AGENTS.md")
+    PLACES["hermes"] = ("AppData/Local/hermes/config.yaml", *PLACES["hermes"][1:])
 
 
 def entry_of(home, host):

@@ -137,6 +137,7 @@ def test_the_command_prints_its_link_and_opens_a_browser(project, home, monkeypa
     assert process.returncode == 0
 
 
+@pytest.mark.posix
 def test_the_demo_looks_at_no_real_agent_and_keeps_nothing(home, tmp_path):
     (home / ".codex").mkdir()
     with started("demo", "--ui", "--port", "0", "--no-open") as process:

@@ -191,6 +191,7 @@ def test_folders_outside_git_are_joined_by_merging(home):
     assert [len(run_json(*options, "list")) for options in machines] == [3, 3]
 
 
+@pytest.mark.git
 def test_both_edits_survive_and_go_to_the_inbox(pair):
     laptop, desktop = pair
     laptop.memory.update("timeout", "The timeout is 60 s.")
@@ -205,6 +206,7 @@ def test_both_edits_survive_and_go_to_the_inbox(pair):
     assert (desktop.bodies(), desktop.inbox()) == (["The timeout is 90 s."], [])
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("forgetter_first", [True, False])
 def test_an_edit_outlives_a_forget_elsewhere(pair, forgetter_first):
     laptop, desktop = pair
@@ -214,6 +216,7 @@ def test_an_edit_outlives_a_forget_elsewhere(pair, forgetter_first):
     assert (laptop.bodies(), laptop.bodies("retired")) == (["The timeout is 90 s."], ["The timeout is 30 s."])
 
 
+@pytest.mark.git
 def test_a_revived_successor_does_not_hide_what_was_restored_elsewhere(pair):
     laptop, desktop = pair
     laptop.save("newer", "The timeout is 60 s.", supersedes=["timeout"])
@@ -226,6 +229,7 @@ def test_a_revived_successor_does_not_hide_what_was_restored_elsewhere(pair):
     assert "conflict" in [item.kind for item in laptop.inbox()]
 
 
+@pytest.mark.git
 def test_changes_that_do_not_disagree_make_no_conflict(pair):
     laptop, desktop = pair
     laptop.memory.update("timeout", tags=["network"])
@@ -238,6 +242,7 @@ def test_changes_that_do_not_disagree_make_no_conflict(pair):
     assert (laptop.bodies(), len(laptop.bodies("retired"))) == ([], 1)
 
 
+@pytest.mark.git
 def test_two_notes_of_one_name_both_keep_their_ids(pair):
     laptop, desktop = pair
     first, second = laptop.save("port", "The port is 80."), desktop.save("port", "Logs rotate daily.")
@@ -249,6 +254,7 @@ def named(report):
     return [(change["note"], change["where"], change["what"]) for change in report.changed]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("lost", ["notes", "notes/projects/*", "notes/*/*/archive", "notes/*/*/timeout.md"])
 def test_what_was_lost_comes_back(pair, lost):
     laptop, desktop = pair
@@ -263,6 +269,7 @@ def test_what_was_lost_comes_back(pair, lost):
     assert desktop.bodies("retired") == ["The queue is Redis."]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("how", ["notes", "notes, copied over", "store", "notes, with the state lost"])
 @pytest.mark.parametrize("editor", [0, 1])
 def test_a_restored_backup_reverts_nothing(pair, how, editor):
@@ -284,6 +291,7 @@ def test_a_restored_backup_reverts_nothing(pair, how, editor):
     assert (laptop.bodies("retired"), laptop.inbox()) == (["The queue is Redis."], [])
 
 
+@pytest.mark.git
 def test_a_store_restored_with_an_edit_that_was_sent_later_reverts_nothing(pair):
     laptop, desktop = pair
     laptop.memory.update("timeout", "The timeout is 60 s.")

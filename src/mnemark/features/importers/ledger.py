@@ -41,7 +41,11 @@ class Ledger:
     def __init__(self, store: ProjectStore, *, dry_run: bool) -> None:
         path = store.home.state / "imports.db"
         self._db = open_durable(":memory:" if dry_run and not path.exists() else path, _MIGRATIONS, LOCK_TIMEOUT)
-        self._salt: str = self._db.execute("SELECT salt FROM salt").fetchone()[0]
+        try:
+            self._salt: str = self._db.execute("SELECT salt FROM salt").fetchone()[0]
+        except BaseException:
+            self.close()  # Windows cannot set a damaged file aside while it is open
+            raise
         self._projects = store.projects
 
     def close(self) -> None:
