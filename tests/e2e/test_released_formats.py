@@ -105,6 +105,7 @@ def test_what_format_2_added_opens_too(released, number, way, project):
         assert [hit.session_id for hit in memory.search("pelican", "history").hits] == [after.session]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("way", STORES)
 @pytest.mark.parametrize("number", FORMATS[1:])
 def test_a_released_store_goes_on_syncing(released, number, way, home):

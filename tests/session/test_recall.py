@@ -116,6 +116,7 @@ def test_which_citations_cover_a_file(chat, memory, cite, is_shown):
     assert (FACT in chat.before_edit("src/db/pool.py").context) == is_shown
 
 
+@pytest.mark.posix  # Windows does not delete an open file
 def test_a_citing_note_is_shown_once_even_to_parallel_edits(chat, memory, store):
     memory.save(FACT, name="pooler", cites=["pool.py"])
     shutil.rmtree(store / "cache")

@@ -90,6 +90,7 @@ def test_a_plugin_installed_after_setup_replaces_the_copies_of_its_skill_and_sub
     assert run_json("status")["ok"]
 
 
+@pytest.mark.posix
 def test_without_mnemark_on_the_path_the_plugin_says_so_at_the_start_only(home):
     told = {}
     for event, groups in read(ROOT / FOLDER / "hooks/hooks.json")["hooks"].items():

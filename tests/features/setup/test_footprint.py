@@ -37,6 +37,7 @@ def test_hook_cycles_leave_no_process_and_no_litter(project):
     assert [path for path in Path("/proc").glob("[0-9]*/environ") if marker in _read_or_nothing(path)] == []
 
 
+@pytest.mark.posix
 def test_the_hook_command_runs_from_a_path_with_a_space(home, chat, monkeypatch):
     (scripts := home / "my tools/bin").mkdir(parents=True)
     shutil.copy(shutil.which("mnemark-hook"), scripts)

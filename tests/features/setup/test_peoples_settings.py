@@ -142,6 +142,7 @@ def with_mount(source, target, options, *command):
     return subprocess.run(words, capture_output=True, text=True, stdin=subprocess.DEVNULL)
 
 
+@pytest.mark.posix
 def test_a_mounted_file_is_written_in_place(home):
     outer, inner = write(home / "outer.json", "{}\n"), write(home / ".claude.json", "")
     assert with_mount(outer, inner, "bind", "setup", "claude-code").returncode == 0
@@ -150,6 +151,7 @@ def test_a_mounted_file_is_written_in_place(home):
     assert outer.read_text() == "{}\n"
 
 
+@pytest.mark.posix
 def test_a_read_only_mount_is_named_and_nothing_is_left_half_done(home):
     outer, inner = write(home / "outer.json", "{}\n"), write(home / ".claude.json", "")
     before = everything_but_the_store(home)

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import tomllib
 
@@ -48,7 +49,7 @@ def test_what_others_add_after_setup_survives_uninstall_with_its_trust(home):
     settings["hooks"]["Stop"].append(THEIRS)
     hooks.write_text(json.dumps(settings))
     trust = "".join(
-        f'\n[hooks.state."{hooks}:stop:{n}:0"]\ntrusted_hash = "{who}"\n' for n, who in enumerate(("ours", "theirs"))
+        f"\n[hooks.state.'{hooks}:stop:{n}:0']\ntrusted_hash = '{who}'\n" for n, who in enumerate(("ours", "theirs"))
     )
     config.write_text(config.read_text() + trust)
     assert run_json("setup", "codex")["changes"] == []
@@ -90,7 +91,7 @@ def test_another_home_is_written_into_the_wiring(home, monkeypatch):
     monkeypatch.setenv("MNEMARK_HOME", store := str(home / "it's a store"))
     run("setup", "codex")
     command = json.loads((home / ".codex/hooks.json").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
-    assert shlex.split(command)[1:] == ["codex", "--home", store]
+    assert shlex.split(command)[1:] == ["codex", "--home", store.replace(os.sep, "/")]
     assert store in tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["mnemark"]["args"]
 
 
@@ -139,7 +140,8 @@ def test_patching_json_reaches_any_value(old, new, indent):
         ("codex", ".codex/config.toml", b'model = "gpt"\r\n\n[mcp_servers.x]\ncommand = "npx"\r\n'),
     ],
 )
-def test_mixed_line_ends_are_kept(home, host, name, content):
+def test_mixed_line_ends_are_kept(home, monkeypatch, host, name, content):
+    monkeypatch.setenv("HERMES_HOME", str(home / ".hermes"))
     (path := home / name).parent.mkdir(exist_ok=True)
     path.write_bytes(content)
     run("setup", host)

@@ -304,6 +304,7 @@ def test_a_store_restored_with_an_edit_that_was_sent_later_reverts_nothing(pair)
     assert desktop.bodies("all") == ["The timeout is 90 s."]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("then", ["nothing", "tag", "edit by hand"])
 @pytest.mark.parametrize("was_synced", [True, False])
 def test_nothing_made_from_an_older_file_replaces_a_newer_text(pair, was_synced, then):
@@ -322,6 +323,7 @@ def test_nothing_made_from_an_older_file_replaces_a_newer_text(pair, was_synced,
     assert len(desktop.bodies()) == (1 if was_synced and then != "edit by hand" else 2)
 
 
+@pytest.mark.git
 def test_edits_by_hand_and_by_mnemark_travel_in_any_order(pair):
     laptop, desktop = pair
     path = Path(laptop.memory.get("timeout").path)
@@ -346,6 +348,7 @@ def test_a_remote_put_back_to_an_earlier_day_reverts_nothing(pair, home):
     assert laptop.bodies("all") == ["The timeout is 90 s."]
 
 
+@pytest.mark.git
 def test_an_undo_a_forget_and_a_prune_travel_and_are_named(pair):
     laptop, desktop = pair
     laptop.memory.update("timeout", "The timeout is 90 s.")
@@ -363,6 +366,7 @@ def test_an_undo_a_forget_and_a_prune_travel_and_are_named(pair):
     assert desktop.bodies("all") == []
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("chain", [1, 2])
 def test_two_successors_of_one_note_are_a_conflict(pair, chain):
     laptop, desktop = pair
@@ -375,6 +379,7 @@ def test_two_successors_of_one_note_are_a_conflict(pair, chain):
     assert [[item.kind for item in one.inbox()] for one in pair] == [["conflict"]] * 2
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("change", [("type:", "private: true\ntype:"), ("is 30 s.\n", "is <private>30 s</private>.\n")])
 def test_a_note_made_private_leaves_the_other_machines_until_it_is_shared_again(pair, home, change):
     laptop, desktop = pair
@@ -393,6 +398,7 @@ def test_a_note_made_private_leaves_the_other_machines_until_it_is_shared_again(
     assert desktop.bodies() == ["The timeout is 30 s."]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("edit_was_sent", [True, False])
 def test_making_a_note_private_loses_no_edit_from_elsewhere(pair, home, edit_was_sent):
     laptop, desktop = pair
@@ -407,6 +413,7 @@ def test_making_a_note_private_loses_no_edit_from_elsewhere(pair, home, edit_was
     assert "timeout is" not in on_remote(home)
 
 
+@pytest.mark.git
 def test_what_is_private_never_leaves(pair, home):
     laptop, desktop = pair
     laptop.save("allowed", "Use password=hunter22 on the mock.", allow_secret=True)
@@ -440,6 +447,7 @@ def test_unfit_files_on_the_remote_are_left_there(pair, home):
         laptop.sync()
 
 
+@pytest.mark.git
 def test_what_was_purged_does_not_come_back(pair, home):
     laptop, desktop = pair
     laptop.save("zanzibar-contact", "Call zanzibar about the lease.")
@@ -486,6 +494,7 @@ def test_offline_or_rejected_it_says_so_and_loses_nothing(pair, home):
     assert len(desktop.bodies()) == 3
 
 
+@pytest.mark.git
 def test_a_push_that_loses_a_race_merges_again(pair, monkeypatch):
     laptop, desktop = pair
     laptop.save("port", "The port is 80.")
@@ -514,6 +523,7 @@ def test_an_emptied_remote_or_a_damaged_cache_deletes_nothing(pair, home):
     assert laptop.bodies("all") == desktop.bodies() == ["The timeout is 30 s."]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize(
     "point",
     [
@@ -541,6 +551,7 @@ def test_a_killed_sync_loses_and_repeats_nothing(pair, point):
     assert laptop.bodies("retired") == ["The queue is Redis."]
 
 
+@pytest.mark.git
 def test_a_restore_after_a_push_of_unknown_fate_holds(pair):
     laptop, desktop = pair
     laptop.memory.forget("timeout")
@@ -554,6 +565,7 @@ def test_a_restore_after_a_push_of_unknown_fate_holds(pair):
 ACCIDENTS = ("lost folder", "lost file", "lost state", "restored notes", "restored store")
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("seed", [0, 1, 15])
 def test_three_homes_converge(machine, seed):
     """Every text survives unless someone who could see it replaced it, and is live unless someone forgot it."""
@@ -631,6 +643,7 @@ def begin_task(laptop):
     return chat
 
 
+@pytest.mark.git
 def test_a_task_begun_on_the_laptop_resumes_on_the_desktop(pair, home):
     laptop, desktop = pair
     begin_task(laptop)
@@ -660,6 +673,7 @@ def test_a_task_begun_on_the_laptop_resumes_on_the_desktop(pair, home):
     assert "refund" not in on_remote(home)
 
 
+@pytest.mark.git
 def test_a_task_that_went_on_at_home_is_not_closed_from_afar(pair):
     laptop, desktop = pair
     chat = begin_task(laptop)
@@ -741,6 +755,7 @@ def test_a_task_outlives_an_emptied_remote(pair, home):
     assert len(laptop.memory.tasks.unfinished()) == len(desktop.memory.tasks.unfinished()) == 1
 
 
+@pytest.mark.git
 def test_an_edit_against_a_forget_is_in_every_inbox(pair):
     laptop, desktop = pair
     laptop.memory.forget("timeout")
