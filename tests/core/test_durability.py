@@ -8,6 +8,7 @@ from mnemark import Memory
 from support.sandbox import ROOT
 
 
+@pytest.mark.posix
 @pytest.mark.git
 def test_killed_writers_and_parallel_sessions_lose_nothing():
     done = subprocess.run([sys.executable, ROOT / "scripts/soak.py", "28", "3", "3"], capture_output=True, text=True)
