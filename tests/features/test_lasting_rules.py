@@ -201,3 +201,27 @@ def test_a_repeated_rule_rises_and_a_repeated_template_does_not(project, memory)
 )
 def test_the_agent_is_asked_only_about_typed_words_that_may_be_a_rule(chat, prompt, is_asked):
     assert (REMINDER in chat.prompt(prompt).context) == is_asked
+
+
+def test_an_agent_that_gives_no_scope_is_told_that_the_rule_will_not_last(project):
+    chat = said(project, PNPM, "don't commit the fixtures yet")
+    assert 'for this task only (if it is meant for later work too, send it again with scope "project")' in chat.call(
+        "task_update", rule=PNPM
+    )
+    assert lasting() == []
+    assert "it lasts" in chat.call("task_update", rule=PNPM, scope="project")
+    assert "send it again" not in chat.call("task_update", rule=PNPM)
+    assert "send it again" not in chat.call("task_update", rule="don't commit the fixtures yet", scope="task")
+    assert lasting() == [PNPM]
+
+
+def test_adding_a_rule_names_those_that_say_the_opposite(project):
+    older = run_json("rules", "add", PNPM)["id"]
+    assert "clash" not in run("rules", "add", "never edit a migration that has shipped").output
+    assert f"mnemark rules lift {older}" in run("rules", "add", "we use npm in this repo, never pnpm").output
+    assert run_json("rules", "add", "we use npm in this repo, never pnpm")["clashes"] == [older]
+
+
+def test_the_doctor_does_not_ask_for_words_to_be_added_to_a_rule(project):
+    run("rules", "add", PNPM)
+    assert "missing-why" not in run("doctor").output

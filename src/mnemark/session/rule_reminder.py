@@ -9,7 +9,7 @@ from mnemark.task.ranking import rank
 from mnemark.text.sentences import sentences
 
 REMINDER = (
-    "If this message sets or lifts a rule for later, different work, record it with task_update. "
+    "If this message sets or lifts a rule for later, different work, record it with task_update (scope: project). "
     "A one-off request is not one."
 )
 _WORTH_ASKING = 0.55  # of a sentence's rank; about a quarter of real prompts

@@ -79,6 +79,8 @@ def task_update(
         if kept := with_words(memory.rules.all(), added):
             done.append(f"it lasts (the user drops it with `mnemark rules lift {kept.id}`)")
             done += ["the user will be asked about other projects"] * kept.is_proposed_everywhere
+        elif not scope:
+            done.append('for this task only (if it is meant for later work too, send it again with scope "project")')
     if step:
         done.append(f"{status}: {tasks.set_step(step, status, reason)}")
     if finished:

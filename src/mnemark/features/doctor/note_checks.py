@@ -103,7 +103,7 @@ def schema_of(note: Note, types: dict[str, NoteType], severity: str) -> Iterator
         wrong.append("`validFrom` is after `validTo`")
     if wrong:
         yield Finding("schema", note.shown_path, "; ".join(wrong), note=note.id, severity=severity)
-    if note.text_of("type").lower() in _NEEDS_REASONS:
+    if note.text_of("type").lower() in _NEEDS_REASONS and not note.is_rule:  # a rule's text is a quotation
         missing = [f"no {label}" for label, pattern in _REASONS.items() if not pattern.search(note.body)]
         if missing:
             yield Finding("missing-why", note.shown_path, "; ".join(missing), note=note.id, severity=severity)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from mnemark.core.errors import NotFound, Refused
 from mnemark.features.tasks.service import Tasks, rule_text
 from mnemark.notes.rules import WITHDRAWN, LastingRule, Scope, lasting_rules, lifted_rules, with_words
+from mnemark.search.similarity import Relation, relation
 from mnemark.session import rule_notices, unjudged
 from mnemark.session.catch_up import catch_up_latest
 from mnemark.session.rule_writer import RuleWriter
@@ -46,6 +47,10 @@ class Rules:
         if self._workspace.caller.is_agent:
             return self.get(Tasks(self._workspace).add_rule(text, scope=_lasting(scope)))
         return self._writer.keep(rule_text(text), None, _lasting(scope))
+
+    def clashing(self, rule: LastingRule) -> list[LastingRule]:
+        """The others in force that seem to say the opposite. All are given to agents until one is lifted."""
+        return [each for each in self.all() if each.id != rule.id and relation(each.text, rule.text) == Relation.CLASH]
 
     def lift(self, reference: str, quote: str = "") -> LastingRule:
         """Move a rule's note to the archive. An agent must quote the user's words that ended it."""

@@ -47,8 +47,12 @@ def _table(found: Sequence[LastingRule]) -> list[str]:
     )
 
 
+def _line(verb: str, rule: LastingRule) -> str:
+    return f"{verb} ({rule.id}, {rule.scope}): {rule.text}"
+
+
 def _show(as_json: bool, verb: str, rule: LastingRule) -> None:
-    emit(as_json, rule.as_dict(), f"{verb} ({rule.id}, {rule.scope}): {rule.text}")
+    emit(as_json, rule.as_dict(), _line(verb, rule))
 
 
 @rules.command(epilog=examples('mnemark rules add "use pnpm, never npm"'))
@@ -57,7 +61,14 @@ def _show(as_json: bool, verb: str, rule: LastingRule) -> None:
 @json_option
 def add(text: str, everywhere: bool, as_json: bool) -> None:
     """Add a rule. From an agent's shell, TEXT must be words that the user typed."""
-    _show(as_json, "In force", open_memory().rules.add(text, Scope.EVERYWHERE if everywhere else Scope.PROJECT))
+    service = open_memory().rules
+    rule = service.add(text, Scope.EVERYWHERE if everywhere else Scope.PROJECT)
+    clashes = service.clashing(rule)
+    warnings = [
+        f'  may clash with "{one_line(each.text, 300)}", which holds until `mnemark rules lift {each.id}`'
+        for each in clashes
+    ]
+    emit(as_json, {**rule.as_dict(), "clashes": [each.id for each in clashes]}, [_line("In force", rule), *warnings])
 
 
 @rules.command(epilog=examples("mnemark rules lift n7k2q9xw4m", "mnemark rules lift pnpm"))
