@@ -132,3 +132,10 @@ def test_why_says_what_is_wrong_with_a_path(project, file, advice):
 def test_the_preview_of_a_start_holds_the_last_sessions(project):
     worked(project, "round the invoice totals to cents", "invoice.py", "Totals are rounded.")
     assert "round the invoice totals to cents" in run_json("brief", "--next")["text"].partition("Last sessions")[2]
+
+
+@pytest.mark.parametrize("place", ["src/fetch.py:12", "fetch.py:12:4", "src/fetch.py#L3-L9"])
+def test_why_takes_a_place_in_a_file_for_the_file(project, place):
+    worked(project, "retry when the vendor sends an empty page", "src/fetch.py", "It retries three times.")
+    found = run_json("why", place)
+    assert (found["path"], len(found["changes"])) == ("src/fetch.py", 1)

@@ -24,6 +24,7 @@ from mnemark.text.clipping import clip
 _WORDS_BYTES = 2000
 _WORDS_OF_A_REMARK = 8
 _LOOK_BACK = 3  # messages, for what a terse one leans on
+_LINE = re.compile(r"(?::|#L)\d{1,9}(?:[-:]L?\d{1,9})?$")  # as editors and tracebacks name a place in a file
 _SAME_TURN = ("mid_turn", "approval")
 
 
@@ -86,6 +87,8 @@ def _path_meant(workspace: Workspace, file: str) -> str:
     if os.path.lexists(os.path.join(workspace.root, path)):
         return path
     alike = [each for each in workspace.journal.history.edited_paths() if f"/{each}".endswith(f"/{path}")]
+    if not alike and (bare := _LINE.sub("", file)) not in ("", file) and not _LINE.search(bare):
+        return _path_meant(workspace, bare)
     if len(alike) > 1 and path not in alike:
         raise Refused("ambiguous", f"Name one of these: {', '.join(alike[:10])}")
     return alike[0] if len(alike) == 1 else path
