@@ -9,7 +9,7 @@ from babel.messages.pofile import read_po, write_po
 
 from mnemark.apps.web.pages import inbox, notes, session, settings
 from mnemark.features.doctor.checks import CHECKS
-from mnemark.features.inbox.items import MEANINGS
+from mnemark.features.inbox.items import MEANINGS, OVERRIDING
 from mnemark.notes.model import LAYERS
 from mnemark.store.settings import SETTINGS
 from mnemark.task.model import StepStatus, TurnState
@@ -43,6 +43,7 @@ def in_tables() -> Iterator[str]:
     yield from (*settings.SECTIONS, *settings.TITLES.values())
     for title, _, buttons in inbox.KINDS.values():
         yield from (title, *buttons.values())
+    yield OVERRIDING
     for meanings in MEANINGS.values():
         yield from meanings.values()
     for check in CHECKS.values():

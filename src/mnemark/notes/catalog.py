@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from enum import Enum
 from pathlib import Path
 
@@ -105,7 +105,7 @@ class Catalog:
     def layer_of(self, note: Note) -> Layer:
         layer = next(layer for layer in self.layers if layer.folder == note.folder)
         if note.file_name.lower() == INDEX_FILE.lower():  # an attached index is shown in part, so never rewritten
-            return Layer(layer.name, layer.folder, writable=False, host=layer.host)
+            return replace(layer, writable=False)
         return layer
 
     def refresh(self, *, quick: bool = False, deadline: float | None = None) -> list[Layer]:

@@ -25,6 +25,10 @@ def labels(catalog: Catalog, note: Note, *, may_be_disputed: bool = True) -> lis
         found.append(Message("the repository's note, not the user's words"))
     elif note.said_by in _AUTHORITY:
         found.append(_AUTHORITY[note.said_by])
+    elif note.layer == LayerName.ATTACHED and any(
+        layer.is_agents and layer.folder == note.folder for layer in catalog.layers
+    ):
+        found.append(_AUTHORITY["agent"])
     if note.layer == LayerName.GLOBAL:
         found.append(Message("global"))
     if note.is_unapproved:

@@ -29,7 +29,7 @@ def layers_of(store: ProjectStore) -> list[Layer]:
     }
     if (attached or store.config.notes.attach_claude_memory) and (claude := claude_memory(store)):
         if claude.folder in attached:
-            attached[claude.folder] = replace(attached[claude.folder], host=claude.host)
+            attached[claude.folder] = replace(attached[claude.folder], host=claude.host, is_agents=True)
         elif store.config.notes.attach_claude_memory:
             attached[claude.folder] = claude
     for layer in attached.values():
@@ -66,7 +66,8 @@ def claude_memory(store: ProjectStore) -> Layer | None:
     if not os.path.isdir(folder):
         return None
     is_off = settings.get("autoMemoryEnabled") is False or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1"
-    return Layer(LayerName.ATTACHED, os.path.realpath(folder), writable=False, host="" if is_off else HOST)
+    host = "" if is_off else HOST
+    return Layer(LayerName.ATTACHED, os.path.realpath(folder), writable=False, host=host, is_agents=True)
 
 
 def index_facts(index: Note) -> Note | None:

@@ -31,12 +31,16 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Layer:
-    """A folder of notes. `host` names the agent that loads this folder itself, and so is not sent it."""
+    """A folder of notes. `host` names the agent that loads this folder itself, and so is not sent it.
+
+    `is_agents` says that an agent writes its notes.
+    """
 
     name: LayerName
     folder: str
     writable: bool = True
     host: str = ""
+    is_agents: bool = False
 
 
 @dataclass(slots=True, eq=False, repr=False)

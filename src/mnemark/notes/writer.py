@@ -366,7 +366,8 @@ class NoteWriter:
     def _require_writable(self, *layers: Layer) -> None:
         for layer in layers:
             if not layer.writable:
-                raise Refused("read-only", f"{layer.folder} is attached read-only. Save a new note instead.")
+                advice = "Edit or delete the file yourself, or supersede the note with a new one."
+                raise Refused("read-only", f"{layer.folder} is attached read-only. {advice}")
 
     def _free_path(self, layer: Layer, folder: str, name: str, moving: Note | None = None) -> str:
         name = f"{name}-note" if name in _RESERVED_NAMES else name

@@ -6,7 +6,7 @@ import pytest
 from mnemark import Memory
 from mnemark.core.errors import Refused
 from support.real_hosts import Claude, Codex, sent
-from support.sandbox import commit, contents, git, hook, new_repository, run, run_json
+from support.sandbox import commit, contents, git, hook, new_repository, run, run_json, write
 
 INDEX = "# Memory\n\n- [Parquet](parquet.md) — under way\n\n## Commands\n- Tests run with `tox -e quick`.\n"
 PARQUET = (
@@ -117,3 +117,29 @@ def test_facts_that_only_the_index_holds_reach_other_hosts(memory, project, home
         memory.forget("MEMORY")
     (folder / "MEMORY.md").write_text("# Memory\n- [Parquet](parquet.md) — under way\n")
     assert [note.name for note in memory.notes()] == ["parquet"]
+
+
+def test_what_claude_saved_is_labelled_as_an_agents_claim_and_a_vault_is_not(project, home):
+    claude_memory(home, project)
+    run("attach", write(home / "vault/ports.md", "Staging listens on port 9443.").parent)
+    given = told("codex", project)
+    assert "parquet.md [agent's claim]" in given
+    assert "ports.md — " in given
+
+
+def test_a_clash_with_claudes_memory_can_be_settled_for_the_users_note(project, home):
+    folder = claude_memory(home, project)
+    write(folder / "old-port.md", "Staging listens on port 9443.")
+    before = contents(folder)
+    run("save", "Staging listens on port 7443.", "--name", "new-port")
+    assert "1 clash between notes waits for `mnemark review`" in run("status").output
+    (item,) = run_json("review")
+    assert "its file stays" in item["meanings"]["keep-right"]
+    run("review", "rule", item["id"], "keep-right")
+    given = told("codex", project)
+    assert "new-port.md — " in given
+    assert "9443" not in given
+    assert (run_json("review"), contents(folder)) == ([], before)
+    assert "between notes" not in run("status").output
+    run("review", "undo")
+    assert [each["id"] for each in run_json("review")] == [item["id"]]

@@ -38,6 +38,7 @@ _PAIR = {
     Verdict.KEEP_BOTH: "keep both",
     Verdict.DISMISS: "leave both as they are",
 }
+OVERRIDING = "keep this and stop using the other; its file stays, and another program may still read it"
 # Each kind, in the order that the inbox lists them, with its verdicts and what they do.
 MEANINGS: dict[ItemKind, dict[Verdict, str]] = {
     ItemKind.SECRET: {
@@ -90,6 +91,7 @@ class Item:
 
     `id` follows from what the sides say, so a resolution holds until one of them changes. `verdicts` are those that
     can be carried out; an agent may not give those in `user_only`. `details` depend on the kind.
+    `overriding` is the verdict that goes against a note in a read-only folder, which cannot be archived.
     """
 
     id: str
@@ -100,6 +102,7 @@ class Item:
     verdicts: list[Verdict] = field(default_factory=list)
     user_only: list[Verdict] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    overriding: Verdict | None = None
 
     @property
     def notes(self) -> list[Note]:
@@ -112,7 +115,7 @@ class Item:
 
     @property
     def meanings(self) -> dict[Verdict, str]:
-        return {verdict: MEANINGS[self.kind][verdict] for verdict in self.verdicts}
+        return {each: OVERRIDING if each == self.overriding else MEANINGS[self.kind][each] for each in self.verdicts}
 
     def as_dict(self) -> dict[str, Any]:
         fields = ("id", "kind", "summary", "verdicts", "meanings", "user_only", "actionable", "details")
@@ -136,7 +139,9 @@ def new_item(
     impossible = {Verdict.KEEP_RIGHT, Verdict.ACCEPT} if fixed[0] else set()
     if fixed[1:] == [True]:
         impossible.add(Verdict.KEEP_LEFT)
-    item.verdicts = [v for v in item.verdicts if v not in impossible]
+    if len(item.notes) == 2 and any(fixed) and any(note.layer == LayerName.PROJECT for note in item.notes):
+        item.overriding = Verdict.KEEP_RIGHT if fixed[0] else Verdict.KEEP_LEFT
+    item.verdicts = [v for v in item.verdicts if v not in impossible or v == item.overriding]
     if kind == ItemKind.GLOBAL_CANDIDATE:
         item.user_only = [Verdict.ACCEPT]
     elif any(note.layer == LayerName.GLOBAL for note in item.notes):

@@ -46,8 +46,9 @@ def _settle_pair(notes: Notes, left: Note, right: Note, verdict: Verdict) -> Non
     if kept.layer in (LayerName.PROJECT, LayerName.GLOBAL):
         changes = {"supersedes": [*kept.list_of("supersedes"), lost.id], "confirmed": clock.today()}
         notes.writer.update(kept, changes)
-    # A project's own note overrides a global one here; the other projects keep it.
-    if not (lost.layer == LayerName.GLOBAL and kept.layer == LayerName.PROJECT):
+    # A project's own note overrides a global or read-only one here; its file stays for those who also read it.
+    is_shared = lost.layer == LayerName.GLOBAL or not catalog.layer_of(lost).writable
+    if not (is_shared and kept.layer == LayerName.PROJECT):
         notes.writer.retire(lost, "superseded", {"superseded_by": kept.id})
 
 

@@ -13,6 +13,7 @@ from mnemark.core.database import HOOK_LOCK_TIMEOUT
 from mnemark.core.errors import Excluded, MnemarkError
 from mnemark.core.message import Message
 from mnemark.core.version import VERSION
+from mnemark.features.inbox.findings import conflicts
 from mnemark.features.model.ledger import model_status
 from mnemark.features.setup.installer import Installer
 from mnemark.hosts.settings.model import Launcher, Wiring
@@ -137,14 +138,15 @@ def _fault(home: Home, fault: faults.LoggedFault) -> dict[str, Any]:
 
 
 def _project(workspace: Workspace) -> dict[str, Any]:
-    journal = workspace.journal
-    workspace.catalog.refresh()
+    journal, catalog = workspace.journal, workspace.catalog
+    catalog.refresh()
     return {
         "id": workspace.project.id,
         "name": workspace.project.name,
         "root": workspace.root,
         "notes_folder": str(workspace.notes_folder),
-        "notes": workspace.catalog.count(Subset.IN_FORCE),
+        "notes": catalog.count(Subset.IN_FORCE),
+        "clashes": sum(catalog.layer_of(item.notes[-1]).writable for item in conflicts(catalog)),
         "sessions": len(journal.sessions()),
         "events": journal.counts.events(),
         "last_capture": journal.transcripts.last_capture() or None,

@@ -73,6 +73,9 @@ def _project_lines(project: dict[str, Any]) -> Iterator[str]:
     sizes = ", ".join(counted(project[f"{noun}s"], noun) for noun in ("note", "session", "event"))
     yield f"Project {project['name']}-{project['id']}: {sizes}"
     yield f"  capture last worked: {clock.age(project['last_capture']) if project['last_capture'] else 'never'}"
+    if clashes := project["clashes"]:
+        waiting = "1 clash between notes waits" if clashes == 1 else f"{clashes} clashes between notes wait"
+        yield f"  {waiting} for `mnemark review`"
     if project["skipped_lines"]:
         yield f"  {counted(project['skipped_lines'], 'unreadable line')} skipped"
     if project["partly_read"]:
