@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import httpx
+import pytest
 
 from mnemark.apps.web import app
 from mnemark.apps.web.access import BODY_BYTES, QUERY_BYTES
