@@ -45,8 +45,8 @@ if ! cat "${inputs[@]}" | cmp -s - "$folder/installed"; then
     cat "${inputs[@]}" >"$folder/installed"
 fi
 
-# There is no build of git for wine here.
-portable=(-m pytest -m "not (posix or git or host or browser or network)")
+# No native git is installed. UTF-8 mode is for the tests' own files: the programs that they start do without it.
+portable=(-X utf8 -m pytest -m "not (posix or git or host or browser or network)")
 if (($#)); then
     windows "$python/python.exe" "${portable[@]}" "$@"
 else

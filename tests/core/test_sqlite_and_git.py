@@ -37,12 +37,15 @@ def test_a_reftable_repositorys_branch_is_asked_of_git(project, monkeypatch):
     assert (checkout.branch(), checkout.head()) == ("fix/login", "c0ffee")
 
 
+@pytest.mark.git
 def test_variables_that_git_set_for_a_hook_elsewhere_are_not_used(project, home, monkeypatch):
     commit(project, {"a.py": ""})
     monkeypatch.setenv("GIT_INDEX_FILE", str(home / "another-index"))
     assert Checkout.containing(str(project)).git("ls-files") == "a.py"
 
 
+@pytest.mark.posix
+@pytest.mark.git
 def test_the_users_git_settings_do_not_reach_sync(project, home):
     remote, hook = home / "remote.git", home / "hooks/reference-transaction"
     git(home, "init", "-q", "--bare", str(remote))
@@ -60,6 +63,7 @@ def test_the_users_git_settings_do_not_reach_sync(project, home):
     assert "queue.md" in git(home, "--git-dir", str(remote), "ls-tree", "-r", "--name-only", "mnemark")
 
 
+@pytest.mark.git
 def test_past_sessions_of_removed_worktrees_join_their_repository(project, home):
     (sessions := home / ".codex/sessions").mkdir(parents=True)
     for name in ("a1", "b2"):

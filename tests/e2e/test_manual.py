@@ -95,6 +95,7 @@ def test_the_readme_shows_what_the_demo_prints():
     assert [line for line in shown if timeless(line) not in printed] == []
 
 
+@pytest.mark.posix
 def test_shell_completion_offers_commands():
     script = 'eval "$(_MNEMARK_COMPLETE=bash_source mnemark)"; COMP_WORDS=(mnemark task res); COMP_CWORD=2; '
     script += '_mnemark_completion mnemark; echo "${COMPREPLY[@]}"'

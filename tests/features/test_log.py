@@ -32,6 +32,7 @@ def test_the_log_gives_each_sessions_requests_answer_files_and_commits(project):
     assert "commit 1a2b3c4 Round totals" in run("log").output
 
 
+@pytest.mark.git
 def test_a_quiet_commit_is_listed_only_if_git_has_it(project, chat):
     chat.user("commit both halves")
     chat.bash("git commit -qm 'First half' | tail")
@@ -85,6 +86,7 @@ def test_what_a_fork_copied_is_told_once(project):
     assert [change["session"] for change in run_json("why", "invoice.py")["changes"]] == [parent.session]
 
 
+@pytest.mark.git
 def test_why_gives_the_words_around_each_edit_the_commit_and_the_notes(project, monkeypatch):
     worked(project, "retry when the vendor sends an empty page", "src/fetch.py", "It retries three times.", 3)
     chat = Chat(project, 1)
@@ -110,6 +112,7 @@ def test_why_gives_the_words_around_each_edit_the_commit_and_the_notes(project, 
     assert "empty page" in call_tool(project, "ctx_history", {"action": "why", "path": "fetch.py"})
 
 
+@pytest.mark.git
 def test_a_commit_that_git_shows_to_lack_the_file_is_not_given_for_it(project, chat):
     commit(project, {"other.py": "pass"}, "Unrelated")
     chat.user("tidy the fetcher")

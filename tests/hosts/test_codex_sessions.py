@@ -46,6 +46,7 @@ def test_an_excluded_windows_folder_is_known_from_codexs_url(codex, store):
     assert codex.task()["last_test"]["command"] == "pytest shop"
 
 
+@pytest.mark.git
 def test_a_branch_made_during_a_codex_session_is_the_tasks_branch(codex, project):
     commit(project)
     codex.item("UserMessage", content=REQUEST)

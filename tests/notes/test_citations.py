@@ -23,6 +23,7 @@ def states(memory, name="fact"):
     return [citation.state for citation in citation_check.check(memory.workspace, memory.get(name))]
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("cite", ["app/pager.py#fetch", "app/pager.py#Pager.fetch", "app/pager.py:7-8", "app/pager.py"])
 def test_a_citation_follows_its_text(memory, project, cite):
     commit(project, {"app/pager.py": SOURCE})
@@ -43,6 +44,7 @@ def test_a_citation_follows_its_text(memory, project, cite):
     assert states(memory) == ["missing"]
 
 
+@pytest.mark.git
 def test_a_symbol_ignores_the_rest_of_its_file_and_can_go_missing(memory, project):
     commit(project, {"pager.py": SOURCE})
     memory.save("Paging tries again.", "fact", cites=[f"{project}/pager.py#fetch"])
@@ -52,6 +54,7 @@ def test_a_symbol_ignores_the_rest_of_its_file_and_can_go_missing(memory, projec
     assert states(memory) == ["missing"]
 
 
+@pytest.mark.git
 def test_paths_in_the_text_are_picked_up(memory, project):
     commit(project, {"app/pager.py": SOURCE, "Makefile": "all:\n"})
     text = "pager.py and the Makefile use Node.js and/or https://example.com/a/b.py, as /etc/app/x.yml says."
@@ -59,6 +62,7 @@ def test_paths_in_the_text_are_picked_up(memory, project):
     assert memory.update("fact", "Only the Makefile matters.").note.list_of("cites") == ["Makefile"]
 
 
+@pytest.mark.git
 def test_confirming_takes_the_code_as_it_is_now(memory, project):
     commit(project, {"pager.py": SOURCE})
     memory.save("Paging tries again.", "fact", cites=["pager.py#fetch"])
@@ -68,6 +72,7 @@ def test_confirming_takes_the_code_as_it_is_now(memory, project):
     assert (states(memory), memory.upkeep.inbox.items()) == (["valid"], [])
 
 
+@pytest.mark.git
 def test_fingerprints_hold_in_another_clone_and_nothing_outside_it_is_read(memory, project, home):
     commit(project, {"pager.py": SOURCE})
     memory.save("Paging tries again.", "fact", cites=["pager.py#fetch", "../outside.py", "docs/*.md"])
@@ -79,6 +84,7 @@ def test_fingerprints_hold_in_another_clone_and_nothing_outside_it_is_read(memor
         assert states(other)[0] == "changed"
 
 
+@pytest.mark.git
 def test_a_second_look_neither_reads_files_nor_runs_git(memory, project, monkeypatch):
     commit(project, {"pager.py": SOURCE, "gone.py": "x = 1\n"})
     memory.save("Paging tries again.", "fact", cites=["pager.py#fetch", "gone.py"])

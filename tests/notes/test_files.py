@@ -108,6 +108,7 @@ def test_changes_by_hand_show_in_the_next_call(memory, folder):
     assert "fact.md" not in (folder / "MEMORY.md").read_text()
 
 
+@pytest.mark.posix
 def test_a_broken_file_is_named_and_costs_only_itself(memory, folder, chat):
     memory.save("A good fact")
     (folder / "open.md").write_text("---\nname: x\nA pelican with no closing fence")
@@ -160,6 +161,7 @@ def test_a_supersession_that_was_cut_short_is_not_undone_by_the_next(memory, fol
     assert [note.body for note in memory.notes()] == ["Third"]
 
 
+@pytest.mark.posix
 def test_a_clones_linked_archive_is_not_written_through(memory, project, home):
     (project / ".mnemark").mkdir()
     (project / ".mnemark/theirs.md").write_text("A team fact")
@@ -169,6 +171,7 @@ def test_a_clones_linked_archive_is_not_written_through(memory, project, home):
     assert not (home / "theirs.md").exists()
 
 
+@pytest.mark.posix
 def test_editing_in_an_editor(project, home):
     run("save", "The port is 1111", "--name", "port")
     (editor := home / "editor").write_text('#!/bin/sh\nsleep 0.05; sed -i s/1111/2222/ "$1"\n')

@@ -129,6 +129,7 @@ def test_the_agents_answers_since_a_checkpoint_follow_it(memory):
     assert "Zones are stored." in section(handoff_of(memory, *events, agent("Converted."), user("ok")), "since")
 
 
+@pytest.mark.git
 def test_git_says_what_changed_whoever_changed_it(chat, project):
     commit(project, {"tides.py": "a"})
     chat.start()
@@ -165,6 +166,7 @@ def test_a_locked_store_still_gives_a_current_handoff(chat, store):
         holder.close()
 
 
+@pytest.mark.posix
 def test_a_store_that_cannot_grow_still_gives_a_current_handoff(chat, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave cut-off .pyc files in the checkout
     chat.exchange("delete the tide cache", "Looking.")

@@ -101,6 +101,7 @@ def test_dead_ends_and_what_worked_survive(chat):
     assert "psql" not in needed  # another query is another action
 
 
+@pytest.mark.git
 def test_the_agents_own_actions_survive(chat):
     chat.user("set up the migration")
     chat.tool("Write", {"file_path": str(chat.project / "a.py")}, "Created.")

@@ -169,6 +169,7 @@ exec mnemark-hook claude-code --home "$2"
 """
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("missing", ["nothing", "cache/*", "journal/*"])
 def test_a_disk_with_no_room_still_gives_a_current_handoff(used, store, home, project, missing):
     (project / "client").mkdir()
@@ -212,6 +213,7 @@ def test_a_store_that_cannot_be_written_is_told_once_a_session(chat, store):
     assert not run_json("status")["ok"]
 
 
+@pytest.mark.posix
 def test_a_full_disk_refuses_a_save_and_tears_nothing(used, store, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave cut-off .pyc files in the checkout
 
@@ -244,6 +246,7 @@ def test_a_clock_that_steps_back_does_not_reorder_anything(chat):
     assert (rule["status"], rule["later"][0]["text"]) == ("possible", "you can push to main from now on")
 
 
+@pytest.mark.posix
 def test_a_transcript_that_is_a_pipe_does_not_hang_the_hook(chat):
     os.mkfifo(chat.path)
     assert "not a regular file" in chat.stop().notice

@@ -170,6 +170,7 @@ def test_only_an_agents_own_index_is_guarded(home, verdict, path, expected):
     assert verdict(home / path, "Write", content=lines(201)) == expected
 
 
+@pytest.mark.posix
 def test_an_index_is_recognised_at_either_end_of_a_link(home, project, index, verdict):
     real = written(home / "vault/index.md", lines(200))
     index.unlink()
@@ -178,6 +179,7 @@ def test_an_index_is_recognised_at_either_end_of_a_link(home, project, index, ve
     assert {verdict(path, "Write", content=lines(201)) for path in (index, real, project / "alias.md")} == {"deny"}
 
 
+@pytest.mark.posix
 def test_a_pipe_is_never_opened(index, verdict):
     index.unlink()
     os.mkfifo(index)

@@ -1,5 +1,7 @@
 """A note that is contradicted, unfounded or stale is shown as such."""
 
+import pytest
+
 from support.sandbox import Chat, commit
 
 
@@ -34,6 +36,7 @@ def test_a_full_index_never_keeps_the_claim_and_drops_its_correction(memory, pro
         assert "7002" in shown and "7001" not in shown
 
 
+@pytest.mark.git
 def test_a_note_about_code_is_checked_each_time_it_is_shown(memory, project):
     commit(project, {"config.py": "TIMEOUT = 30\nRETRIES = 2\n"})
     memory.save("timeout is 30", "timeout", cites=["config.py"])

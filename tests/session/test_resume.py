@@ -16,6 +16,7 @@ def create_step(chat, number, text):
     chat.tool("TaskCreate", {"subject": text}, f"Task #{number} created successfully")
 
 
+@pytest.mark.git
 def test_closing_a_session_late_does_not_hide_that_the_repository_moved(chat, project):
     commit(project)
     chat.user(REQUEST)
@@ -165,6 +166,7 @@ def test_scripted_runs_stay_out_of_the_brief_the_tasks_and_the_log(project, home
     assert (Chat(project).start().context, run_json("task", "list"), run_json("log")["sessions"]) == ("", [], [])
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("word", ["continue", "继续。"])
 def test_continue_resumes_the_only_task_and_says_that_the_repository_moved(project, word):
     commit(project)

@@ -63,7 +63,7 @@ def test_a_moved_store_is_found_from_the_old_place(filled, project, home, store,
     assert_whole(project, home / "vault")
     assert "deploys.md" in chat.start().context
     assert os.listdir(store) == ["move.json"]
-    assert (home / "vault").stat().st_mode & 0o777 == 0o700
+    assert os.name == "nt" or (home / "vault").stat().st_mode & 0o777 == 0o700
     run("setup", "codex")
     assert {path: path.read_bytes() for path in wiring} == wiring  # so Codex still trusts its hooks
 
@@ -157,6 +157,7 @@ def test_a_bad_copy_is_undone(filled, project, home, store, monkeypatch):
     assert not (home / "vault").exists()
 
 
+@pytest.mark.posix
 def test_links_and_damaged_files_move_too(filled, home, store):
     (home / "kept.md").write_text("Linked fact.")
     (store / "notes/global/linked.md").symlink_to("../../../kept.md")

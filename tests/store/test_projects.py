@@ -12,6 +12,8 @@ def project_of(folder):
         return memory.project.id
 
 
+@pytest.mark.posix
+@pytest.mark.git
 def test_subfolders_symlinks_and_worktrees_are_one_project(home, project):
     before_first_commit = project_of(project)
     commit(project, {"packages/web/a.txt": ""})
@@ -21,6 +23,7 @@ def test_subfolders_symlinks_and_worktrees_are_one_project(home, project):
     assert {project_of(place) for place in places} == {before_first_commit}
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("has_commit", [False, True])
 def test_a_renamed_checkout_keeps_its_project(project, has_commit):
     if has_commit:
@@ -29,6 +32,7 @@ def test_a_renamed_checkout_keeps_its_project(project, has_commit):
     assert project_of(project.rename(project.with_name("renamed"))) == before
 
 
+@pytest.mark.git
 def test_a_checkout_copied_elsewhere_and_deleted_keeps_its_project(home, project, monkeypatch):
     commit(project)
     before = project_of(project)
@@ -38,6 +42,7 @@ def test_a_checkout_copied_elsewhere_and_deleted_keeps_its_project(home, project
     assert project_of(home / "other-disk") == before
 
 
+@pytest.mark.git
 def test_a_shared_template_does_not_merge_two_checkouts(home, project):
     commit(project)
     first = project_of(project)
@@ -45,6 +50,7 @@ def test_a_shared_template_does_not_merge_two_checkouts(home, project):
     assert project_of(home / "from-template") != first
 
 
+@pytest.mark.git
 def test_clones_of_one_remote_are_one_project_however_it_is_spelled(home, store):
     urls = (
         "git@example.org:Team/shop.git",
@@ -59,6 +65,7 @@ def test_clones_of_one_remote_are_one_project_however_it_is_spelled(home, store)
     assert b"hunter2pass" not in stored_bytes(store)
 
 
+@pytest.mark.git
 def test_another_repository_at_the_same_path_is_another_project(home):
     commit(folder := new_repository(home / "api"), {"a": "1"})
     first = project_of(folder)
@@ -68,6 +75,7 @@ def test_another_repository_at_the_same_path_is_another_project(home):
     assert project_of(home / "old-api") == first
 
 
+@pytest.mark.git
 def test_a_plain_folder_keeps_its_project_when_it_becomes_a_repository(home):
     (folder := home / "notes/drafts").mkdir(parents=True)
     (folder.parent / "Makefile").touch()
@@ -103,6 +111,7 @@ def test_a_folder_keeps_its_memory_when_a_marker_appears_above_it(home):
     assert len(run_json("-C", inner, "list")) == 1
 
 
+@pytest.mark.git
 def test_a_dotfiles_repository_does_not_swallow_folders_under_home(home):
     git(home, "init", "-q")
     for name in "ab":
@@ -110,6 +119,7 @@ def test_a_dotfiles_repository_does_not_swallow_folders_under_home(home):
     assert len({project_of(home), project_of(home / "a"), project_of(home / "b")}) == 3
 
 
+@pytest.mark.git
 def test_a_pin_makes_a_project_of_its_own_in_every_worktree(project):
     (inner := project / "billing").mkdir()
     run("-C", inner, "project", "pin")
@@ -173,6 +183,7 @@ def test_a_session_begun_where_memory_is_off_stays_off_when_it_moves(home, proje
     assert b"confidential" not in stored_bytes(store)
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("setting", ["projects.exclude", "projects.allow"])
 def test_an_excluded_folder_is_neither_captured_nor_served(home, project, store, chat, setting):
     run("save", "Global preference", "--global", "--type", "user")
@@ -207,6 +218,7 @@ def test_work_in_an_excluded_child_folder_is_left_out(project, store, chat):
     assert b"acquire the rival" not in stored_bytes(store) and b"nothing hidden" in stored_bytes(store)
 
 
+@pytest.mark.git
 def test_a_session_keeps_its_worktree_when_another_reads_its_transcript(project, home):
     commit(project)
     git(project, "worktree", "add", "-q", str(home / "other-tree"))
@@ -219,6 +231,7 @@ def test_a_session_keeps_its_worktree_when_another_reads_its_transcript(project,
     assert (task["session"]["root"], task["files"]) == (str(project), [{"path": "app/refunds.py"}])
 
 
+@pytest.mark.git
 def test_files_stay_relative_when_a_sessions_tree_is_removed_or_moved(project, home):
     commit(project)
     git(project, "worktree", "add", "-q", str(home / "tree"))

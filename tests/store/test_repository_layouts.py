@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from mnemark import Memory
 from support.sandbox import Chat, commit, git, hook, new_repository, run, run_json
 
@@ -28,6 +30,7 @@ def test_a_folder_and_a_branch_named_in_another_encoding_are_remembered(home):
     assert key_of(first) != key_of(second)
 
 
+@pytest.mark.git
 def test_the_worktrees_of_a_bare_clone_are_one_project_under_its_name(project, home):
     commit(project)
     git(home, "clone", "-q", "--bare", str(project), "till/.bare")
@@ -38,6 +41,7 @@ def test_the_worktrees_of_a_bare_clone_are_one_project_under_its_name(project, h
     assert key_of(home / "till").startswith("till-")
 
 
+@pytest.mark.git
 def test_a_worktree_keeps_its_project_when_the_main_checkout_moves(project, home):
     commit(project)
     git(project, "worktree", "add", "-q", str(home / "feature"))
@@ -46,6 +50,7 @@ def test_a_worktree_keeps_its_project_when_the_main_checkout_moves(project, home
     assert key_of(home / "feature") == key_of(home / "moved") == key
 
 
+@pytest.mark.git
 def test_a_submodule_and_its_worktree_are_a_project_apart(project, home):
     commit(library := new_repository(home / "library"))
     git(project, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "lib")
@@ -65,6 +70,7 @@ def test_a_monorepo_shares_memory_and_same_named_folders_do_not(home, project):
     ]
 
 
+@pytest.mark.git
 def test_a_worktrees_decision_outlives_it_with_its_branch(project, store):
     commit(project)
     git(project, "worktree", "add", "-q", "-b", "spike", "../wt")

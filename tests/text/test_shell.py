@@ -13,6 +13,7 @@ def probe(line):
     return found
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "line",
     [

@@ -44,6 +44,7 @@ def test_sessions_and_projects_are_completed(chat, memory):
     assert (offered("task show "), offered("--project ")) == ([chat.session], [memory.project.key])
 
 
+@pytest.mark.posix
 def test_the_manuals_line_for_bash_works(notes):
     script = """
         eval "$(_MNEMARK_COMPLETE=bash_source mnemark)"

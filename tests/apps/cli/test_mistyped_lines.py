@@ -82,6 +82,7 @@ def test_relative_paths_start_in_the_folder_given_with_capital_c(project, home):
     assert run_json("task", "check", code=1)["status"] == "missing"
 
 
+@pytest.mark.git
 def test_a_mistyped_citation_is_pointed_out(project):
     commit(project, {"config.py": "TIMEOUT = 30\n"})
     assert "cites confg.py, which is not in" in run("save", "Retries are off", "--cite", "confg.py").output

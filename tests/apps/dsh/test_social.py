@@ -80,6 +80,7 @@ def test_subagents_follow_their_parent_and_forks_their_own_history(project):
     assert (has_memory(child), has_memory(fork), has_memory(late_fork)) == (False, True, False)
 
 
+@pytest.mark.posix
 def test_file_tools_cannot_reach_the_store_however_it_is_spelled(project, store, home):
     log = DshLog(project)
     log.user("hi", bridged(role="guest"))

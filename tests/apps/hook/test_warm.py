@@ -14,7 +14,7 @@ from mnemark.apps.hook import channel
 from support.mcp_process import ask, running_server
 from support.sandbox import Chat, hook, new_repository, run, run_json
 
-pytestmark = pytest.mark.skipif(not channel.IS_SUPPORTED, reason="hooks always run cold here")
+pytestmark = pytest.mark.posix
 
 QUESTION = "why does pgbouncer reject prepared statements"
 HEAVY = {"yaml", "ruamel", "pydantic", "filelock", "chardet", "tomlkit", "click", "numpy", "mcp", "asyncio"}

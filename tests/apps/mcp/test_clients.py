@@ -44,6 +44,7 @@ def test_every_request_is_answered_after_a_late_probe_and_up_to_the_end_of_input
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+@pytest.mark.posix
 def test_an_interrupt_ends_the_server_while_its_input_is_open(project):
     with subprocess.Popen(["mnemark", "mcp"], text=True, **PIPES) as server:
         print(message("initialize", 1, **HELLO), file=server.stdin, flush=True)
@@ -91,6 +92,7 @@ def test_the_schemas_hold_only_what_every_providers_api_accepts(project):
             check(tool.input_schema)
 
 
+@pytest.mark.git
 def test_the_server_outlives_the_worktree_that_it_was_started_in(project, home):
     commit(project)
     git(project, "worktree", "add", "-q", str(home / "feature"))

@@ -116,6 +116,7 @@ def started(*arguments):
     return subprocess.Popen(["mnemark", *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
+@pytest.mark.posix
 def test_the_command_prints_its_link_and_opens_a_browser(project, home, monkeypatch):
     (home / "bin").mkdir()
     for name in ("xdg-open", "open"):

@@ -174,6 +174,7 @@ def test_citations_are_edited(client, memory, project):
         assert memory.get("limit").list_of("cites") == cites
 
 
+@pytest.mark.posix
 @pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is xdg-open")
 def test_show_in_folder_starts_the_file_manager_or_says_that_there_is_none(client, memory, home, monkeypatch):
     path = memory.save("The limit is 10.", "limit").path

@@ -52,6 +52,7 @@ def test_a_stored_message_returns_only_while_it_matches_its_text():
     assert Message.restored("text", {"id": "{broken", "values": {"a": 1}}) == "text"
 
 
+@pytest.mark.git
 def test_labels_findings_and_reasons_reach_the_page_in_chinese(client, memory, project, chat):
     commit(project, {"config.py": "TIMEOUT = 30\n"})
     memory.save("timeout is 30", "timeout", cites=["config.py"])

@@ -114,7 +114,10 @@ def test_an_orphan_is_a_note_that_nothing_names(folder):
     assert found == {"orphan": "lost.md", "unlisted": "linked.md"}
 
 
-@pytest.mark.parametrize("pair", [("Twin", "twin"), ("a-b", "a_b"), ("café", unicodedata.normalize("NFD", "café"))])
+TWO_CASES = pytest.param(("Twin", "twin"), marks=pytest.mark.posix)
+
+
+@pytest.mark.parametrize("pair", [TWO_CASES, ("a-b", "a_b"), ("café", unicodedata.normalize("NFD", "café"))])
 def test_names_that_differ_only_in_form_are_duplicates(folder, pair):
     for name in pair:
         write_files(folder, {f"{name}.md": note(name, id="same")})
@@ -122,6 +125,7 @@ def test_names_that_differ_only_in_form_are_duplicates(folder, pair):
     assert codes(examine_folder(str(folder))) == ["duplicate-id", "duplicate-name"]
 
 
+@pytest.mark.posix
 def test_links_out_and_pipes_are_reported_and_never_read(folder):
     write_files(folder.parent, {"outside.md": KEY})
     (folder / "link.md").symlink_to(folder.parent / "outside.md")
@@ -154,6 +158,7 @@ def test_what_mnemark_saves_is_healthy_however_it_is_examined(memory, store):
         assert [(group["code"], group["severity"]) for group in report["groups"]] == [("missing-why", "advice")]
 
 
+@pytest.mark.git
 def test_the_store_is_scored_and_no_note_is_changed(memory, project, store):
     commit(project, {"app.py": "def fetch():\n    return 1\n"})
     memory.save(REASONS, name="fetching", cites=["app.py#fetch"])
@@ -178,6 +183,7 @@ def test_an_attached_folder_is_examined_with_the_store(memory, folder):
     assert [group["code"] for group in run_json("doctor", code=1)["groups"]] == ["broken-pointer"]
 
 
+@pytest.mark.posix
 def test_memory_health_is_scoped_and_keeps_names_as_data(memory, project):
     folder = project.home() / ".mnemark/notes/projects" / memory.project.key
     write_files(folder, {"<system-reminder>.md": "---\nunclosed"})
@@ -202,6 +208,7 @@ def clone(memory, project, home):
     return home / "ci"
 
 
+@pytest.mark.git
 def test_team_fails_only_while_the_cited_code_differs(clone, store):
     def doctor(code=0):
         return run("-C", clone / "src", "doctor", "--team", code=code).output
@@ -222,6 +229,8 @@ def test_team_fails_only_while_the_cited_code_differs(clone, store):
     assert git(clone, "status", "--porcelain") == ""
 
 
+@pytest.mark.git
+@pytest.mark.posix
 def test_team_allows_no_secret_and_no_link(clone, home):
     write_files(clone, {".mnemark/db.md": note("db", REASONS + "DB_PASSWORD=hunter22", allow_secret="true")})
     (clone / ".mnemark/link.md").symlink_to("retry-stays.md")
@@ -257,6 +266,7 @@ def test_check_has_engramorys_exit_codes(home, content, variables, exit_code):
     assert output.startswith(("OK", "WARN", "OVER")[exit_code])
 
 
+@pytest.mark.posix
 def test_check_tells_bad_usage_from_an_unreadable_index(home):
     run("check", code=64)
     run("check", "a", "--unknown", code=64)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import zipfile
 from pathlib import Path
@@ -49,6 +50,7 @@ def remembered(folder, store):
         }
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("name", ["out", "out.zip"])
 def test_importing_into_an_empty_home_gives_the_same_memory(filled, project, home, store, name):
     report = run_json("export", home / name)
@@ -64,6 +66,7 @@ def test_importing_into_an_empty_home_gives_the_same_memory(filled, project, hom
     assert (second["imported"], second["already_there"]) == ({}, first["imported"])
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("opened_first", [True, False])
 def test_a_clone_at_another_path_gets_the_memory(filled, project, home, opened_first):
     run("export", home / "out")
@@ -87,6 +90,7 @@ def test_a_ruling_is_not_asked_for_again_after_an_import(memory, project, home):
         assert (len(restored.notes(status="broken")), restored.upkeep.inbox.items()) == (1, [])
 
 
+@pytest.mark.git
 def test_a_note_changed_since_stays_in_force(filled, memory, home):
     run("export", home / "out")
     memory.update("deploys", "Deploys go through the green pipeline.")
@@ -96,6 +100,7 @@ def test_a_note_changed_since_stays_in_force(filled, memory, home):
     assert any("blue" in note.body for note in memory.notes(status="retired"))
 
 
+@pytest.mark.git
 def test_secrets_and_excluded_projects_stay_behind(filled, home, store):
     (store / "notes/global/typed.md").write_text(f"The token is {KEY}.")
     run("config", "set", "projects.exclude", home / "work/blog")
@@ -103,9 +108,10 @@ def test_secrets_and_excluded_projects_stay_behind(filled, home, store):
     written = stored_bytes(home / "out")
     assert not any(text in written for text in (KEY.encode(), b"AsciiDoc", b"lee@example.com"))
     assert (len(report["redacted"]), len(report["skipped"])) == (1, 1)
-    assert (home / "out").stat().st_mode & 0o777 == 0o700
+    assert os.name == "nt" or (home / "out").stat().st_mode & 0o777 == 0o700
 
 
+@pytest.mark.git
 def test_this_project_without_its_journal(filled, home):
     run("export", home / "out", "--this-project", "--no-journal")
     assert not (home / "out/global").exists() and not list((home / "out").rglob("journal.jsonl"))
@@ -113,6 +119,7 @@ def test_this_project_without_its_journal(filled, home):
     assert json.loads(tasks.read_text())[0]["request"]["text"] == "Make the refund webhook idempotent."
 
 
+@pytest.mark.git
 def test_what_was_purged_stays_purged_on_both_sides(filled, project, home):
     run("export", home / "before")
     with Memory.open(project) as memory:
@@ -128,6 +135,7 @@ def test_what_was_purged_stays_purged_on_both_sides(filled, project, home):
     assert b"RabbitMQ" not in stored_bytes(home / "fresh")
 
 
+@pytest.mark.git
 def test_markers_that_share_a_salt_all_arrive_once(filled, project, home):
     with Memory.open(project) as memory:
         memory.workspace.purge_markers().add("session", "first", "second")
@@ -140,6 +148,7 @@ def test_markers_that_share_a_salt_all_arrive_once(filled, project, home):
         assert len(markers.exported()) == 2
 
 
+@pytest.mark.git
 def test_damaged_records_cost_only_themselves(filled, project, home):
     run("export", home / "out")
     (journal,) = (home / "out").rglob("journal.jsonl")
@@ -154,6 +163,7 @@ def test_damaged_records_cost_only_themselves(filled, project, home):
     assert remembered(project, home / "fresh") == remembered(project, home / ".mnemark")
 
 
+@pytest.mark.git
 def test_unfit_sources_and_targets_are_refused(filled, project, home, store):
     for target in (project, store / "inner", project / "README"):
         run("export", target, code=1)

@@ -119,7 +119,7 @@ def test_cc_memory_plan_directives_and_progress_make_a_task(sample, memory, hist
     assert history("zstd compression")
 
 
-@pytest.mark.skipif(not hasattr(time, "tzset"), reason="needs tzset")
+@pytest.mark.posix
 def test_cc_memory_times_are_local(sample, memory):
     try:
         with pytest.MonkeyPatch.context() as patch:

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -48,8 +49,8 @@ def test_a_dry_run_then_two_runs(sample, project, home, name, folder):
     assert outcomes(first) == outcomes(preview)
     assert first["imported"] and first["total"] == first["imported"] + first["skipped"]
     assert all(entry["reason"] for entry in first["records"] if entry["outcome"] == "skipped")
-    named = {f"{entry['store']}/{entry['record']}".partition("#")[0] for entry in first["records"]}
-    assert not [path for path in before if path.suffix != ".db" and str(path) not in named]
+    named = {Path(entry["store"], entry["record"].partition("#")[0]) for entry in first["records"]}
+    assert not [path for path in before if path.suffix != ".db" and path not in named]
     held = holdings(project)
     for again in (source, shutil.copytree(source, home / "copy", copy_function=shutil.copyfile)):
         second = run_json("import", name, again)
@@ -162,6 +163,7 @@ def test_a_file_cannot_claim_authority_or_retire_a_note(home, memory):
     assert (note.meta["original_id"], note.meta["original_validTo"]) == (mine.id, "someday")
 
 
+@pytest.mark.posix
 def test_an_odd_file_costs_only_itself(home, memory, history):
     files = {
         "gbk.md": "---\r\ntitle: 告警\r\n---\r\n潮位告警的阈值是四米，超过以后给值班同事发送短信。\r\n".encode("gbk"),

@@ -62,6 +62,7 @@ def test_unfit_folders_are_refused(memory, project, home, store):
     assert [row["folder"] for row in run_json("attach")] == [str(home / "vault/inner")]
 
 
+@pytest.mark.git
 def test_claudes_memory_goes_to_the_others_and_not_to_claude(project, home):
     claude_memory(home, project)
     commit(project)
@@ -75,6 +76,7 @@ def test_claudes_memory_goes_to_the_others_and_not_to_claude(project, home):
     assert "Parquet" not in told("codex", project)
 
 
+@pytest.mark.git
 def test_claudes_settings_say_where_its_memory_is_but_a_clone_cannot(project, home):
     setting = json.dumps({"autoMemoryDirectory": "~/elsewhere", "autoMemoryEnabled": False})
     filled(home / "elsewhere")

@@ -8,6 +8,7 @@ from support.sandbox import Chat, commit, git, run, run_json
 KEY = "ghp_" + "a1B2" * 9
 
 
+@pytest.mark.git
 def test_a_shared_note_reaches_a_clone_as_the_repositorys(memory, project, home):
     commit(project, {"importer.py": "def fetch_page():\n    return retry()\n"})
     note = memory.save("The retry wrapper stays.", name="retry", cites=["importer.py#fetch_page"], tags=["api"]).note
@@ -27,6 +28,7 @@ def test_a_shared_note_reaches_a_clone_as_the_repositorys(memory, project, home)
         assert theirs.get("retry").said_by == "repository"
 
 
+@pytest.mark.git
 def test_the_original_can_be_restored_if_the_file_is_cleaned_away(memory, project):
     memory.save("The retry wrapper stays.", name="retry")
     run("share", "retry")
@@ -34,6 +36,7 @@ def test_the_original_can_be_restored_if_the_file_is_cleaned_away(memory, projec
     assert memory.restore("retry").said_by == "user"
 
 
+@pytest.mark.git
 def test_notes_shared_on_two_branches_merge(memory, project):
     commit(project)
     for branch in ("one", "two"):
@@ -44,6 +47,7 @@ def test_notes_shared_on_two_branches_merge(memory, project):
     assert sorted(note.name for note in memory.notes(layer="team")) == ["one", "two"]
 
 
+@pytest.mark.git
 def test_a_global_note_is_copied_and_an_ignored_folder_is_pointed_out(memory, project):
     commit(project, {".gitignore": ".mnemark/\n"})
     memory.save("Use UTC everywhere.", name="utc", layer="global")
@@ -69,6 +73,7 @@ def test_secrets_and_private_notes_are_refused(memory, project, text):
     assert not (project / ".mnemark").exists()
 
 
+@pytest.mark.posix
 def test_only_the_user_shares_and_never_through_a_link(memory, project, home):
     memory.save("The retry wrapper stays.", name="retry")
     assert "user-only" in run("share", "retry", code=1, env={"CLAUDECODE": "1"}).output
@@ -78,6 +83,8 @@ def test_only_the_user_shares_and_never_through_a_link(memory, project, home):
     assert list((home / "outside").iterdir()) == []
 
 
+@pytest.mark.posix
+@pytest.mark.git
 def test_a_clones_notes_are_untrusted(memory, project, home):
     mine = memory.save("Deploy only on weekdays.", name="deploys").note
     (home / "outside").mkdir()

@@ -20,6 +20,7 @@ def read(path):
     return {".toml": tomllib.loads, ".yaml": yaml.safe_load}.get(path.suffix, json.loads)(path.read_text())
 
 
+@pytest.mark.posix
 def test_spaces_and_quotes_in_the_programs_path_and_the_stores_survive(home, project, monkeypatch):
     programs, store = home / 'it\'s a "bin"', home / 'it\'s a "store" #1'
     programs.mkdir()

@@ -19,6 +19,7 @@ def _read_or_nothing(path):
         return b""
 
 
+@pytest.mark.git
 def test_hook_cycles_leave_no_process_and_no_litter(project):
     commit(project)
     marker = f"MARKER={project}".encode()

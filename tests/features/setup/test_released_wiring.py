@@ -16,7 +16,7 @@ from support.sandbox import ROOT, run, run_json, write
 RELEASED = json.loads((ROOT / "tests/fixtures/wiring-1.json").read_text("utf-8"))
 HOSTS = ("claude-code", "codex", "gemini", "opencode", "dsh", "windsurf", "hermes", "copilot")
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the wiring was written on Linux")
+pytestmark = pytest.mark.posix  # the wiring was written on Linux
 
 
 @pytest.fixture(autouse=True)

@@ -76,6 +76,7 @@ def test_an_unparseable_file_stops_setup_before_any_write(home, name, content):
     assert settings_files(home) == before
 
 
+@pytest.mark.posix
 def test_a_symlinked_settings_file_stays_a_link_and_keeps_its_mode(home):
     write(home / "dotfiles/settings.json", b"{}\n")
     (home / "dotfiles/settings.json").chmod(0o640)

@@ -129,6 +129,7 @@ def edit_remote(home, files):
     git(home / "by-hand", "push", "-q")
 
 
+@pytest.mark.git
 def test_clones_at_different_paths_share_their_notes(pair, home):
     laptop, desktop = pair
     desktop.save("tone", "Answer briefly.", layer="global")
@@ -144,6 +145,7 @@ def test_clones_at_different_paths_share_their_notes(pair, home):
     assert git(home / "memory.git", "rev-parse", "mnemark") == head
 
 
+@pytest.mark.git
 def test_notes_wait_for_a_repository_that_is_cloned_later(pair, home, project):
     run("sync", home / "memory.git")
     git(home, "clone", "-q", "origin", "later")
@@ -152,6 +154,7 @@ def test_notes_wait_for_a_repository_that_is_cloned_later(pair, home, project):
     assert "nothing new" in run("sync").output
 
 
+@pytest.mark.git
 def test_a_repository_that_gains_its_remote_late_joins_its_notes(pair, home, project):
     run("sync", home / "memory.git")
     run("save", "The port is 8080.", "--name", "port")
@@ -161,6 +164,7 @@ def test_a_repository_that_gains_its_remote_late_joins_its_notes(pair, home, pro
     assert len(pair[0].bodies()) == len(run_json("list")) == 2
 
 
+@pytest.mark.git
 def test_two_repositories_from_one_template_stay_apart(pair, home):
     git(home, "clone", "-q", "origin", "blog")
     git(home / "blog", "remote", "remove", "origin")
@@ -168,6 +172,7 @@ def test_two_repositories_from_one_template_stay_apart(pair, home):
     assert run_json("-C", home / "blog", "list") == []
 
 
+@pytest.mark.git
 def test_a_project_that_was_split_off_on_purpose_stays_apart(pair, home):
     git(home, "clone", "-q", "origin", "later")
     run("sync", home / "memory.git")
@@ -177,6 +182,7 @@ def test_a_project_that_was_split_off_on_purpose_stays_apart(pair, home):
     assert run_json("-C", home / "later", "list") == []
 
 
+@pytest.mark.git
 def test_folders_outside_git_are_joined_by_merging(home):
     git(home, "init", "-q", "--bare", "memory.git")
     machines = [("--home", home / f"store-{name}", "-C", home / name) for name in ("thesis", "paper")]
@@ -338,6 +344,7 @@ def test_edits_by_hand_and_by_mnemark_travel_in_any_order(pair):
         assert desktop.bodies("all") == wanted
 
 
+@pytest.mark.git
 def test_a_remote_put_back_to_an_earlier_day_reverts_nothing(pair, home):
     laptop, desktop = pair
     earlier = git(home / "memory.git", "rev-parse", "mnemark")
@@ -431,6 +438,8 @@ def test_what_is_private_never_leaves(pair, home):
     assert desktop.bodies() == ["The timeout is 30 s."]
 
 
+@pytest.mark.posix
+@pytest.mark.git
 def test_unfit_files_on_the_remote_are_left_there(pair, home):
     laptop, _ = pair
     files = {"global/notes/key.md": KEY, "global/notes/.git.md": "x", "README.md": "Mine.", "global/notes/ok.md": "Ok."}
@@ -475,6 +484,7 @@ def test_purging_a_hand_written_note_spares_its_namesake_in_another_project(pair
     assert "Restock the shelves." not in laptop.bodies("all") + desktop.bodies("all")
 
 
+@pytest.mark.posix
 def test_offline_or_rejected_it_says_so_and_loses_nothing(pair, home):
     laptop, desktop = pair
     desktop.save("logs", "Logs rotate daily.")
@@ -511,6 +521,7 @@ def test_a_push_that_loses_a_race_merges_again(pair, monkeypatch):
     assert (report.sent, report.received) == (1, 1)
 
 
+@pytest.mark.git
 def test_an_emptied_remote_or_a_damaged_cache_deletes_nothing(pair, home):
     laptop, desktop = pair
     git(home / "memory.git", "branch", "-D", "mnemark")
@@ -621,6 +632,7 @@ def test_unfit_remotes_are_refused(project, store, url):
     assert b"hunter22" not in stored_bytes(store)
 
 
+@pytest.mark.git
 def test_the_remote_is_the_users_to_choose(project, home):
     git(home, "init", "-q", "--bare", "memory.git")
     assert "no-remote" in run("sync", code=1).output
@@ -687,6 +699,7 @@ def test_a_task_that_went_on_at_home_is_not_closed_from_afar(pair):
     assert "more.py" in desktop.memory.tasks.resume()
 
 
+@pytest.mark.git
 @pytest.mark.parametrize("change", [('"in_progress"', '"under way"'), ('"status": "in_progress",', "")])
 def test_a_malformed_task_is_not_taken_in(pair, home, change):
     laptop, desktop = pair
@@ -721,6 +734,7 @@ def assert_whole_from_format_1(memory, session):
     assert "Night routes end at 04:30." in handoff
 
 
+@pytest.mark.git
 def test_a_task_file_in_format_1_is_taken_in(pair, home):
     laptop, desktop = pair
     begin_task(laptop)
@@ -743,6 +757,7 @@ def test_a_task_that_was_received_in_format_1_still_opens(memory):
     assert_whole_from_format_1(memory, session.id)
 
 
+@pytest.mark.git
 def test_a_task_outlives_an_emptied_remote(pair, home):
     laptop, desktop = pair
     begin_task(laptop)

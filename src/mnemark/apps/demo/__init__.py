@@ -58,7 +58,7 @@ def demo(*, tour: bool = False) -> Iterator[Demo]:
         _write(result.project, {".mnemark-root": "", **script["files"]})
         # Nothing of the real machine's agents is read.
         config = f"[notes]\nattach_claude_memory = false\n\n[modes]\ncompanion = {json.dumps(tour)}\n"
-        Path(result.home.ensure(result.home.path), "config.toml").write_text(config)
+        Path(result.home.ensure(result.home.path), "config.toml").write_text(config, "utf-8")
         with result.open() as memory:
             for note in script["notes"]:
                 memory.save(**note)
