@@ -49,6 +49,7 @@ def test_the_version_is_the_packages():
     assert version("mnemark") == mnemark.__version__, "run scripts/install.sh"
 
 
+@pytest.mark.git
 def test_the_lock_names_no_index():
     assert "://" not in (ROOT / "requirements.lock").read_text()
     assert tracked("uv.lock") == []

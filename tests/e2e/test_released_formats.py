@@ -22,7 +22,8 @@ EXPORTS = ("its export", "exported today")  # these have no settings, snapshots 
 @pytest.fixture
 def released(home, store, project):
     """Makes a released store the current one, in one of the ways that a user might."""
-    git(project, "remote", "add", "origin", "https://example.invalid/team/shop.git")
+    with open(project / ".git/config", "a") as config:
+        config.write('[remote "origin"]\n\turl = https://example.invalid/team/shop.git\n')
     (project / "export.py").write_bytes(b"TIMEOUT = 45\n")
 
     def bring(number, way):

@@ -95,6 +95,7 @@ def test_a_fork_does_not_repeat_its_parent(memory, chat, project):
     assert texts(memory, "walrus") == ["the walrus"]
 
 
+@pytest.mark.posix  # Windows does not delete an open file
 def test_the_index_follows_the_journal_and_can_be_deleted(memory, store):
     say(memory, "a", "walrus one")
     assert texts(memory, "walrus") == ["walrus one"]

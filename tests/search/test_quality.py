@@ -9,6 +9,8 @@ import pytest
 from support.embedding_model import model_folder
 from support.sandbox import ROOT
 
+pytestmark = pytest.mark.posix  # the benchmarks read CPU time with getrusage
+
 
 def benchmark(name, *arguments):
     command = [sys.executable, ROOT / f"benchmarks/{name}.py", *arguments]

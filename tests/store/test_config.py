@@ -77,7 +77,7 @@ def test_a_number_or_a_truth_may_be_in_quotes(config_file):
 
 def test_an_exclusion_in_a_misread_code_page_is_not_passed_over(config_file, home):
     (home / "naïve").mkdir()
-    config_file.write_bytes(f'[projects]\nexclude = ["{home}/naïve"]\n'.encode("cp850"))
+    config_file.write_bytes(f'[projects]\nexclude = ["{home.as_posix()}/naïve"]\n'.encode("cp850"))
     assert "Save it as UTF-8" in run("-C", home / "naïve", "list", code=1).output
 
 

@@ -9,6 +9,8 @@ from mnemark.task.command_log import CommandLog
 from mnemark.task.repository import read_repository
 from support.events import ran
 
+pytestmark = pytest.mark.git
+
 
 class Session:
     def __init__(self, folder):
@@ -42,6 +44,7 @@ def test_an_empty_repository(session):
     assert repository_line(session.read()) == "main"
 
 
+@pytest.mark.posix
 def test_uncommitted_files_of_any_name(session, project):
     session.run("echo 1 > kept && echo 1 > changed && git add . && git commit -m Start")
     names = ["changed", "two words", "new\nline", "釉薬.txt"]
@@ -60,6 +63,7 @@ def test_many_files_are_counted(session, project):
     assert repository_line(repository).endswith("047 and 252 more")
 
 
+@pytest.mark.posix
 def test_only_commits_that_are_recorded_and_still_there_are_the_sessions(session):
     session.run("git commit --allow-empty -m Kept")
     session.run("git commit --allow-empty -qm Quiet")
@@ -95,6 +99,7 @@ def test_past_the_deadline_only_the_record_is_quoted(session):
     assert "unchecked" in repository_line(repository)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("setting", ["filter.x.clean", "filter.x.process", "core.fsmonitor"])
 def test_no_program_that_the_repository_configures_is_run(session, project, setting):
     session.run("echo '* filter=x' > .gitattributes && echo 1 > a && git add . && git commit -m Start")
@@ -105,6 +110,7 @@ def test_no_program_that_the_repository_configures_is_run(session, project, sett
     assert not (project / "ran").exists()
 
 
+@pytest.mark.posix
 def test_a_pinned_folder_lists_its_own_files(session, project):
     session.run("mkdir part && touch part/.mnemark-root && git add . && git commit -m Start && touch part/a b")
     assert Session(project / "part").read().uncommitted == ["a"]

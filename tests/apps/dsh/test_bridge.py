@@ -82,7 +82,7 @@ def test_with_search_by_meaning_on_a_paraphrase_recalls_a_note(project, memory):
 
 
 def test_an_excluded_project_gets_nothing_even_after_the_agent_moves_out(project, home):
-    run("config", "set", "projects.exclude", f'["{project}"]')
+    run("config", "set", "projects.exclude", project)
     log = DshLog(project)
     assert log.prompt("hello") == ""
     assert log.ask("offered", cwd=str(home)) == {"tools": []}

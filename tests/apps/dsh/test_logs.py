@@ -58,7 +58,7 @@ def test_a_malformed_record_costs_only_itself(project, memory):
 
 
 def test_work_in_an_excluded_folder_is_not_kept(project, memory, home):
-    run("config", "set", "projects.exclude", f'["{home / "secret"}"]', "--yes")
+    run("config", "set", "projects.exclude", home / "secret", "--yes")
     log = DshLog(project)
     log.user("Look next door")
     log.add("working-directory/change", cwd=str(home / "secret"))

@@ -262,7 +262,7 @@ def test_a_claude_slug_is_resolved_by_transcripts_or_by_the_folders_here(home, p
     folders = [new_repository(home / "work" / name) for name in ("潮位", "港口", "my_api")]
     slugs = ["".join(c if c.isascii() and c.isalnum() else "-" for c in str(folder)) for folder in folders]
     files = {f"{slugs[0]}/memory/a.md": "Harbour.", f"{slugs[2]}/memory/b.md": "Routes."}
-    files[f"{slugs[0]}/s.jsonl"] = f'{{"type": "summary"}}\n{{"cwd": "{folders[1]}/src"}}\n'
+    files[f"{slugs[0]}/s.jsonl"] = f'{{"type": "summary"}}\n{{"cwd": "{folders[1].as_posix()}/src"}}\n'
     run("import", "claude-code-auto-memory", write_files(home / "backup", files))
     bodies = {name: [note[3] for note in notes] for name, (notes, _) in holdings(project).items()}
     assert bodies == {"tidepool": [], "港口": ["Harbour."], "my_api": ["Routes."]}

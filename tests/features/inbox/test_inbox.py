@@ -28,7 +28,7 @@ def agent(project):
 def write_note(memory, name, header, body):
     path = Path(memory.workspace.notes_folder) / f"{name}.md"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"---\nname: {name}\ntype: project\n{header}\n---\n{body}\n")
+    path.write_text(f"---\nname: {name}\ntype: project\n{header}\n---\n{body}\n", newline="\n")
     return path
 
 
