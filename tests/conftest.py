@@ -31,7 +31,7 @@ def home(tmp_path, monkeypatch):
     (temporary := tmp_path.resolve() / "tmp").mkdir()
     scratch.mkdir()
     for name in list(os.environ):
-        if name not in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST"):
+        if name not in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST") and not name.startswith("WINE"):
             monkeypatch.delenv(name)
     variables = {
         "HOME": scratch,

@@ -10,7 +10,7 @@ import click
 import pytest
 
 from mnemark.apps.cli.main import main
-from mnemark.core import files, programs
+from mnemark.core import clock, files, programs
 from mnemark.store.checkout import Checkout
 from support.mcp_process import ask, running_server
 from support.sandbox import contents, run, run_json, stored_bytes, write
@@ -81,6 +81,11 @@ def test_a_file_in_use_is_waited_for(home, monkeypatch, windows_files, call):
     assert files.read_bytes(home / "note.md", 10) == b"new"
     files.remove(home / "note.md")
     assert not refusals and not (home / "note.md").exists()
+
+
+def test_a_date_before_1970_is_a_date():
+    assert clock.stamp(clock.seconds_of("1911-06-15T12:00")).startswith("1911-06-1")
+    assert clock.stamp(-0.5) == "1969-12-31T23:59:59Z"
 
 
 def test_arguments_are_saved_as_typed(project, monkeypatch):

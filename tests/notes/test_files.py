@@ -220,6 +220,7 @@ def test_a_short_note_in_a_windows_code_page_is_read_and_pointed_out(memory, fol
     ]
 
 
+@pytest.mark.posix
 def test_of_two_names_that_differ_in_case_the_one_typed_is_meant(memory, folder):
     (folder / "Port.md").write_text("upper")
     (folder / "port.md").write_text("lower")

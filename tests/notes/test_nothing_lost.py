@@ -126,6 +126,7 @@ def test_other_guessed_files_keep_their_bytes(memory, project, store, path, enco
     memory.save("José signs off.", "jose")
     run("promote", "money", "--to", "agents-md")
     assert "is not in UTF-8" in run("promote", "jose", "--to", "agents-md", code=1).output
+    memory.close()
     run("purge", "--text", "marzipan-street", "--yes")
     assert (project / "AGENTS.md").read_bytes() == original + b"\n## Project memory\n\n- Money is cents.\n"
     assert (store / "config.toml").read_bytes().startswith(original)

@@ -257,6 +257,7 @@ def test_a_checkout_that_was_moved_and_then_excluded_is_not_served_by_its_old_pa
     assert "[excluded]" in run("--project", "acme", "list", code=1).output
 
 
+@pytest.mark.posix
 def test_a_folder_that_was_removed_is_named_as_the_cause(home, project, monkeypatch):
     (scratch := home / "scratch").mkdir()
     monkeypatch.chdir(scratch)

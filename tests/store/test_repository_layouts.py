@@ -18,6 +18,7 @@ def bodies(folder):
     return [note["body"] for note in run_json("-C", folder, "list")]
 
 
+@pytest.mark.posix
 def test_a_folder_and_a_branch_named_in_another_encoding_are_remembered(home):
     first, second = (new_repository(Path(os.fsdecode(bytes(home) + name))) for name in (b"/caf\xe9", b"/caf\xe8"))
     (first / ".git/HEAD").write_bytes(b"ref: refs/heads/caf\xe9\n")

@@ -2,12 +2,15 @@
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 DAY = 86_400
+_YEAR_ONE = -719_162 * DAY
 
 
 def stamp(seconds: float | None = None) -> str:
+    if seconds is not None and _YEAR_ONE < seconds < 0:  # Windows has no gmtime for these
+        return (datetime(1970, 1, 1) + timedelta(seconds=seconds // 1)).isoformat() + "Z"
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() if seconds is None else seconds))
 
 
@@ -17,7 +20,11 @@ def today() -> str:
 
 def seconds_of(text: str) -> float:
     """Parse an ISO date or time. One with no offset is local. Raises ValueError."""
-    return datetime.fromisoformat(text).timestamp()
+    moment = datetime.fromisoformat(text)
+    try:
+        return moment.timestamp()
+    except OSError:  # Windows knows no local time before 1970 or after 3000
+        return moment.replace(tzinfo=UTC).timestamp()
 
 
 def normalised(text: object) -> str:

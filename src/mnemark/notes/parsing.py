@@ -81,7 +81,7 @@ def moment_of(text: str, *, end: bool = False) -> str:
         else:
             day, time = _with_named_month(text), None
         time = re.sub(r"^(?=\d:)", "0", time.replace(" UTC", "Z")) if time else None
-        return clock.stamp(datetime.fromisoformat(f"{day}T{time or ('23:59:59' if end else '00:00')}").timestamp())
+        return clock.stamp(clock.seconds_of(f"{day}T{time or ('23:59:59' if end else '00:00')}"))
     except (ValueError, OverflowError, OSError):
         advice = "write it year first, such as 2026-11-02"
         raise Refused(

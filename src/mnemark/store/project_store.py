@@ -9,6 +9,7 @@ from typing import Self
 from mnemark.core.caller import Caller
 from mnemark.core.database import LOCK_TIMEOUT, open_cache
 from mnemark.core.errors import Excluded, NotFound
+from mnemark.core.files import remove
 from mnemark.core.paths import StrPath, canonical, is_windows_path, is_within, relative_to
 from mnemark.store.attachments import Attachments
 from mnemark.store.checkout import Checkout, CheckoutKind
@@ -156,7 +157,7 @@ class ProjectStore:
             connection.close()
         self._caches = {}
         for path in list(self.home.ensure(self.home.cache).glob(f"{self.project.key}.*")):
-            path.unlink(missing_ok=True)
+            remove(path)
 
     def root_of(self, session: str) -> str:
         """The working tree that a session runs in. Its transcript may be read from another worktree."""
