@@ -41,6 +41,9 @@ if ! cat "${inputs[@]}" | cmp -s - "$folder/installed"; then
     install=(uv pip install --quiet --target "$python/Lib/site-packages" --python-version 3.11 --python-platform windows)
     "${install[@]}" --require-hashes --requirements requirements.lock
     "${install[@]}" pip hatchling editables
+    # wine 8 refuses these socket options, and Anthropic's client sets those that Python names.
+    printf 'import _socket\ndel _socket.TCP_KEEPIDLE, _socket.TCP_KEEPINTVL, _socket.TCP_KEEPCNT\n' \
+        >"$python/Lib/site-packages/sitecustomize.py"
     windows "$python/python.exe" -m pip install --quiet --no-index --no-deps --no-build-isolation --editable .
     cat "${inputs[@]}" >"$folder/installed"
 fi

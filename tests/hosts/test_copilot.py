@@ -161,6 +161,7 @@ def test_the_guard_sees_a_patch(log, project):
     assert log.hook("PreToolUse", tool_name="Edit", tool_input=patch)["permissionDecision"] == "deny"
 
 
+@pytest.mark.posix
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no /bin/sh")
 def test_a_missing_mnemark_denies_no_edit(home):
     run("setup", "copilot")

@@ -471,6 +471,7 @@ def test_what_was_purged_does_not_come_back(pair, home):
     assert b"zanzibar" not in stored_bytes(laptop.store)
 
 
+@pytest.mark.git
 def test_purging_a_hand_written_note_spares_its_namesake_in_another_project(pair, home):
     laptop, desktop = pair
     commit(blog := new_repository(home / "blog"), {"index.md": "A blog."})
@@ -484,6 +485,7 @@ def test_purging_a_hand_written_note_spares_its_namesake_in_another_project(pair
     assert "Restock the shelves." not in laptop.bodies("all") + desktop.bodies("all")
 
 
+@pytest.mark.git
 @pytest.mark.posix
 def test_offline_or_rejected_it_says_so_and_loses_nothing(pair, home):
     laptop, desktop = pair
