@@ -1,5 +1,6 @@
 """What the user kept out stays out, and nothing else goes with it."""
 
+import shlex
 import sys
 
 from mnemark import Memory
@@ -32,7 +33,7 @@ def test_config_edit_does_not_shorten_history_unasked(project, store, home):
     old.user("an old heron")
     old.stop()
     script = "import sys\nopen(sys.argv[1], 'w').write('[journal]\\nkeep_days = 7\\n[brief]\\nbudget = 3000\\n')"
-    editor = f"{sys.executable} {write(home / 'editor.py', script)}"
+    editor = shlex.join([sys.executable, str(write(home / "editor.py", script))])
     assert "deletes 1 session" in run("config", "edit", env={"EDITOR": editor}).output
     values = run_json("config", "list")
     assert (values["journal.keep_days"], values["brief.budget"]) == (0, 3000)

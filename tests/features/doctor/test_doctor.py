@@ -80,7 +80,7 @@ def test_each_fault_of_a_note_is_found_and_only_an_issue_exits_1(folder, text, f
     ("line", "found"),
     [
         ("- [Gone](gone.md) — x", ["broken-pointer"]),
-        ("- [Case](ONE.md) — x", ["broken-pointer"]),
+        pytest.param("- [Case](ONE.md) — x", ["broken-pointer"], marks=pytest.mark.posix),
         ("- [Out](../outside.md) — x", ["escaping-pointer"]),
         ("- [Out](%2e%2e/outside.md) — x", ["escaping-pointer"]),
         ("- [Out](..\\outside.md) — x", ["escaping-pointer"]),
