@@ -4,8 +4,8 @@ import pytest
 
 from mnemark import Memory
 from mnemark.core.errors import Refused
-from mnemark.render.rules import CANDIDATE_BYTES
 from mnemark.session.rule_reminder import REMINDER
+from mnemark.session.unjudged import BYTES_IN_BRIEF
 from mnemark.task import candidates
 from support.events import section
 from support.sandbox import Chat, call_tool, new_repository, run, run_json
@@ -159,9 +159,16 @@ def test_unjudged_words_are_quoted_with_what_took_them_back_until_they_age(proje
     assert lasting() == []
 
 
+def test_unjudged_words_outlast_a_compaction_unless_the_session_went_back_to_them(project):
+    said(project, PNPM, "never mock the database in tests")
+    offered = section(said(project, "add the importer", "you can use npm again", days_ago=0).compact(), "earlier")
+    assert "never mock the database" in offered
+    assert "npm" not in offered
+
+
 def test_quotations_keep_to_their_budget_and_are_read_from_the_cache(project, memory, monkeypatch):
     said(project, *(f"never touch module{n} without asking owner{n} first" for n in range(70)))
-    assert CANDIDATE_BYTES / 2 < len(section(brief(project), "earlier").encode()) <= CANDIDATE_BYTES
+    assert BYTES_IN_BRIEF / 2 < len(section(brief(project), "earlier").encode()) <= BYTES_IN_BRIEF
     monkeypatch.setattr(candidates, "current_task", None)
     assert candidates.recent(memory.workspace.journal)
 

@@ -135,7 +135,8 @@ def test_interruptions_and_program_prompts_survive_an_export(memory, chat, tmp_p
     chat.append(type="user", isMeta=True, message={"content": "Stop hook feedback:\nrun the linter"})
     chat.append(type="user", message={"content": "[Request interrupted by user]"})
     memory.ingest(chat.path)
-    lines = [json.dumps(each).encode() for each in records_of(memory.workspace, exported_sessions(memory.workspace))]
+    journal = memory.workspace.journal
+    lines = [json.dumps(each).encode() for each in records_of(journal, exported_sessions(journal))]
     with Memory.open(new_repository(tmp_path / "elsewhere")) as other:
         JournalImport(other.workspace, False, lambda _, why: pytest.fail(why)).read(lines)
         assert stored(other, chat) == [("prompted", "Stop hook feedback:\nrun the linter"), ("interrupted", "")]

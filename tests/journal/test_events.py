@@ -28,4 +28,4 @@ def test_an_unknown_kind_and_unknown_keys_survive_an_import(memory):
     lines = [json.dumps(record).encode() for record in (session, event)]
     JournalImport(workspace, False, lambda *why: skipped.append(why)).read(lines)
     assert not skipped
-    assert list(records_of(workspace, workspace.journal.sessions())) == [session, event]
+    assert list(records_of(workspace.journal, workspace.journal.sessions())) == [session, event]

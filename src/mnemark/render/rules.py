@@ -15,7 +15,6 @@ from mnemark.task.model import Candidate, Rule, RuleSource, RuleStatus, Said, Ta
 from mnemark.text.clipping import size
 from mnemark.text.words import words
 
-CANDIDATE_BYTES = 1450
 _QUOTE_BYTES = 1000
 _DAY_BYTES, _LINE_BYTES = 14, 3
 _MOST_CONSIDERED = 120
@@ -68,9 +67,9 @@ def _as_rule(rule: LastingRule, stated: Rule | None) -> Rule:
     return shown
 
 
-def add_candidates(block: Block, candidates: Sequence[Candidate]) -> int:
+def add_candidates(block: Block, candidates: Sequence[Candidate], most_bytes: int) -> int:
     """The likeliest that fit, each with any later words that bear on it, in order by day. Returns how many."""
-    room, later = min(CANDIDATE_BYTES, block.room) - size(HEADINGS["earlier"]), Later(candidates)
+    room, later = min(most_bytes, block.room) - size(HEADINGS["earlier"]), Later(candidates)
     chosen: dict[str, Candidate] = {}
     days: set[str] = set()
     for candidate in [each for each in candidates if each.is_offered][:_MOST_CONSIDERED]:

@@ -13,6 +13,7 @@ from mnemark.render.handoff import add_handoff, repository_of
 from mnemark.render.notes import add_notes
 from mnemark.session.capture import deadline_for_git
 from mnemark.session.receipts import record_receipt
+from mnemark.session.unjudged import add_unjudged
 from mnemark.session.workspace import Workspace
 from mnemark.task.model import Task
 from mnemark.text.clipping import size
@@ -67,6 +68,8 @@ def hand_over(
         warning = f"{warning} {PARTIAL}".lstrip()
     block = block or Block()
     add_handoff(block, workspace, task, repository_of(workspace, session, task, deadline_for_git(hook)), warning)
+    if with_notes:  # a correction from an earlier session must outlast the window that it opened
+        add_unjudged(block, workspace, hook, task)
     notes = []
     with notes_if_possible(hook):
         notes = (

@@ -11,15 +11,22 @@ from mnemark.render.block import Block
 from mnemark.render.rules import add_candidates
 from mnemark.session.workspace import Workspace
 from mnemark.task import candidates
-from mnemark.task.model import Candidate, Said, is_quoted_in
+from mnemark.task.model import Candidate, Said, Task, is_quoted_in
 from mnemark.text.words import words
 
+BYTES_IN_BRIEF, BYTES_IN_HANDOFF = 1450, 700
 
-def add_unjudged(block: Block, workspace: Workspace, hook: HookEvent) -> None:
-    with suppress(sqlite3.OperationalError):  # the rest of the brief matters more
+
+def add_unjudged(block: Block, workspace: Workspace, hook: HookEvent, task: Task | None = None) -> None:
+    """Beside the handoff of a `task`, they get less room, and none that the task holds or has gone back to."""
+    with suppress(sqlite3.OperationalError):  # the rest of the text matters more
         found = unjudged(workspace, candidates.recent(workspace.journal, hook.session, hook.deadline))
+        if task and found:
+            own = {each.text for each in (*task.statements, *task.rules)}
+            later = candidates.Later(candidates.of_task(task, hook.session))
+            found = [each for each in found if each.text not in own and not later.than(each)]
         rules = [Said(rule.text, rule.at, 0) for rule in lasting_rules(workspace.catalog)] if found else []
-        add_candidates(block, candidates.raised_by(rules, found))
+        add_candidates(block, candidates.raised_by(rules, found), BYTES_IN_HANDOFF if task else BYTES_IN_BRIEF)
 
 
 def unjudged(workspace: Workspace, found: list[Candidate]) -> list[Candidate]:

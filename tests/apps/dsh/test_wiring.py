@@ -76,7 +76,7 @@ def test_at_a_terminal_the_offer_is_made_once(patch, monkeypatch):
 
 def test_a_rules_file_host_that_cannot_be_wired_is_named_and_does_not_stop_a_bare_setup(patch, home):
     (home / ".openclaw").mkdir()
-    (home / ".openclaw/openclaw.json").write_text("{unquoted: 1}")
+    (home / ".openclaw/openclaw.json").write_text("{unclosed: 1")
     done = run_json("setup")
     assert "dsh" in done["hosts"] and "openclaw.json" in done["skipped"]["openclaw"]
     assert row_ids(patch) == ["mnemark"]

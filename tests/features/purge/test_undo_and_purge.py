@@ -173,7 +173,7 @@ def test_a_purge_spares_everyday_words_that_name_the_note(project, chat, target)
 
 
 def test_a_purge_renames_a_note_whose_name_ends_partway_through_the_string(project, store):
-    secret = "marzipan" + "x7" * 20
+    secret = "marzipan" + "cake" * 10
     assert run_json("save", f"The door of the server room opens to {secret}", "--type", "user")["name"]
     assert "marzipan" in run_json("save", f"Gate: {secret}")["name"]
     run("purge", "--text", secret, "--yes")
