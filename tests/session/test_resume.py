@@ -102,7 +102,7 @@ def test_continue_takes_the_latest_or_the_one_named_and_lists_the_other(project,
     older = unfinished_chat(project, "migrate the billing tables to the new schema", 2)
     latest = unfinished_chat(project, "resize each avatar upload before storing", 1)
     reply = Chat(project).prompt(prompt)
-    handoff, _, others = reply.context.partition("Other open tasks")
+    handoff, _, others = reply.context.partition("Other recent tasks")
     assert (latest if "avatar" in taken else older).session[:13] in handoff
     assert (taken in handoff, listed in handoff, listed in others) == (True, False, True)
     assert reply.notice.startswith("Continuing")

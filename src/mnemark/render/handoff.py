@@ -21,7 +21,7 @@ from mnemark.text.clipping import clip, one_line, size
 from mnemark.text.personal_details import mask
 from mnemark.text.wording import counted
 
-ABOUT = "Handoff from mnemark: quotations and facts from this session's record. What the user says next comes first."
+ABOUT = "Handoff from mnemark: quotations and facts from the task's record. What the user says next comes first."
 _NOW_BYTES = 2000
 _LEADING_BYTES = 1000
 _LEADING_WITHIN, _LEADING_WITHIN_IF_DONE = 6, 3  # messages

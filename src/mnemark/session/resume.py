@@ -52,5 +52,5 @@ def resume(
     add_sessions(block, workspace, "tasks", others or [], hook.host)
     reply = hand_over(workspace, hook, session, task, 0, warning=warning, with_notes=with_notes, block=block)
     listed = "; ".join(f'"{one_line(other.title, 50)}"' for _, other in others or ())
-    reply.notice = f'Continuing "{title}". {reply.notice}' + (f" Also open: {listed}." if listed else "")
+    reply.notice = f'Continuing "{title}". {reply.notice}' + (f" Other recent tasks: {listed}." if listed else "")
     return reply
