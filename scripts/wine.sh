@@ -44,6 +44,7 @@ if ! cat "${inputs[@]}" | cmp -s - "$folder/installed"; then
     # wine 8 refuses these socket options, and Anthropic's client sets those that Python names.
     printf 'import _socket\ndel _socket.TCP_KEEPIDLE, _socket.TCP_KEEPINTVL, _socket.TCP_KEEPCNT\n' \
         >"$python/Lib/site-packages/sitecustomize.py"
+    rm -rf "$python"/Lib/site-packages/mnemark-*.dist-info  # pip leaves an earlier version's behind
     windows "$python/python.exe" -m pip install --quiet --no-index --no-deps --no-build-isolation --editable .
     cat "${inputs[@]}" >"$folder/installed"
 fi
