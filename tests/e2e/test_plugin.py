@@ -54,7 +54,7 @@ def test_claude_code_installs_it_and_with_setup_too_nothing_comes_twice(marketpl
     assert sent(model).count(PREFERENCE) == 1
     assert {note["said_by"] for note in run_json("list")} == {"user"}
 
-    run("setup", "claude-code")
+    run("setup", "claude-code", "--with", "plan-agents")
     claude.run("Hello.")
     once = (PREFERENCE, INSTRUCTIONS, "Save, find and correct long-term memory", "Turns a rough plan")
     assert [sent(model).count(text) for text in once] == [1, 1, 1, 1]

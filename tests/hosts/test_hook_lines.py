@@ -69,3 +69,16 @@ def test_the_codex_plugin_has_a_powershell_line_for_every_event(chat, monkeypatc
         monkeypatch.setenv("PATH", os.defpath)
         assert "not on the PATH" in json.loads(through(shell, lines["SessionStart"], payload))["systemMessage"]
         assert through(shell, lines["Stop"], payload) == ""
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("shell", [["/bin/sh", "-c"], [shutil.which("bash"), "-c"], *POWERSHELL])
+def test_the_claude_code_plugin_has_one_line_for_every_shell(chat, monkeypatch, shell):
+    groups = json.loads(marketplace_files()["plugins/mnemark/hooks/hooks.json"])["hooks"]
+    start, stop = (groups[event][0]["hooks"][0]["command"] for event in ("SessionStart", "Stop"))
+    run("save", FACT, "--type", "feedback")
+    payload = chat.payload("SessionStart", source="startup")
+    assert FACT in json.loads(through(shell, start, payload))["hookSpecificOutput"]["additionalContext"]
+    monkeypatch.setenv("PATH", os.defpath)
+    assert "not on the PATH" in json.loads(through(shell, start, payload))["systemMessage"]
+    assert through(shell, stop, payload) == ""

@@ -69,10 +69,19 @@ def _hooks(host: str, before_tools: str) -> str:
     start = groups["SessionStart"][0]["hooks"]
     complaint = f"{{ echo '{json.dumps({'systemMessage': _MISSING})}'; exit 0; }};"
     start[0] = {**start[0], "command": start[0]["command"].replace("exit 0;", complaint)}
-    if host == codex.HOST:  # Claude Code has no such field
-        for event, (group,) in groups.items():
-            group["hooks"] = [{**hook, "commandWindows": _powershell_line(host, event)} for hook in group["hooks"]]
+    for event, entries in groups.items():
+        for group in entries:
+            group["hooks"] = [_for_windows_too(hook, host, event) for hook in group["hooks"]]
     return _json({"hooks": groups})
+
+
+def _for_windows_too(hook: dict[str, Any], host: str, event: str) -> dict[str, Any]:
+    powershell = _powershell_line(host, event)
+    if host == codex.HOST:
+        return {**hook, "commandWindows": powershell}
+    # Claude Code has one line for both shells. sh reads `# <#` as an empty command, and all from #> as a comment.
+    # PowerShell reads from <# to #> as a comment.
+    return {**hook, "command": f"echo `# <#` >/dev/null; {hook['command']} #> >$null; {powershell}"}
 
 
 def _powershell_line(host: str, event: str) -> str:
