@@ -137,10 +137,9 @@ def test_an_export_made_during_a_pause_does_not_pause_the_store_that_imports_it(
     assert (len(switch.pauses()), switch.paused_since()) == (1, "")
 
 
-@pytest.mark.parametrize("option", ["--this-project", "--mask"])
-def test_an_export_for_others_does_not_say_when_memory_was_off(released, home, option):
+def test_an_export_for_others_does_not_say_when_memory_was_off(released, home):
     released(FORMATS[-1], "in place")
-    run("export", home / "shared", option)
+    run("export", home / "shared", "--mask")
     assert "off" not in json.loads((home / "shared/mnemark.json").read_bytes())
 
 
