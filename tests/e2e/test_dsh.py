@@ -131,12 +131,12 @@ def test_a_subagent_reads_and_is_bound_by_the_rules_but_does_not_write(dsh, mode
     model.script(
         call("subagent", description="look", prompt="CHILD: look around"),
         call("bash", {"when": "started"}, command="until [ -e done ]; do sleep 0.1; done", description="wait"),
-        call("memory_save", {"when": "As a subagent"}, content="Written by a subagent"),
-        call("write", {"when": "As a subagent"}, file_path="done", content=""),
+        call("memory_save", {"when": "Subagents only read it"}, content="Written by a subagent"),
+        call("write", {"when": "Subagents only read it"}, file_path="done", content=""),
     )
     dsh.run(TASK)
 
-    child = [turn for turn in model.turns() if "As a subagent" in seen(turn)]
+    child = [turn for turn in model.turns() if "Subagents only read it" in seen(turn)]
     assert RULE in seen(child[0]) and TEMPLATE in seen(child[0])
     assert "memory_search" in tools_in(child[0]) and not {"memory_save", "new_context"} & tools_in(child[0])
     assert "[subagent-readonly]" in seen(child[1])

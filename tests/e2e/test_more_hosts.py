@@ -122,7 +122,7 @@ def test_opencode_carries_the_task_through_a_compaction(home, project, model):
     session = opencode.run(f"{RULE} {REQUEST}")
     assert PREFERENCE in json.dumps(model.turns()[0])
     assert request_after(model, f"broken in {session}")
-    assert RULE in next(seen for turn in model.turns() if "As a subagent" in (seen := json.dumps(turn)))
+    assert RULE in next(seen for turn in model.turns() if "Subagents only read it" in (seen := json.dumps(turn)))
     assert "RULE IN FORCE" in sent(model, "side")
     assert_is_handoff(sent(model))
     assert_carried(project, model, session, "opencode")
