@@ -61,6 +61,12 @@ class _Listing:
             return "index"
         return "preferences" if is_preference(self.note.type) else "standing"
 
+    def least_cost(self, form: str) -> int:
+        """A cheap floor under `cost`, since in a large store most notes have no room for more than their name."""
+        if form == "full" and self.note.body:
+            return len(self.head) + min(len(self.note.body), _FULL_BYTES // 2)
+        return len(self.head) + min(len(self.note.description), _LINE_BYTES) // 2
+
     def text(self, form: str) -> str:
         return _in_form(self.head, self.note, form)
 
@@ -91,15 +97,18 @@ def add_notes(block: Block, catalog: Catalog, budget: int, uses: Mapping[str, in
 
     def extend(listing: _Listing, form: str) -> None:
         nonlocal room
-        if form == listing.form:
+        allowed = room + (beyond_budget if form == "full" else 0)
+        if form == listing.form or listing.least_cost(form) - listing.used > allowed:
             return
         more = listing.cost(form) - listing.used
-        if more <= room + (beyond_budget if form == "full" else 0):
+        if more <= allowed:
             listing.form, listing.used, room = form, listing.used + more, room - more
 
     preferences = [listing for listing in listings if listing.wanted == "full"]
     for listing in preferences:
-        extend(listing, "full" if listing.cost("full") <= _SHORT_BYTES else "line")
+        if listing.least_cost("line") - listing.used <= room + beyond_budget:
+            is_short = listing.least_cost("full") <= _SHORT_BYTES and listing.cost("full") <= _SHORT_BYTES
+            extend(listing, "full" if is_short else "line")
     for listing in listings:
         if listing.wanted == "line":
             extend(listing, "line")
