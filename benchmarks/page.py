@@ -23,6 +23,8 @@ SIZES = (1_000, 10_000)
 ROUNDS = 15
 PAGES = {
     "Inbox": "/",
+    "Rules": "/rules",
+    "Log": "/log",
     "Notes": "/notes",
     "Notes, last page": "/notes?page=9999",
     "Notes, one type": "/notes?tab=reference",
