@@ -19,7 +19,7 @@ mkdir -p "$folder/home"
 # Python cannot use a file or a terminal that wine hands down as a standard stream, so it gets pipes.
 # numpy needs Microsoft's C runtime, which comes with Python, rather than wine's.
 windows() {
-    : | env -i HOME="$folder/home" PATH=/usr/bin:/bin LANG=C.UTF-8 WINEPREFIX="$folder/prefix" WINEDEBUG=-all \
+    : | env -i HOME="$folder/home" PATH=/usr/bin:/bin LANG=C.UTF-8 PYTHONUTF8="${utf8:-0}" WINEPREFIX="$folder/prefix" WINEDEBUG=-all \
         WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b" WINEPATH="Z:$python/Scripts" wine "$@" 2>&1 | cat
 }
 
@@ -50,10 +50,11 @@ if ! cat "${inputs[@]}" | cmp -s - "$folder/installed"; then
 fi
 
 # No native git is installed. UTF-8 mode is for the tests' own files: the programs that they start do without it.
-portable=(-X utf8 -m pytest -m "not (posix or git or host or browser or network)")
+# It is set by a variable, since pytest's workers do not inherit -X.
+portable=(-m pytest -m "not (posix or git or host or browser or network)")
 if (($#)); then
-    windows "$python/python.exe" "${portable[@]}" "$@"
+    utf8=1 windows "$python/python.exe" "${portable[@]}" "$@"
 else
     windows "$python/Scripts/mnemark.exe" demo
-    windows "$python/python.exe" "${portable[@]}"
+    utf8=1 windows "$python/python.exe" "${portable[@]}"
 fi
