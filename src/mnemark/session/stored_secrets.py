@@ -64,7 +64,7 @@ class _Redaction:
             return False
         address = f"{self._path.absolute().as_uri()}?mode=rw"
         try:
-            with closing(sqlite3.connect(address, _LOCK_SECONDS, isolation_level=None, uri=True)) as db:
+            with closing(sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)) as db:
                 db.execute("PRAGMA secure_delete=ON")
                 tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
                 if not self._redact_rows(db, tables, deadline):
